@@ -1,0 +1,1 @@
+//! Terraform's pure functions on known strings and numbers.

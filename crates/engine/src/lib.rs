@@ -1,0 +1,1 @@
+//! Runs rules over modules: the walk, configuration, severity, suppressions and fixes.

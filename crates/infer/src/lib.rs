@@ -1,0 +1,1 @@
+//! The evaluator: types, conversions and failures as data.

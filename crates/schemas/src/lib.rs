@@ -1,0 +1,1 @@
+//! Provider schemas, built in or given by the user.

@@ -1,0 +1,1 @@
+//! Terraform's types and values, with conversion and unification.
