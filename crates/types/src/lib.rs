@@ -1,1 +1,36 @@
 //! Terraform's types and values, with conversion and unification.
+//!
+//! A [`Value`] stands for every value that an expression may have, from one wholly known value to "anything".
+//! Operations are exact where the type is certain and sound elsewhere. This crate knows no syntax and no spans.
+
+mod adapt;
+mod compare;
+mod constraint;
+mod convert;
+mod display;
+mod join;
+mod json;
+mod loss;
+mod mapping;
+mod mismatch;
+mod number;
+mod order;
+mod sample;
+mod sequence;
+mod ty;
+mod unify;
+mod value;
+
+pub use adapt::{Unified, unify_values};
+pub use compare::{equals, may_share_type};
+pub use convert::{Converter, convert};
+pub use display::{is_plain_name, quote};
+pub use join::{join, join_all};
+pub use loss::{Loss, LossKind, Path, Step};
+pub use mapping::{Field, Mapping, MappingKinds, Presence};
+pub use mismatch::{Certainty, Conflict, Mismatch, MismatchKind};
+pub use number::{Number, NumberError};
+pub use sequence::{Rest, Sequence, SequenceKinds};
+pub use ty::{Attribute, Members, Requirement, Type};
+pub use unify::unify;
+pub use value::{Class, MAX_VALUE_DEPTH, MAX_VALUE_WEIGHT, Marks, Nullness, Origin, Reason, Shape, Text, Value};

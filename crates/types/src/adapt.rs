@@ -1,0 +1,203 @@
+//! Unification of values, as a conditional or `coalesce` does it, whether or not their types are certain.
+
+use crate::convert::Converter;
+use crate::join::{join, join_all};
+use crate::loss::{Loss, Path};
+use crate::mapping::{Mapping, MappingKinds};
+use crate::mismatch::{Certainty, Mismatch};
+use crate::sample::probe;
+use crate::sequence::{Sequence, SequenceKinds};
+use crate::ty::Type;
+use crate::unify::unify;
+use crate::value::{Class, Nullness, Origin, Shape, Value};
+
+/// Operands that have a type in common, or may have.
+pub struct Unified(Target);
+
+enum Target {
+    Exact(Type),
+    Uncertain { pool: Value, operands: Vec<Value> },
+}
+
+/// Fails if Terraform finds no common type, for every input or for those that the certainty names.
+pub fn unify_values(operands: &[Value]) -> Result<Unified, Box<Mismatch>> {
+    if operands.iter().all(Value::has_exact_type) {
+        return unify_exact(operands).map(|ty| Unified(Target::Exact(ty)));
+    }
+    check_classes(operands)?;
+    let pool = join_all(operands).unwrap_or_else(Value::bare_null);
+    if !pool.is_unknown() && !is_uniform(&pool) {
+        probe(operands, |samples| unify_exact(&without_bare_nulls(samples)).map(|_| Vec::new()))?;
+    }
+    Ok(Unified(Target::Uncertain { pool, operands: operands.to_vec() }))
+}
+
+impl Unified {
+    /// The common type, if it is certain.
+    pub fn ty(&self) -> Option<&Type> {
+        match &self.0 {
+            Target::Exact(ty) => Some(ty),
+            Target::Uncertain { .. } => None,
+        }
+    }
+
+    /// What the operand at `index` becomes. Types can unify and a value still fail.
+    pub fn convert(&self, index: usize, operand: &Value, converter: &mut Converter) -> Result<Value, Box<Mismatch>> {
+        let (pool, operands) = match &self.0 {
+            Target::Exact(ty) => return converter.convert(operand, ty),
+            Target::Uncertain { pool, operands } => (pool, operands),
+        };
+        let mut changed_by = Origin::NONE;
+        if converter.site.is_some() && !operand.is_unknown() && !pool.is_unknown() && !is_uniform(pool) {
+            let losses = probe(operands, |samples| losses_of(samples, index, converter.site)).unwrap_or_default();
+            changed_by = converter.absorb(losses);
+        }
+        let adapted = adapt(operand, pool, changed_by);
+        let surely = |kinds: SequenceKinds| {
+            operands
+                .iter()
+                .any(|it| it.nullness != Nullness::Untyped && it.as_sequence().is_some_and(|it| it.kinds == kinds))
+        };
+        let may_be_list = operands.iter().any(|it| {
+            it.is_unknown()
+                || it.members().iter().filter_map(Value::as_sequence).any(|it| it.kinds.contains(SequenceKinds::LIST))
+        });
+        // Nothing converts to a tuple, so a list wins, and then a set.
+        Ok(match adapted.as_sequence() {
+            Some(it) if surely(SequenceKinds::LIST) => {
+                adapted.reshaped(Sequence::shape(SequenceKinds::LIST, Type::Unknown, it.items.clone(), it.rest.clone()))
+            }
+            Some(it) if surely(SequenceKinds::SET) && !may_be_list => {
+                adapted.reshaped(Value::set(Type::Unknown, it.items.clone(), it.rest.clone()).shape)
+            }
+            _ => adapted,
+        })
+    }
+}
+
+fn losses_of(samples: &[Value], index: usize, site: Origin) -> Result<Vec<Loss>, Box<Mismatch>> {
+    let mut converter = Converter::sampling(site);
+    converter.convert(&samples[index], &unify_exact(&without_bare_nulls(samples))?)?;
+    Ok(converter.losses)
+}
+
+fn without_bare_nulls(samples: &[Value]) -> Vec<Value> {
+    let typed: Vec<Value> = samples.iter().filter(|it| !it.is_bare_null()).cloned().collect();
+    if typed.is_empty() { samples.to_vec() } else { typed }
+}
+
+fn unify_exact(operands: &[Value]) -> Result<Type, Box<Mismatch>> {
+    let types: Vec<Type> = operands.iter().map(Value::ty).collect();
+    unify(&types).ok_or_else(|| Mismatch::between(types.into_iter().map(|ty| (Path::default(), ty)).collect()))
+}
+
+/// Whether all the operands hold elements of one certain type, so that nothing can clash or change.
+fn is_uniform(pool: &Value) -> bool {
+    let element = match &pool.shape {
+        Shape::Sequence(sequence) if !sequence.kinds.contains(SequenceKinds::SET) => sequence.element(),
+        Shape::Mapping(mapping) if mapping.rest.is_some() => mapping.element(),
+        Shape::Bool(_) | Shape::Number(_) | Shape::String(_) => None,
+        _ => return false,
+    };
+    element.is_none_or(Value::has_exact_type)
+}
+
+/// A primitive, a sequence and a mapping never unify, whatever else is uncertain about them.
+fn check_classes(operands: &[Value]) -> Result<(), Box<Mismatch>> {
+    let families = |value: &Value| -> Option<Vec<Class>> {
+        value.members().iter().map(|member| member.class().map(|class| class.max(Class::String))).collect()
+    };
+    let Some(all) = operands.iter().map(families).collect::<Option<Vec<_>>>() else { return Ok(()) };
+    let Some(odd) = all.iter().position(|own| !own.iter().any(|family| all[0].contains(family))) else { return Ok(()) };
+    let outline = |value: &Value| (Path::default(), value.members()[0].outline());
+    let may_be_bare_null = operands.iter().any(|operand| operand.nullness == Nullness::Untyped);
+    Err(Mismatch::between(vec![outline(&operands[0]), outline(&operands[odd])]).at_most(if may_be_bare_null {
+        Certainty::UnlessNull
+    } else {
+        Certainty::Always
+    }))
+}
+
+impl Value {
+    /// The nearest of Terraform's types, for naming a value whose own type is uncertain.
+    fn outline(&self) -> Type {
+        match (&self.shape, self.clone().not_null().ty()) {
+            (Shape::Sequence(it), Type::Unknown) => Type::list(it.element().map_or(Type::Unknown, Value::outline)),
+            (Shape::Mapping(it), Type::Unknown) => Type::map(it.element().map_or(Type::Unknown, Value::outline)),
+            (_, ty) => ty,
+        }
+    }
+}
+
+/// Whatever `value` may become when it is unified with other values. `pool` is the join of them all.
+pub(crate) fn adapt(value: &Value, pool: &Value, changed_by: Origin) -> Value {
+    if pool.has_exact_type() && value.has_exact_type() && !value.is_null() {
+        return value.clone();
+    }
+    let peer = |class: Class| pool.members().iter().find(|member| member.class() == Some(class));
+    let adapted = match &value.shape {
+        Shape::Unknown(_) | Shape::Failed(_) | Shape::String(_) => value.clone(),
+        Shape::Null(_) => value.reshaped(Shape::Null(pool.ty())),
+        Shape::Union(members) => {
+            let adapted: Vec<Value> = members.iter().map(|member| adapt(member, pool, changed_by)).collect();
+            join_all(&adapted).map_or_else(
+                || value.clone(),
+                |joined| Value { changed_by: joined.changed_by.or(value.changed_by), ..value.reshaped(joined.shape) },
+            )
+        }
+        Shape::Bool(_) | Shape::Number(_) if pool.is_unknown() || peer(Class::String).is_some() => {
+            Value { changed_by, ..value.reshaped(join(value, &Value::some_string()).shape) }
+        }
+        Shape::Bool(_) | Shape::Number(_) => value.clone(),
+        Shape::Sequence(sequence) => {
+            let peers = peer(Class::Sequence).and_then(Value::as_sequence);
+            value.reshaped(adapt_sequence(sequence, peers, pool, changed_by))
+        }
+        Shape::Mapping(mapping) => {
+            let peers = peer(Class::Mapping).and_then(Value::as_mapping);
+            value.reshaped(adapt_mapping(mapping, peers, pool, changed_by))
+        }
+    };
+    adapted.derived_if_widened(value)
+}
+
+impl Value {
+    fn derived_if_widened(self, source: &Value) -> Value {
+        if self.is_unknown() { self.derived_from(source) } else { self }
+    }
+}
+
+fn adapt_sequence(sequence: &Sequence, peers: Option<&Sequence>, pool: &Value, changed_by: Origin) -> Shape {
+    if let Some(peers) = peers.filter(|it| it.kinds == SequenceKinds::TUPLE && it.rest.is_none()) {
+        let items = sequence.items.iter().zip(&peers.items).map(|(item, pool)| adapt(item, pool, changed_by));
+        return sequence.with_parts(items.collect(), None);
+    }
+    let kinds = match peers.map_or(SequenceKinds::all(), |peers| peers.kinds) {
+        _ if sequence.kinds == SequenceKinds::LIST => SequenceKinds::LIST,
+        SequenceKinds::SET => SequenceKinds::SET,
+        peers => sequence.kinds | SequenceKinds::LIST | (peers & SequenceKinds::SET),
+    };
+    let element_pool = peers.and_then(Sequence::element).unwrap_or(pool);
+    let adapt_part = |part: &Value| adapt(part, element_pool, changed_by);
+    let element_type = peers.map_or(Type::Unknown, |peers| peers.element_type.clone());
+    if kinds.contains(SequenceKinds::SET) {
+        return Sequence::shape(kinds, element_type, Vec::new(), sequence.as_rest().map(|rest| rest.map(adapt_part)));
+    }
+    let items = sequence.items.iter().map(adapt_part).collect();
+    Sequence::shape(kinds, element_type, items, sequence.rest.as_ref().map(|rest| rest.map(adapt_part)))
+}
+
+fn adapt_mapping(mapping: &Mapping, peers: Option<&Mapping>, pool: &Value, changed_by: Origin) -> Shape {
+    if let Some(peers) = peers.filter(|it| it.kinds == MappingKinds::OBJECT && it.has_known_keys()) {
+        let fields = mapping.fields.iter().zip(peers.parts());
+        return mapping
+            .with_parts(fields.map(|(it, pool)| it.with_value(adapt(&it.value, pool, changed_by))).collect(), None);
+    }
+    let kinds =
+        if peers.is_some_and(|it| it.kinds == MappingKinds::MAP) { MappingKinds::MAP } else { MappingKinds::all() };
+    let element_pool = peers.and_then(Mapping::element).unwrap_or(pool);
+    let adapt_part = |part: &Value| adapt(part, element_pool, changed_by);
+    let fields = mapping.fields.iter().map(|field| field.with_value(adapt_part(&field.value))).collect();
+    let element_type = peers.map_or(Type::Unknown, |peers| peers.element_type.clone());
+    Mapping::shape(kinds, element_type, fields, mapping.rest.as_ref().map(|rest| rest.map(adapt_part)))
+}

@@ -1,0 +1,121 @@
+//! "One of these values". Unlike Terraform's unification it converts nothing and cannot fail.
+
+use std::sync::Arc;
+
+use crate::mapping::{Field, Mapping, Presence};
+use crate::sequence::{Rest, Sequence};
+use crate::ty::Type;
+use crate::value::{Marks, Nullness, Reason, Shape, Text, Value};
+
+pub fn join(a: &Value, b: &Value) -> Value {
+    let mut nullness = a.nullness.max(b.nullness);
+    let shape = match (&a.shape, &b.shape) {
+        (Shape::Failed(_), _) | (_, Shape::Failed(_)) => return Value::failed(),
+        (Shape::Null(x), Shape::Null(y)) => Shape::Null(common_type(x, y)),
+        (Shape::Null(ty), _) | (_, Shape::Null(ty)) => {
+            let other = if a.is_null() { b } else { a };
+            let (shape, added) = admit_null(other, ty);
+            nullness = nullness.max(added);
+            shape
+        }
+        (Shape::Unknown(reason), _) | (_, Shape::Unknown(reason)) => Shape::Unknown(*reason),
+        _ if a.class().is_some() && a.class() == b.class() => join_same_class(&a.shape, &b.shape),
+        _ => join_members(a, b),
+    };
+    let mut marks = (a.marks & b.marks) | ((a.marks | b.marks) & Marks::SECRET);
+    if matches!(shape, Shape::Unknown(_)) && (a.holds_secret() || b.holds_secret()) {
+        marks |= Marks::SECRET;
+    }
+    let origin = if a.is_null() { b.origin.or(a.origin) } else { a.origin.or(b.origin) };
+    Value { shape, nullness, marks, origin, changed_by: a.changed_by.or(b.changed_by) }
+}
+
+pub fn join_all<'a>(values: impl IntoIterator<Item = &'a Value>) -> Option<Value> {
+    // Joining halves keeps many objects with different keys from taking quadratic time.
+    fn join_halves(values: &[&Value]) -> Option<Value> {
+        match values {
+            [] => None,
+            [only] => Some((*only).clone()),
+            [a, b] => Some(join(a, b)),
+            _ => {
+                let (left, right) = values.split_at(values.len() / 2);
+                Some(join(&join_halves(left)?, &join_halves(right)?))
+            }
+        }
+    }
+    join_halves(&values.into_iter().collect::<Vec<_>>())
+}
+
+fn admit_null(value: &Value, null_type: &Type) -> (Shape, Nullness) {
+    if matches!(null_type, Type::Dynamic | Type::Unknown) {
+        (value.shape.clone(), Nullness::Untyped)
+    } else if value.is_unknown() || value.ty() == *null_type {
+        (value.shape.clone(), Nullness::Allowed)
+    } else {
+        (join(value, &Value::of_type(null_type, Reason::Computed)).shape, Nullness::Allowed)
+    }
+}
+
+fn common_type(a: &Type, b: &Type) -> Type {
+    if a == b { a.clone() } else { Type::Unknown }
+}
+
+fn join_same_class(a: &Shape, b: &Shape) -> Shape {
+    match (a, b) {
+        (Shape::Bool(x), Shape::Bool(y)) => Shape::Bool(x.filter(|_| x == y)),
+        (Shape::Number(x), Shape::Number(y)) => Shape::Number(x.clone().filter(|_| x == y)),
+        (Shape::String(x), Shape::String(y)) => Shape::String(if x == y { x.clone() } else { Text::Unknown }),
+        (Shape::Sequence(x), Shape::Sequence(y)) if !Arc::ptr_eq(x, y) => join_sequences(x, y),
+        (Shape::Mapping(x), Shape::Mapping(y)) if !Arc::ptr_eq(x, y) => join_mappings(x, y),
+        _ => a.clone(),
+    }
+}
+
+fn join_members(a: &Value, b: &Value) -> Shape {
+    let mut members: Vec<Value> = a.members().iter().map(|member| member.clone().not_null()).collect();
+    for member in b.members() {
+        let member = member.clone().not_null();
+        match members.iter_mut().find(|known| known.class() == member.class()) {
+            Some(known) => *known = join(known, &member),
+            None => members.push(member),
+        }
+    }
+    if members.iter().any(Value::is_unknown) {
+        return Shape::Unknown(Reason::Limit);
+    }
+    members.sort_by_key(Value::class);
+    Shape::Union(members.into())
+}
+
+fn join_sequences(a: &Sequence, b: &Sequence) -> Shape {
+    let items: Vec<Value> = a.items.iter().zip(&b.items).map(|(x, y)| join(x, y)).collect();
+    let shared = items.len();
+    let rest = join_all(a.parts().skip(shared).chain(b.parts().skip(shared)))
+        .map(|value| Rest { value, at_least_one: a.min_len().min(b.min_len()) > shared });
+    Sequence::shape(a.kinds | b.kinds, common_type(&a.element_type, &b.element_type), items, rest)
+}
+
+fn join_mappings(a: &Mapping, b: &Mapping) -> Shape {
+    let one_sided = |field: &Field, other: &Mapping| Field {
+        presence: Presence::Maybe,
+        ..field.with_value(other.rest.as_ref().map_or_else(|| field.value.clone(), |it| join(&field.value, &it.value)))
+    };
+    let mut fields = Vec::with_capacity(a.fields.len().max(b.fields.len()));
+    let mut others = b.fields.iter().peekable();
+    for field in &a.fields {
+        while let Some(earlier) = others.next_if(|other| other.name < field.name) {
+            fields.push(one_sided(earlier, a));
+        }
+        fields.push(match others.next_if(|other| other.name == field.name) {
+            Some(other) => Field {
+                presence: field.presence.max(other.presence),
+                ..field.with_value(join(&field.value, &other.value))
+            },
+            None => one_sided(field, b),
+        });
+    }
+    fields.extend(others.map(|later| one_sided(later, a)));
+    let rest = join_all(a.rest.iter().chain(&b.rest).map(|rest| &rest.value))
+        .map(|value| Rest { value, at_least_one: a.is_surely_filled() && b.is_surely_filled() });
+    Mapping::shape(a.kinds | b.kinds, common_type(&a.element_type, &b.element_type), fields, rest)
+}

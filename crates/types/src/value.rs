@@ -1,0 +1,427 @@
+//! What we know about the value of an expression.
+
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use crate::mapping::Mapping;
+use crate::number::Number;
+use crate::sequence::Sequence;
+use crate::ty::Type;
+
+/// A value with more parts than this widens to unknown. 64 bytes of text count as one part.
+pub const MAX_VALUE_WEIGHT: u32 = 200_000;
+/// A value nested deeper than this widens to unknown.
+pub const MAX_VALUE_DEPTH: u16 = 100;
+
+#[derive(Clone, Debug)]
+pub struct Value {
+    pub shape: Shape,
+    pub nullness: Nullness,
+    pub marks: Marks,
+    /// Where the value was made.
+    pub origin: Origin,
+    /// The conversion that stringified this value or, on a sequence, lost its order.
+    pub changed_by: Origin,
+}
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    Unknown(Reason),
+    /// The expression failed. Terraform keeps a type for some failures, and still unifies with it.
+    Failed(Type),
+    /// Surely null. A bare `null` has the type [`Type::Dynamic`].
+    Null(Type),
+    Bool(Option<bool>),
+    Number(Option<Number>),
+    String(Text),
+    Sequence(Arc<Sequence>),
+    Mapping(Arc<Mapping>),
+    /// One of these, we do not know which. Sorted by class, one of each at most.
+    Union(Arc<[Value]>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Text {
+    Unknown,
+    Known(SmolStr),
+    /// Names this file. Its spelling depends on where Terraform runs, as with `path.module`.
+    Path(Arc<str>),
+}
+
+/// Why a type is not known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reason {
+    AnyInput,
+    RemoteModule,
+    NoSchema,
+    /// The type depends on a value that is not known.
+    Computed,
+    Limit,
+}
+
+/// Whether a value that is not surely null may be null.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Nullness {
+    Never,
+    /// It may be a null of its own type.
+    Allowed,
+    /// It may be a bare `null`, which makes its type uncertain.
+    Untyped,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Marks: u8 {
+        /// May hold or derive from a secret, so it is never printed.
+        const SECRET = 1;
+        /// Terraform surely treats the value as a whole as sensitive.
+        const SENSITIVE = 2;
+        /// The null of an optional attribute that was left out.
+        const OMITTED = 4;
+    }
+}
+
+/// A place in the source, as the caller numbers them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Origin(pub u64);
+
+impl Origin {
+    pub const NONE: Origin = Origin(0);
+
+    pub fn is_some(self) -> bool {
+        self != Origin::NONE
+    }
+
+    pub fn or(self, other: Origin) -> Origin {
+        if self.is_some() { self } else { other }
+    }
+}
+
+/// What no conversion changes, except between the three primitives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    Bool,
+    Number,
+    String,
+    Sequence,
+    Mapping,
+}
+
+impl Class {
+    pub fn is_primitive(self) -> bool {
+        self <= Class::String
+    }
+}
+
+bitflags::bitflags! {
+    /// What a value holds at any depth.
+    #[derive(Clone, Copy, Debug, Default)]
+    pub(crate) struct Holds: u8 {
+        const UNKNOWN_VALUE = 1;
+        const UNCERTAIN_TYPE = 2;
+        const FAILURE = 4;
+        const CHANGE = 8;
+        const SECRET = 16;
+        const LIMIT = 32;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Facts {
+    pub weight: u32,
+    pub depth: u16,
+    pub holds: Holds,
+}
+
+impl Facts {
+    pub fn of_container<'a>(parts: impl IntoIterator<Item = &'a Value>, element: Option<&Type>) -> Facts {
+        let mut all = element.map_or(Facts { weight: 1, depth: 0, holds: Holds::empty() }, Facts::of_type);
+        for part in parts {
+            let facts = part.facts();
+            all.weight = all.weight.saturating_add(facts.weight);
+            all.depth = all.depth.max(facts.depth);
+            all.holds |= facts.holds;
+        }
+        all.depth = all.depth.saturating_add(1);
+        all
+    }
+
+    fn of_type(ty: &Type) -> Facts {
+        let (weight, depth) = ty.weight_and_depth();
+        Facts { weight, depth, holds: if ty.has_unknown() { Holds::UNCERTAIN_TYPE } else { Holds::empty() } }
+    }
+
+    pub fn is_past_limit(self) -> bool {
+        self.weight > MAX_VALUE_WEIGHT || self.depth > MAX_VALUE_DEPTH
+    }
+}
+
+impl From<Shape> for Value {
+    fn from(shape: Shape) -> Value {
+        let nullness = if matches!(shape, Shape::Unknown(_)) { Nullness::Untyped } else { Nullness::Never };
+        Value { shape, nullness, marks: Marks::empty(), origin: Origin::NONE, changed_by: Origin::NONE }
+    }
+}
+
+impl Value {
+    pub fn unknown(reason: Reason) -> Value {
+        Shape::Unknown(reason).into()
+    }
+
+    pub fn failed() -> Value {
+        Shape::Failed(Type::Dynamic).into()
+    }
+
+    pub fn null(ty: Type) -> Value {
+        Shape::Null(ty).into()
+    }
+
+    pub fn bare_null() -> Value {
+        Value::null(Type::Dynamic)
+    }
+
+    pub fn bool(value: bool) -> Value {
+        Shape::Bool(Some(value)).into()
+    }
+
+    pub fn number(value: impl Into<Number>) -> Value {
+        Shape::Number(Some(value.into())).into()
+    }
+
+    pub fn string(text: impl Into<SmolStr>) -> Value {
+        Shape::String(Text::Known(text.into())).into()
+    }
+
+    pub fn some_bool() -> Value {
+        Shape::Bool(None).into()
+    }
+
+    pub fn some_number() -> Value {
+        Shape::Number(None).into()
+    }
+
+    pub fn some_string() -> Value {
+        Shape::String(Text::Unknown).into()
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        match self.shape {
+            Shape::Bool(known) if self.nullness == Nullness::Never => known,
+            _ => None,
+        }
+    }
+
+    pub fn as_number(&self) -> Option<&Number> {
+        match &self.shape {
+            Shape::Number(known) if self.nullness == Nullness::Never => known.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn as_str(&self) -> Option<&SmolStr> {
+        match &self.shape {
+            Shape::String(Text::Known(text)) if self.nullness == Nullness::Never => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The sequence that this value is, unless it is null.
+    pub fn as_sequence(&self) -> Option<&Sequence> {
+        match &self.shape {
+            Shape::Sequence(sequence) => Some(sequence),
+            _ => None,
+        }
+    }
+
+    /// The mapping that this value is, unless it is null.
+    pub fn as_mapping(&self) -> Option<&Mapping> {
+        match &self.shape {
+            Shape::Mapping(mapping) => Some(mapping),
+            _ => None,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.shape, Shape::Null(_))
+    }
+
+    pub fn is_bare_null(&self) -> bool {
+        matches!(self.shape, Shape::Null(Type::Dynamic))
+    }
+
+    pub fn may_be_null(&self) -> bool {
+        self.is_null() || self.nullness != Nullness::Never
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        matches!(self.shape, Shape::Unknown(_))
+    }
+
+    pub fn is_wholly_known(&self) -> bool {
+        !self.facts().holds.contains(Holds::UNKNOWN_VALUE)
+    }
+
+    /// Whether Terraform's type for it is the same for every input.
+    pub fn has_exact_type(&self) -> bool {
+        !self.facts().holds.contains(Holds::UNCERTAIN_TYPE)
+    }
+
+    pub fn holds_failure(&self) -> bool {
+        self.facts().holds.contains(Holds::FAILURE)
+    }
+
+    pub fn holds_secret(&self) -> bool {
+        self.facts().holds.contains(Holds::SECRET)
+    }
+
+    pub fn holds_change(&self) -> bool {
+        self.facts().holds.contains(Holds::CHANGE)
+    }
+
+    /// Whether some part was widened at a limit.
+    pub fn holds_limit(&self) -> bool {
+        self.facts().holds.contains(Holds::LIMIT)
+    }
+
+    /// The number of its parts, a measure of the work it takes to go through it.
+    pub fn weight(&self) -> u32 {
+        self.facts().weight
+    }
+
+    /// The alternatives of a union; any other value is its own only alternative.
+    pub fn members(&self) -> &[Value] {
+        match &self.shape {
+            Shape::Union(members) => members,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    pub fn class(&self) -> Option<Class> {
+        match &self.shape {
+            Shape::Unknown(_) | Shape::Union(_) => None,
+            Shape::Failed(ty) | Shape::Null(ty) => ty.class(),
+            Shape::Bool(_) => Some(Class::Bool),
+            Shape::Number(_) => Some(Class::Number),
+            Shape::String(_) => Some(Class::String),
+            Shape::Sequence(_) => Some(Class::Sequence),
+            Shape::Mapping(_) => Some(Class::Mapping),
+        }
+    }
+
+    /// Terraform's type, with [`Type::Unknown`] wherever it depends on the input.
+    pub fn ty(&self) -> Type {
+        if self.nullness == Nullness::Untyped {
+            return Type::Unknown;
+        }
+        match &self.shape {
+            Shape::Unknown(_) | Shape::Union(_) => Type::Unknown,
+            Shape::Failed(ty) | Shape::Null(ty) => ty.clone(),
+            Shape::Bool(_) => Type::Bool,
+            Shape::Number(_) => Type::Number,
+            Shape::String(_) => Type::String,
+            Shape::Sequence(sequence) => sequence.ty().clone(),
+            Shape::Mapping(mapping) => mapping.ty().clone(),
+        }
+    }
+
+    /// The same value in another form: marks, nullness and history stay.
+    pub fn reshaped(&self, shape: Shape) -> Value {
+        let nullness = match shape {
+            Shape::Null(_) | Shape::Failed(_) => Nullness::Never,
+            _ => self.nullness,
+        };
+        Value { shape, nullness, marks: self.marks, origin: self.origin, changed_by: self.changed_by }
+    }
+
+    pub fn with_nullness(mut self, nullness: Nullness) -> Value {
+        if !matches!(self.shape, Shape::Null(_) | Shape::Failed(_)) {
+            self.nullness = nullness;
+        }
+        self
+    }
+
+    pub fn not_null(self) -> Value {
+        self.with_nullness(Nullness::Never)
+    }
+
+    /// Says where the value was made, unless that is known already.
+    pub fn made_at(mut self, origin: Origin) -> Value {
+        self.origin = self.origin.or(origin);
+        self
+    }
+
+    /// Takes on the sensitivity of a value that this one is part of, or was computed from.
+    pub fn marked_like(mut self, source: &Value) -> Value {
+        self.marks |= source.marks & (Marks::SECRET | Marks::SENSITIVE);
+        self
+    }
+
+    /// As [`Value::marked_like`], for a result that may reveal any part of `source`.
+    pub fn derived_from(mut self, source: &Value) -> Value {
+        if source.holds_secret() {
+            self.marks |= Marks::SECRET;
+        }
+        self.marked_like(source)
+    }
+
+    pub fn sensitive(mut self) -> Value {
+        self.marks |= Marks::SECRET | Marks::SENSITIVE;
+        self
+    }
+
+    /// Rebuilds the value with `change` applied to its direct parts, whose types it must keep.
+    pub fn map_parts(&self, mut change: impl FnMut(&Value) -> Value) -> Value {
+        match &self.shape {
+            Shape::Sequence(sequence) => self.reshaped(sequence.map(&mut change)),
+            Shape::Mapping(mapping) => self.reshaped(mapping.map(&mut change)),
+            Shape::Union(members) => self.reshaped(Shape::Union(members.iter().map(change).collect())),
+            _ => self.clone(),
+        }
+    }
+
+    pub fn for_each_part<'a>(&'a self, visit: impl FnMut(&'a Value)) {
+        match &self.shape {
+            Shape::Sequence(sequence) => sequence.parts().for_each(visit),
+            Shape::Mapping(mapping) => mapping.parts().for_each(visit),
+            Shape::Union(members) => members.iter().for_each(visit),
+            _ => {}
+        }
+    }
+
+    pub(crate) fn facts(&self) -> Facts {
+        let leaf = |known: bool, weight: usize| Facts {
+            weight: weight.min(u32::MAX as usize) as u32,
+            depth: 0,
+            holds: if known { Holds::empty() } else { Holds::UNKNOWN_VALUE },
+        };
+        let with = |facts: Facts, more: Holds| Facts { holds: facts.holds | more, ..facts };
+        let mut facts = match &self.shape {
+            Shape::Unknown(Reason::Limit) => with(leaf(false, 1), Holds::UNCERTAIN_TYPE | Holds::LIMIT),
+            Shape::Unknown(_) => with(leaf(false, 1), Holds::UNCERTAIN_TYPE),
+            Shape::Failed(ty) => with(Facts::of_type(ty), Holds::FAILURE | Holds::UNKNOWN_VALUE),
+            Shape::Null(ty) => Facts::of_type(ty),
+            Shape::Bool(known) => leaf(known.is_some(), 1),
+            Shape::Number(known) => leaf(known.is_some(), 1),
+            Shape::String(Text::Known(text)) => leaf(true, 1 + text.len() / 64),
+            Shape::String(_) => leaf(false, 1),
+            Shape::Sequence(sequence) => sequence.facts,
+            Shape::Mapping(mapping) => mapping.facts,
+            Shape::Union(members) => {
+                with(Facts::of_container(members.iter(), None), Holds::UNKNOWN_VALUE | Holds::UNCERTAIN_TYPE)
+            }
+        };
+        facts.holds |= match self.nullness {
+            Nullness::Never => Holds::empty(),
+            Nullness::Allowed => Holds::UNKNOWN_VALUE,
+            Nullness::Untyped => Holds::UNKNOWN_VALUE | Holds::UNCERTAIN_TYPE,
+        };
+        if self.changed_by.is_some() {
+            facts.holds |= Holds::CHANGE;
+        }
+        if self.marks.contains(Marks::SECRET) {
+            facts.holds |= Holds::SECRET;
+        }
+        facts
+    }
+}
