@@ -61,18 +61,40 @@ pub enum Expr {
     /// A bare object key, which names itself: `a`, `null` or `true` in `{ a = 1 }`.
     Key(SmolStr),
     Name(SmolStr),
-    Attribute { base: ExprId, name: Name },
+    Attribute {
+        base: ExprId,
+        name: Name,
+    },
     /// `base[key]`, or `base.0` in the legacy notation.
-    Index { base: ExprId, key: ExprId, notation: Notation },
+    Index {
+        base: ExprId,
+        key: ExprId,
+        notation: Notation,
+    },
     /// `base[*]`, or `base.*` in the legacy notation. `each` is the steps applied to every element, rooted in an
     /// [`Expr::SplatItem`].
-    Splat { base: ExprId, each: ExprId, notation: Notation },
+    Splat {
+        base: ExprId,
+        each: ExprId,
+        notation: Notation,
+    },
     /// The element under a splat. Its span is the `[*]` or `.*`; the steps on it span from the splat's base.
     SplatItem,
     Call(Box<Call>),
-    Unary { operator: UnaryOperator, operand: ExprId },
-    Binary { operator: BinaryOperator, left: ExprId, right: ExprId },
-    Conditional { condition: ExprId, then: ExprId, otherwise: ExprId },
+    Unary {
+        operator: UnaryOperator,
+        operand: ExprId,
+    },
+    Binary {
+        operator: BinaryOperator,
+        left: ExprId,
+        right: ExprId,
+    },
+    Conditional {
+        condition: ExprId,
+        then: ExprId,
+        otherwise: ExprId,
+    },
     For(Box<For>),
 }
 
@@ -121,8 +143,15 @@ pub enum TemplatePart {
     /// Final text: escapes, `~` and the indent of `<<-` are already applied.
     Text(SmolStr),
     Interpolation(ExprId),
-    If { condition: ExprId, then: Box<[TemplatePart]>, otherwise: Box<[TemplatePart]> },
-    For { head: Box<Loop>, body: Box<[TemplatePart]> },
+    If {
+        condition: ExprId,
+        then: Box<[TemplatePart]>,
+        otherwise: Box<[TemplatePart]>,
+    },
+    For {
+        head: Box<Loop>,
+        body: Box<[TemplatePart]>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -199,6 +228,10 @@ pub struct Tree {
 }
 
 impl Tree {
+    pub(crate) fn failed(error: ParseError) -> Self {
+        Self { errors: vec![error], ..Self::default() }
+    }
+
     pub fn expr(&self, id: ExprId) -> &Expr {
         &self.exprs[id.0 as usize]
     }

@@ -1,0 +1,246 @@
+//! Finds where an expression ends, and masks it for hcl-edit.
+
+use super::lower::lower;
+use super::scanner::{Newlines, Scanner};
+use crate::builder::too_deep;
+use crate::error::{self, Result, syntax};
+use crate::{Expr, ExprId, MAX_DEPTH, MAX_TERMS, Name};
+
+impl Scanner<'_> {
+    /// Reads an expression into the tree, and passes the blanks after it.
+    pub fn expression(&mut self, newlines: Newlines) -> Result<ExprId> {
+        self.skip(newlines);
+        let (start, first) = (self.position, self.operands.len());
+        let outer_terms = std::mem::take(&mut self.terms);
+        self.operations(newlines)?;
+        self.terms = outer_terms;
+        let span = self.span_from(start);
+        let root = match self.operands[first..] {
+            [only] if self.builder.tree.span(only) == span => only,
+            _ => lower(self.builder, self.text, &self.mask, span, &self.operands[first..])?,
+        };
+        self.operands.truncate(first);
+        Ok(root)
+    }
+
+    /// Passes operands and the operators between them. Their precedence is left to hcl-edit.
+    pub fn operations(&mut self, newlines: Newlines) -> Result<()> {
+        let mut open_conditionals = 0_usize;
+        loop {
+            while matches!(self.skip(newlines), Some(b'-' | b'!')) && !self.rest().starts_with(b"!=") {
+                // hcl-edit would take `-1` for one token, and so misread `-1[*]`.
+                self.mask[self.position] = b'!';
+                self.count_term()?;
+                self.advance(1);
+            }
+            self.operand(newlines)?;
+            self.steps(newlines)?;
+            let length = match self.rest() {
+                [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'&', b'&', ..] | [b'|', b'|', ..] => 2,
+                [b'/', b'*', ..] | [b':', b':', ..] | [b'<', b'<', ..] => break,
+                [b'+' | b'-' | b'*' | b'/' | b'%' | b'<' | b'>', ..] => 1,
+                [b'?', ..] => {
+                    open_conditionals += 1;
+                    1
+                }
+                [b':', ..] if open_conditionals > 0 => {
+                    open_conditionals -= 1;
+                    1
+                }
+                _ => break,
+            };
+            self.advance(length);
+        }
+        if open_conditionals > 0 { Err(self.unfinished_conditional()) } else { Ok(()) }
+    }
+
+    fn count_term(&mut self) -> Result<()> {
+        self.terms += 1;
+        if self.terms > MAX_TERMS {
+            let span = error::character_at(self.text, self.position);
+            return Err(error::limit(span, format!("this expression has more than {MAX_TERMS} terms")));
+        }
+        Ok(())
+    }
+
+    fn operand(&mut self, newlines: Newlines) -> Result<()> {
+        self.count_term()?;
+        match self.rest() {
+            [b'"', ..] => self.quoted().map(|string| self.mask_operand(string)),
+            [b'<', b'<', ..] => self.heredoc().map(|string| self.mask_operand(string)),
+            [b'0'..=b'9', ..] => self.number(),
+            [b'[', ..] => self.nested(Self::tuple),
+            [b'{', ..] => self.nested(Self::object),
+            [b'(', ..] => self.nested(|scanner| scanner.enclosed(")", "`)`")),
+            _ => self.reference_or_call(newlines),
+        }
+    }
+
+    /// Shows hcl-edit a name in place of something in quotes or brackets.
+    pub fn mask_operand(&mut self, operand: ExprId) {
+        if let [name @ .., last] = &mut self.mask[self.builder.tree.span(operand).range()] {
+            name.fill(b'_');
+            // Or a `-` or an `if` right after it would join the name.
+            *last = b' ';
+        }
+        self.operands.push(operand);
+    }
+
+    /// Masked as `0`, since hcl-edit rounds some numbers and rejects others.
+    fn number(&mut self) -> Result<()> {
+        let start = self.position;
+        self.advance(number_length(self.rest()));
+        let span = self.span_from(start);
+        let digits = &self.text[span.range()];
+        if !is_well_formed(digits) {
+            return Err(syntax(span, "this is not a valid number").help("put a version or an address in quotes"));
+        }
+        self.mask[span.range()].fill(b' ');
+        self.mask[start] = b'0';
+        self.operands.push(self.builder.leaf(Expr::Number(digits.into()), span));
+        Ok(())
+    }
+
+    /// A reference is masked as one name, together with the attributes that directly follow it.
+    fn reference_or_call(&mut self, newlines: Newlines) -> Result<()> {
+        let start = self.position;
+        let Some(Name { text, span }) = self.name() else { return Err(self.missing_value(newlines)) };
+        self.skip(newlines);
+        if matches!(self.rest(), [b'(', ..] | [b':', b':', ..]) {
+            return self.call(newlines);
+        }
+        let root = match text.as_str() {
+            "null" => Expr::Null,
+            "true" => Expr::Bool(true),
+            "false" => Expr::Bool(false),
+            _ => Expr::Name(text),
+        };
+        let mut base = self.builder.leaf(root, span);
+        while self.position == self.token_end && matches!(self.rest(), [b'.', b'a'..=b'z' | b'A'..=b'Z' | b'_', ..]) {
+            self.mask[self.position] = b'_';
+            self.advance(1);
+            let name = self.name().ok_or_else(|| self.expected("a name"))?;
+            base = self.builder.node(Expr::Attribute { base, name }, self.span_from(start))?;
+        }
+        self.operands.push(base);
+        Ok(())
+    }
+
+    fn call(&mut self, newlines: Newlines) -> Result<()> {
+        while self.eat("::") {
+            self.skip(newlines);
+            self.name().ok_or_else(|| self.expected("a function's name"))?;
+            self.skip(newlines);
+        }
+        if !self.rest().starts_with(b"(") {
+            return Err(self.expected("`(` and the function's arguments"));
+        }
+        self.nested(Self::arguments)
+    }
+
+    fn arguments(&mut self) -> Result<()> {
+        self.advance(1);
+        while self.skip(Newlines::Ignored) != Some(b')') {
+            self.operations(Newlines::Ignored)?;
+            if self.eat("...") {
+                if self.skip(Newlines::Ignored) != Some(b')') {
+                    return Err(self.mistake("expected `)` after `...`", "only the last argument can be expanded"));
+                }
+            } else if !self.eat(",") && !self.rest().starts_with(b")") {
+                return Err(self.missing_comma("`,` or `)`"));
+            }
+        }
+        self.advance(1);
+        Ok(())
+    }
+
+    /// Passes one expression in the brackets that open at the cursor.
+    fn enclosed(&mut self, closer: &str, description: &str) -> Result<()> {
+        self.advance(1);
+        self.operations(Newlines::Ignored)?;
+        if self.eat(closer) { Ok(()) } else { Err(self.expected(description)) }
+    }
+
+    /// Passes the attributes, indexes and splats after an operand.
+    fn steps(&mut self, newlines: Newlines) -> Result<()> {
+        for _ in 0..MAX_DEPTH {
+            match self.skip(newlines) {
+                Some(b'.') if !self.rest().starts_with(b"...") => self.dot_step(newlines)?,
+                Some(b'[') => self.nested(|scanner| scanner.bracket_step(newlines))?,
+                _ => return Ok(()),
+            }
+            self.count_term()?;
+        }
+        Err(too_deep(error::character_at(self.text, self.position)))
+    }
+
+    fn dot_step(&mut self, newlines: Newlines) -> Result<()> {
+        self.advance(1);
+        if self.skip(newlines).is_some_and(|next| next.is_ascii_digit()) {
+            let length = number_length(self.rest());
+            if self.rest()[..length].contains(&b'.') {
+                return Err(self.mistake("this index and the step after it read as one number", "write `[0]` for `.0`"));
+            }
+            return self.number();
+        }
+        if self.eat("*") || self.name().is_some() {
+            Ok(())
+        } else if self.rest().starts_with(b"\"") {
+            Err(self.mistake("a quoted name cannot follow `.`", "write `[\"name\"]`"))
+        } else {
+            Err(self.expected("an attribute's name after `.`"))
+        }
+    }
+
+    fn bracket_step(&mut self, newlines: Newlines) -> Result<()> {
+        self.advance(1);
+        // Unlike an index, `[*]` follows the line rules of what surrounds it.
+        self.skip(newlines);
+        if self.eat("*") {
+            self.skip(newlines);
+        } else if self.skip(Newlines::Ignored) == Some(b'*') {
+            return Err(self.mistake("`[*]` must be on one line", "remove the line break"));
+        } else {
+            self.operations(Newlines::Ignored)?;
+        }
+        if self.eat("]") { Ok(()) } else { Err(self.expected("`]`")) }
+    }
+
+    /// Reads `key, value in`, after `for`.
+    pub fn loop_variables(&mut self) -> Result<(Option<Name>, Name)> {
+        let first = self.loop_variable()?;
+        let variables = if self.eat(",") { (Some(first), self.loop_variable()?) } else { (None, first) };
+        if self.eat_keyword("in") { Ok(variables) } else { Err(self.expected("`in`")) }
+    }
+
+    fn loop_variable(&mut self) -> Result<Name> {
+        self.skip(Newlines::Ignored);
+        let name = self.name().ok_or_else(|| match self.rest() {
+            [b'=' | b':', ..] => self.mistake("`for` starts a loop here", "to use it as a key, write `\"for\"`"),
+            _ => self.expected("a name for the loop's variable"),
+        })?;
+        self.skip(Newlines::Ignored);
+        Ok(name)
+    }
+}
+
+/// Terraform takes all the digits, dots and exponents that it can, except final dots, and judges them afterwards.
+pub fn number_length(bytes: &[u8]) -> usize {
+    let (mut length, mut next) = (0, 0);
+    loop {
+        next += match bytes[next..] {
+            [b'0'..=b'9' | b'.', ..] => 1,
+            [b'e' | b'E', b'0'..=b'9', ..] => 2,
+            [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => 3,
+            _ => return length,
+        };
+        if bytes[next - 1] != b'.' {
+            length = next;
+        }
+    }
+}
+
+fn is_well_formed(number: &str) -> bool {
+    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    mantissa.matches('.').count() <= 1 && exponent.parse::<i64>().is_ok()
+}
