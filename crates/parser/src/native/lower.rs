@@ -16,7 +16,7 @@ type Step = Decorated<TraversalOperator>;
 /// `operands` are what the masked names and numbers in `span` stand for, in source order.
 pub fn lower(builder: &mut Builder, text: &str, mask: &[u8], span: Span, operands: &[ExprId]) -> Result<ExprId> {
     let masked = str::from_utf8(&mask[span.range()]).map_err(|_| unreadable(span))?;
-    let parsed = hcl_edit::parser::parse_expr(masked).map_err(|error| reword(&error, text, span))?;
+    let parsed = hcl_edit::parser::parse_expr(masked.trim_ascii_end()).map_err(|error| reword(&error, text, span))?;
     Lowering { builder, text, whole: span, operands: operands.iter() }.expression(&parsed)
 }
 
