@@ -1,8 +1,17 @@
 //! The one door through which files are read.
 
+mod disk;
+mod memory;
+mod names;
+
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
+
+pub use disk::Disk;
+pub use memory::{MemoryFiles, Overlay};
+pub(crate) use names::{automatic_priority, is_opentofu_file, opentofu_twin};
+pub use names::{classify, normalize};
 
 use crate::problem::UnreadReason;
 

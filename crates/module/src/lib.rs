@@ -1,11 +1,24 @@
 //! The declarations of one Terraform directory.
+//!
+//! Loading reads names, literals and type constraints. It never evaluates an expression or follows a reference.
 
+mod closest;
+mod context;
+mod declare;
 mod files;
+mod installed;
+mod literal;
+mod load;
 mod model;
 mod problem;
+mod source;
+mod structure;
 mod version;
 
+pub use closest::closest;
 pub use files::*;
+pub use installed::InstalledModules;
 pub use model::*;
 pub use problem::*;
+pub use source::local_sources;
 pub use version::*;

@@ -88,7 +88,10 @@ pub struct Module {
     pub automatic_values: Vec<FileId>,
     pub problems: Vec<Problem>,
     /// Part of the configuration could not be read, so a name that is not found may be declared there.
+    /// That includes a declaration with a misspelt block type or the wrong number of labels.
     pub has_unread_declarations: bool,
+    /// The caller chose `dialect`. Otherwise it is a guess, and syntax that either tool accepts is not a problem.
+    pub(crate) dialect_is_chosen: bool,
     pub(crate) names: Names,
 }
 

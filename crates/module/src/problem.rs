@@ -34,3 +34,35 @@ pub struct StructureProblem {
     /// Text that mends it when put at `place`, such as the one name that is close to a misspelt one.
     pub replacement: Option<SmolStr>,
 }
+
+impl StructureProblem {
+    pub(crate) fn new(place: Place, message: impl Into<String>) -> Self {
+        Self { place, message: message.into(), help: None, related: None, replacement: None }
+    }
+
+    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub(crate) fn with_related(self, place: Place, message: &str) -> Self {
+        Self { related: Some((place, message.to_owned())), ..self }
+    }
+
+    pub(crate) fn with_replacement(self, text: impl Into<SmolStr>) -> Self {
+        Self { replacement: Some(text.into()), ..self }
+    }
+}
+
+/// A name for a message. A label or a JSON key can hold any character, so it is escaped.
+pub(crate) fn quoted(name: &str) -> String {
+    format!("`{}`", name.escape_debug())
+}
+
+/// "`a`, `b` or `c`".
+pub(crate) fn alternatives<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut names: Vec<String> = names.into_iter().map(quoted).collect();
+    match names.pop() {
+        Some(last) if !names.is_empty() => format!("{} or {last}", names.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}

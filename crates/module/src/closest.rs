@@ -1,0 +1,109 @@
+//! "Did you mean".
+
+/// Longer names are not compared, since edit distance is quadratic.
+const MAX_NAME_BYTES: usize = 200;
+const MAX_LENGTH_DIFFERENCE: usize = 4;
+/// Two edits, or `y` to `ies`, add or remove no more distinct letters than this.
+const MAX_LETTER_DIFFERENCE: u32 = 4;
+/// In a shorter word, another letter makes another word: `id` and `ip`.
+const MIN_LENGTH_FOR_ONE_EDIT: usize = 4;
+/// Keeps `internal` and `external` apart.
+const MIN_LENGTH_FOR_TWO_EDITS: usize = 9;
+
+/// From the likeliest to the least likely.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Slip {
+    CaseOrSeparator,
+    OneEdit,
+    SwappedWords,
+    TwoEdits,
+}
+
+/// The candidate of which `name` is a plausible typo, if exactly one is best.
+pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    if name.len() > MAX_NAME_BYTES {
+        return None;
+    }
+    let (folded, letters) = (fold(name), letter_set(name));
+    let mut best: Option<(Slip, &str)> = None;
+    let mut is_tied = false;
+    for candidate in candidates {
+        if candidate == name
+            || candidate.len().abs_diff(name.len()) > MAX_LENGTH_DIFFERENCE
+            || (letter_set(candidate) ^ letters).count_ones() > MAX_LETTER_DIFFERENCE
+        {
+            continue;
+        }
+        let Some(found) = slip(&folded, &fold(candidate)) else { continue };
+        match best {
+            Some((slip, _)) if slip < found => {}
+            Some((slip, other)) if slip == found => is_tied |= other != candidate,
+            _ => (best, is_tied) = (Some((found, candidate)), false),
+        }
+    }
+    best.filter(|_| !is_tied).map(|(_, candidate)| candidate)
+}
+
+fn slip(left: &str, right: &str) -> Option<Slip> {
+    let equal_without =
+        |skipped: fn(char) -> bool| left.chars().filter(|c| !skipped(*c)).eq(right.chars().filter(|c| !skipped(*c)));
+    if equal_without(|c| c == '_') {
+        return Some(Slip::CaseOrSeparator);
+    }
+    if equal_without(|c| c == '_' || c.is_ascii_digit()) {
+        return None;
+    }
+
+    let whole_length = left.chars().count().max(right.chars().count());
+    let (left_words, right_words) = differing_words(left, right);
+    let (left, right) = (left_words.join("_"), right_words.join("_"));
+    let (left_length, right_length) = (left.chars().count(), right.chars().count());
+    if is_plural(&left, &right) || is_plural(&right, &left) {
+        return Some(Slip::OneEdit);
+    }
+    let distance = strsim::osa_distance(&left, &right);
+    if distance == 1 {
+        let is_plausible = if left_length == right_length {
+            left_length >= MIN_LENGTH_FOR_ONE_EDIT || sorted(left.chars()) == sorted(right.chars())
+        } else {
+            whole_length >= MIN_LENGTH_FOR_ONE_EDIT && left_length.min(right_length) > 0
+        };
+        return is_plausible.then_some(Slip::OneEdit);
+    }
+    if sorted(left_words) == sorted(right_words) {
+        return Some(Slip::SwappedWords);
+    }
+    (distance == 2 && left_length.min(right_length) >= MIN_LENGTH_FOR_TWO_EDITS).then_some(Slip::TwoEdits)
+}
+
+/// Drops the words that both names start or end with, so that `min_size` is no closer to `max_size` than `min` to `max`.
+fn differing_words<'a>(left: &'a str, right: &'a str) -> (Vec<&'a str>, Vec<&'a str>) {
+    let shared = left.split('_').zip(right.split('_')).take_while(|(left, right)| left == right).count();
+    let [mut left, mut right] = [left, right].map(|name| name.split('_').skip(shared).collect::<Vec<_>>());
+    while !left.is_empty() && left.last() == right.last() {
+        left.pop();
+        right.pop();
+    }
+    (left, right)
+}
+
+fn is_plural(singular: &str, plural: &str) -> bool {
+    !singular.is_empty()
+        && (matches!(plural.strip_prefix(singular), Some("s" | "es"))
+            || singular.strip_suffix('y').is_some_and(|stem| plural.strip_suffix("ies") == Some(stem)))
+}
+
+fn fold(name: &str) -> String {
+    name.to_lowercase().replace('-', "_")
+}
+
+/// One bit for each ASCII letter in the name: rules out most candidates without allocating.
+fn letter_set(name: &str) -> u32 {
+    name.bytes().filter(u8::is_ascii_alphabetic).fold(0, |set, letter| set | 1 << (letter.to_ascii_lowercase() - b'a'))
+}
+
+fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<T> = items.into_iter().collect();
+    items.sort_unstable();
+    items
+}

@@ -1,0 +1,72 @@
+//! Turns a module's files into its declarations.
+
+mod calls;
+mod collect;
+mod layers;
+mod resources;
+mod settings;
+mod type_expr;
+mod values;
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use self::collect::collect;
+use crate::context::{Context, FIRST_MODERN_RELEASE};
+use crate::model::{FileRole, Module, Names, Settings};
+use crate::problem::Problem;
+use crate::structure::{check_file, values_problems};
+
+/// Fills in a module that has only its files, its unread files and its lock file.
+pub(crate) fn declare(mut module: Module) -> Module {
+    let mut context = Context::new(&module);
+    let cx = &mut context;
+    settings::read_required_version(cx);
+    for (id, _) in cx.files_with_role(FileRole::Primary).chain(cx.files_with_role(FileRole::Override)) {
+        check_file(cx, id);
+    }
+
+    let found = collect(cx);
+    let variables: Vec<_> = found.variables.iter().map(|layers| values::variable(cx, layers)).collect();
+    let outputs: Vec<_> = found.outputs.iter().map(|layers| values::output(cx, layers)).collect();
+    let resources: Vec<_> = found.resources.iter().map(|layers| resources::resource(cx, layers)).collect();
+    let providers = found.providers.iter().map(|layers| resources::provider(cx, layers)).collect();
+    let calls: Vec<_> = found.calls.iter().map(|layers| calls::call(cx, &module.directory, layers)).collect();
+    let required_providers = settings::required_providers(cx, &found.settings);
+    settings::check_unique_blocks(cx, &found.settings);
+
+    if !cx.required_version.allows_from(FIRST_MODERN_RELEASE) {
+        cx.problems.clear();
+    }
+    for (id, file) in cx.files_with_role(FileRole::Values) {
+        cx.problems.extend(values_problems(id, file));
+    }
+    let Context { mut problems, required_version, has_unread_declarations, .. } = context;
+    problems.sort_by_key(|problem| problem.place);
+    module.problems.extend(problems.into_iter().map(Problem::Structure));
+
+    Module {
+        names: Names {
+            variables: index(&variables, |it| it.name.clone()),
+            locals: found.local_names,
+            outputs: index(&outputs, |it| it.name.clone()),
+            calls: index(&calls, |it| it.name.clone()),
+            resources: index(&resources, |it| (it.mode, it.type_name.clone(), it.name.clone())),
+        },
+        variables,
+        locals: found.locals,
+        outputs,
+        resources,
+        calls,
+        providers,
+        other_blocks: found.other_blocks,
+        settings: Settings { blocks: found.settings, required_version, required_providers, ..module.settings },
+        has_unread_declarations,
+        ..module
+    }
+}
+
+fn index<T, K: Eq + Hash>(items: &[T], key: impl Fn(&T) -> K) -> FxHashMap<K, usize> {
+    items.iter().map(key).zip(0..).collect()
+}

@@ -1,0 +1,72 @@
+//! `module` blocks.
+
+use std::path::Path;
+
+use super::layers::Layers;
+use super::settings::version_constraint;
+use crate::context::Context;
+use crate::files::normalize;
+use crate::literal;
+use crate::model::{Call, ExprRef, ModuleSource};
+use crate::problem::StructureProblem;
+use crate::source::{AddressKind, address_kind};
+use crate::structure::MODULE;
+use crate::version::Subject;
+
+pub(super) fn call(cx: &mut Context, directory: &Path, layers: &Layers) -> Call {
+    let source_argument = layers.argument("source");
+    let version = layers.argument("version");
+    if let Some(version) = version {
+        version_constraint(cx, Subject::TerraformOrModule, version);
+    }
+    Call {
+        name: layers.base().label(0),
+        declaration: layers.base().clone(),
+        source: source_argument.map_or(ModuleSource::Unknown, |at| source(cx, directory, at, version)),
+        source_argument,
+        version,
+        repetition: layers.repetition(cx),
+        providers: layers.argument("providers"),
+        depends_on: layers.depends_on(cx),
+        arguments: layers.content(cx, &MODULE).arguments,
+    }
+}
+
+fn source(cx: &mut Context, directory: &Path, at: ExprRef, version: Option<ExprRef>) -> ModuleSource {
+    let Some(address) = literal::text(cx.value(at)) else { return ModuleSource::Unknown };
+    let kind = address_kind(address);
+    if !cx.has_unread_override {
+        match (kind, version) {
+            (None, _) => report_invalid_source(cx, at),
+            (Some(AddressKind::Registry), _) | (_, None) => {}
+            (Some(kind), Some(version)) => check_needless_version(cx, kind, at, version),
+        }
+    }
+    match kind {
+        Some(AddressKind::Local) => ModuleSource::Local(normalize(&directory.join(address.replace('\\', "/")))),
+        Some(AddressKind::Registry | AddressKind::Package) => ModuleSource::Remote(address.clone()),
+        None => ModuleSource::Unknown,
+    }
+}
+
+fn report_invalid_source(cx: &mut Context, at: ExprRef) {
+    let problem = StructureProblem::new(cx.place(at), "this source is neither a local path nor a remote address");
+    cx.report(
+        problem.with_help("start a local path with `./` or `../`; a registry address is `namespace/name/provider`"),
+    );
+}
+
+fn check_needless_version(cx: &mut Context, kind: AddressKind, source: ExprRef, version: ExprRef) {
+    // A computed version may be null, which is allowed with any source.
+    if literal::text(cx.value(version)).is_some() {
+        let (label, help) = match kind {
+            AddressKind::Local => ("this is a local path", "remove `version`"),
+            _ => (
+                "this is not a registry address",
+                "remove `version`; to choose a git tag, end the source in `?ref=TAG`",
+            ),
+        };
+        let problem = StructureProblem::new(cx.place(version), "only a module from a registry can have a `version`");
+        cx.report(problem.with_related(cx.place(source), label).with_help(help));
+    }
+}

@@ -1,0 +1,98 @@
+//! Blocks whose arguments a provider defines.
+
+use smol_str::SmolStr;
+use tflint_parser::Expr;
+
+use super::layers::{Content, Layers, merge};
+use super::settings::{check_provider_name, version_constraint};
+use crate::context::Context;
+use crate::literal;
+use crate::model::{BlockRef, Dialect, ExprRef, Place, ProviderConfig, Repetition, Resource, ResourceMode};
+use crate::problem::StructureProblem;
+use crate::structure::{DATA, NAME_HELP, PROVIDER, RESOURCE, check_dynamic_blocks};
+use crate::version::Subject;
+
+pub(super) fn resource(cx: &mut Context, layers: &Layers) -> Resource {
+    let base = layers.base();
+    let (mode, content) = match base.block.kind.text.as_str() {
+        "resource" => (ResourceMode::Managed, layers.content(cx, &RESOURCE)),
+        "data" => (ResourceMode::Data, layers.content(cx, &DATA)),
+        "ephemeral" => (ResourceMode::Ephemeral, layers.content(cx, &DATA)),
+        _ => (ResourceMode::Action, merge(layers.iter().filter_map(action_config).collect())),
+    };
+    check_dynamic_blocks(cx, &content.blocks);
+
+    let type_name = base.label(0);
+    let provider_argument = layers.argument("provider");
+    let provider = provider_argument.and_then(|at| provider_name(cx, at));
+    let conditions = |kind| base.nested("lifecycle").flat_map(|lifecycle| lifecycle.conditions(kind)).collect();
+    Resource {
+        mode,
+        provider: provider.unwrap_or_else(|| type_name.split('_').next().unwrap_or_default().into()),
+        type_name,
+        name: base.label(1),
+        declaration: base.clone(),
+        repetition: layers.repetition(cx),
+        provider_argument,
+        depends_on: layers.depends_on(cx),
+        arguments: content.arguments,
+        blocks: content.blocks,
+        preconditions: conditions("precondition"),
+        postconditions: conditions("postcondition"),
+        provisioning: match mode {
+            ResourceMode::Managed => [layers.blocks("connection"), layers.blocks("provisioner")].concat(),
+            _ => Vec::new(),
+        },
+    }
+}
+
+fn action_config(action: &BlockRef) -> Option<Content> {
+    let config = action.nested("config").next()?;
+    Some(Content { arguments: config.arguments().collect(), blocks: config.all_nested().collect() })
+}
+
+/// The `aws` of `aws.west`, `aws.by_region[key]` or `"aws.west"`.
+fn provider_name(cx: &Context, mut at: ExprRef) -> Option<SmolStr> {
+    loop {
+        match cx.value(at) {
+            Expr::Attribute { base, .. } | Expr::Index { base, .. } => at = at.with(*base),
+            Expr::Name(name) | Expr::String(name) => return name.split('.').next().map(SmolStr::from),
+            _ => return None,
+        }
+    }
+}
+
+pub(super) fn provider(cx: &mut Context, layers: &Layers) -> ProviderConfig {
+    let base = layers.base();
+    if let Some(label) = base.block.labels.first() {
+        check_provider_name(cx, &label.text, Place { file: base.file, span: label.span });
+    }
+    if let Some(version) = layers.argument("version") {
+        version_constraint(cx, Subject::Provider, version);
+    }
+    let alias = base.argument("alias");
+    let alias_name = alias.and_then(|at| literal::text(cx.value(at)));
+    if let (Some(at), Some(name)) = (alias, alias_name)
+        && !literal::is_identifier(name)
+    {
+        cx.report(StructureProblem::new(cx.place(at), "this is not a valid alias").with_help(NAME_HELP));
+    }
+    let for_each = layers.argument("for_each");
+    if let (Some(at), None) = (for_each, alias)
+        && cx.may_run_on(Dialect::OpenTofu)
+    {
+        let problem = StructureProblem::new(cx.place(at), "a provider with `for_each` needs an `alias`");
+        cx.report_unknown(problem.with_help("only OpenTofu accepts `for_each` here, and only with an alias"));
+    }
+
+    let Content { arguments, blocks } = layers.content(cx, &PROVIDER);
+    check_dynamic_blocks(cx, &blocks);
+    ProviderConfig {
+        name: base.label(0),
+        alias: alias_name.cloned(),
+        declaration: base.clone(),
+        repetition: for_each.map_or(Repetition::Single, Repetition::ForEach),
+        arguments,
+        blocks,
+    }
+}

@@ -1,0 +1,62 @@
+//! The real file system.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use super::{Entry, Files};
+use crate::problem::UnreadReason;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Disk;
+
+impl Files for Disk {
+    fn list(&self, directory: &Path) -> io::Result<Vec<Entry>> {
+        fs::read_dir(or_current(directory))?
+            .map(|entry| {
+                let entry = entry?;
+                let kind = entry.file_type()?;
+                let is_directory = kind.is_dir() || (kind.is_symlink() && entry.path().is_dir());
+                Ok(Entry { name: entry.file_name(), is_directory })
+            })
+            .collect()
+    }
+
+    fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, UnreadReason> {
+        // Opening a pipe blocks, so look before opening.
+        let metadata = fs::metadata(path).map_err(|error| {
+            if error.kind() != ErrorKind::PermissionDenied && path.is_symlink() {
+                UnreadReason::DanglingLink
+            } else {
+                unread(error)
+            }
+        })?;
+        if !metadata.is_file() {
+            return Err(UnreadReason::NotRegularFile);
+        }
+        within_limit(metadata.len(), limit)?;
+
+        // The stated length is no promise: the file may be growing.
+        let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+        File::open(path).and_then(|file| file.take(limit.saturating_add(1)).read_to_end(&mut bytes)).map_err(unread)?;
+        within_limit(bytes.len() as u64, limit)?;
+        Ok(bytes)
+    }
+
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        fs::canonicalize(or_current(path)).ok()
+    }
+}
+
+pub(super) fn within_limit(bytes: u64, limit: u64) -> Result<(), UnreadReason> {
+    if bytes > limit { Err(UnreadReason::TooLarge { bytes, limit }) } else { Ok(()) }
+}
+
+fn unread(error: io::Error) -> UnreadReason {
+    UnreadReason::Io(error.to_string())
+}
+
+/// The parent of a bare file name is the empty path.
+fn or_current(path: &Path) -> &Path {
+    if path.as_os_str().is_empty() { Path::new(".") } else { path }
+}

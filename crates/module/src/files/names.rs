@@ -1,0 +1,68 @@
+//! What a file's name and path say about it.
+
+use std::ffi::OsStr;
+use std::path::{Component, Path, PathBuf};
+
+use tflint_parser::FileKind;
+
+use crate::model::FileRole;
+
+/// How Terraform or OpenTofu reads a file of this name. `None` when both ignore it.
+pub fn classify(name: &OsStr) -> Option<(FileKind, FileRole)> {
+    // Hidden files are skipped, except that `.auto.tfvars` and its like are loaded all the same.
+    if name.as_encoded_bytes().starts_with(b".") && automatic_priority(name).is_none() {
+        return None;
+    }
+    let (name, is_json) = without_json(name);
+    if name.ends_with(b".tfvars") {
+        return Some((if is_json { FileKind::JsonValues } else { FileKind::Native }, FileRole::Values));
+    }
+    let stem = name.strip_suffix(b".tf").or_else(|| name.strip_suffix(b".tofu"))?;
+    let role = if stem == b"override" || stem.ends_with(b"_override") { FileRole::Override } else { FileRole::Primary };
+    Some((if is_json { FileKind::JsonConfig } else { FileKind::Native }, role))
+}
+
+/// Folds `.` and `..` away without looking at the disk. The working directory is `.`.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut folded = PathBuf::with_capacity(path.as_os_str().len());
+    for component in path.components() {
+        match (component, folded.components().next_back()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => {
+                folded.pop();
+            }
+            _ => folded.push(component),
+        }
+    }
+    if folded.as_os_str().is_empty() { PathBuf::from(".") } else { folded }
+}
+
+/// Among files of one priority, the later name wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum ValuesPriority {
+    TerraformTfvars,
+    AutoTfvars,
+}
+
+/// `None` unless this is a tfvars file that is loaded without being asked for.
+pub(crate) fn automatic_priority(name: &OsStr) -> Option<ValuesPriority> {
+    match without_json(name).0 {
+        b"terraform.tfvars" => Some(ValuesPriority::TerraformTfvars),
+        name => name.ends_with(b".auto.tfvars").then_some(ValuesPriority::AutoTfvars),
+    }
+}
+
+pub(crate) fn is_opentofu_file(name: &OsStr) -> bool {
+    without_json(name).0.ends_with(b".tofu")
+}
+
+/// The name of the file that OpenTofu reads in place of this one: `x.tofu` for `x.tf`.
+pub(crate) fn opentofu_twin(name: &OsStr) -> Option<Vec<u8>> {
+    let (name, is_json) = without_json(name);
+    Some([name.strip_suffix(b".tf")?, if is_json { b".tofu.json" } else { b".tofu" }].concat())
+}
+
+fn without_json(name: &OsStr) -> (&[u8], bool) {
+    let name = name.as_encoded_bytes();
+    name.strip_suffix(b".json").map_or((name, false), |rest| (rest, true))
+}
