@@ -3,6 +3,7 @@
 mod builder;
 mod encoding;
 mod error;
+mod json;
 mod limits;
 mod native;
 mod tree;
@@ -37,8 +38,8 @@ pub fn parse(bytes: Vec<u8>, kind: FileKind) -> Parsed {
     let mut tree = match (check_size(&source.text), kind) {
         (Err(error), _) => Tree::failed(*error),
         (Ok(()), FileKind::Native) => native::file(&source),
-        (Ok(()), FileKind::JsonConfig) => Tree::default(),
-        (Ok(()), FileKind::JsonValues) => Tree::default(),
+        (Ok(()), FileKind::JsonConfig) => json::configuration(&source.text),
+        (Ok(()), FileKind::JsonValues) => json::values(&source.text),
     };
     if !tree.errors.is_empty()
         && let Some(error) = source.not_text()

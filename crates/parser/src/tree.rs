@@ -194,7 +194,7 @@ pub struct Block {
     pub kind: Name,
     pub labels: Vec<Name>,
     pub body: Body,
-    /// From the block's type to its closing brace.
+    /// From the block's type to its closing brace. In JSON, it and `kind` start at the last label, if there is one.
     pub span: Span,
 }
 

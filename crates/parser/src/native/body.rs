@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::scanner::{Newlines, Scanner};
 use crate::builder::{first_repeat, repeated};
-use crate::error::{self, Error, Result, syntax};
+use crate::error::{Error, Result, syntax};
 use crate::{Attribute, Block, Body, Expr, Name};
 
 pub enum Item {
@@ -71,13 +71,12 @@ impl Scanner<'_> {
     }
 
     fn body(&mut self) -> Result<Body> {
-        let opener = self.position;
         self.advance(1);
         if self.skip(Newlines::Significant).is_some_and(|next| next != b'}') && !self.at_line_break() {
             return self.one_line_body();
         }
         let mut body = Body::default();
-        while self.skip(Newlines::Ignored).ok_or_else(|| error::unclosed(self.text, opener))? != b'}' {
+        while self.skip(Newlines::Ignored).ok_or_else(|| self.expected("`}`"))? != b'}' {
             self.item()?.add_to(&mut body);
         }
         self.advance(1);

@@ -242,5 +242,5 @@ pub fn number_length(bytes: &[u8]) -> usize {
 
 fn is_well_formed(number: &str) -> bool {
     let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
-    mantissa.matches('.').count() <= 1 && exponent.parse::<i64>().is_ok()
+    mantissa.matches('.').count() <= 1 && exponent.parse::<i32>().is_ok()
 }

@@ -3,8 +3,8 @@
 //! The text is broken here, so this reads it loosely: by brackets where they balance, and by indentation elsewhere.
 
 use super::scanner::{comment_length, leading_identifier};
-use crate::ParseErrorKind;
 use crate::error::{self, Error};
+use crate::{MAX_NESTING, ParseErrorKind};
 
 /// A header of one of these types, no deeper than the broken item, starts a new item even if brackets are open.
 const TOP_LEVEL_TYPES: [&str; 14] = [
@@ -79,21 +79,21 @@ impl<'a> Survey<'a> {
     fn run(mut self) -> Extent {
         let (item, item_indent) = (&self.text[self.position..], self.indent);
         let (item_name, item_is_attribute) = (leading_identifier(item), is_attribute(item));
-        // A line that looks like the next attribute may be part of an unindented object, so it is the last resort.
-        let mut next_attribute = None;
+        // A line that only looks like the next item may be the unindented inside of this one, so it is the last resort.
+        let mut lookalike = None;
         while self.pass_line() {
             let line = &self.text[self.position + self.indent..];
             let (name, is_level) = (leading_identifier(line), self.indent <= item_indent);
-            let is_header = (TOP_LEVEL_TYPES.contains(&name) || name == item_name) && is_header(line);
-            if self.open.is_empty() && (is_header || is_level && !name.is_empty()) {
+            let is_top_level = TOP_LEVEL_TYPES.contains(&name) && is_header(line);
+            if self.open.is_empty() && (is_top_level || is_level && !name.is_empty() && !ends_string(line)) {
                 return self.extent();
-            } else if is_level && is_header {
+            } else if is_level && is_top_level {
                 break;
-            } else if is_level && item_is_attribute && is_attribute(line) {
-                next_attribute.get_or_insert_with(|| self.extent());
+            } else if is_level && if item_is_attribute { is_attribute(line) } else { name == item_name } {
+                lookalike.get_or_insert_with(|| self.extent());
             }
         }
-        next_attribute.filter(|_| !self.open.is_empty()).unwrap_or_else(|| self.extent())
+        lookalike.filter(|_| !self.open.is_empty()).unwrap_or_else(|| self.extent())
     }
 
     fn extent(&self) -> Extent {
@@ -154,7 +154,7 @@ impl<'a> Survey<'a> {
             self.outdented = self.outdented.or(is_outdented.then_some(innermost));
             self.open.pop();
         } else if let Some(skipped) =
-            self.open.iter().rev().take(crate::MAX_NESTING).position(|opener| opener.closer == closer)
+            self.open.iter().rev().take(MAX_NESTING).position(|opener| opener.closer == closer)
         {
             self.mismatched = self.mismatched.or(self.outdented).or(Some(innermost));
             self.open.truncate(self.open.len() - skipped - 1);
@@ -190,6 +190,11 @@ fn is_attribute(line: &str) -> bool {
 
 fn is_header(line: &str) -> bool {
     after_name(line).is_some_and(|rest| rest.starts_with(['"', '{']) || !leading_identifier(rest).is_empty())
+}
+
+/// Whether the first line looks like the second half of a string that was broken over two.
+fn ends_string(text: &str) -> bool {
+    text.bytes().take_while(|byte| *byte != b'\n').filter(|byte| *byte == b'"').count() == 1
 }
 
 fn line_start(text: &str, offset: usize) -> usize {

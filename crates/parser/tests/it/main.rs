@@ -1,0 +1,7 @@
+mod dump;
+mod errors;
+mod json;
+mod limits;
+mod mutations;
+mod native;
+mod suite;
