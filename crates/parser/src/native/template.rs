@@ -87,12 +87,13 @@ impl<'a> Scanner<'a> {
     fn eat_closing_marker(&mut self, marker: &str) -> bool {
         let Some(length) = memchr(b'\n', self.rest()) else { return false };
         let line = &self.text[self.position..][..length];
-        if line.trim() != marker {
+        let line = line.strip_suffix('\r').unwrap_or(line);
+        if line.trim() != marker || line.contains('\r') {
             return false;
         }
         let marker_end = line.trim_end().len();
         self.advance(marker_end);
-        self.blank(line.strip_suffix('\r').unwrap_or(line).len() - marker_end);
+        self.blank(line.len() - marker_end);
         true
     }
 
@@ -113,7 +114,12 @@ impl<'a> Scanner<'a> {
         loop {
             let text = self.literal(Form::Unquoted)?;
             let is_complete = text.ends_with('\n');
-            pieces::push_text(pieces, text);
+            if let [.., b'$' | b'%', b' ' | b'\t', b'\n'] = text.as_bytes() {
+                // Terraform cuts such a line before its break, so a `~` on the next line leaves the blank.
+                pieces.extend([Piece::Text(text[..text.len() - 1].to_owned().into()), Piece::Text("\n".into())]);
+            } else {
+                pieces::push_text(pieces, text);
+            }
             if is_complete || !matches!(self.rest(), [b'$' | b'%', ..]) {
                 return Ok(is_complete);
             }

@@ -42,6 +42,7 @@ fn unclosed_brackets() {
 fn unclosed_text() {
     check_value("[\"x]", "3:8 this string is not closed on its line");
     check_value("\"${a\"", "3:8 this `${` is never closed");
+    check_value("<<E\n\r E", "4:1 this carriage return has no line feed after it");
     check_value("<<E\n  x", "3:7 this heredoc is never closed");
     check_value("<<E\n  ${a\n  x\n  E", "4:3 this `${` is never closed");
     check_value("\"%{ for x in y }\"", "3:8 this `for` is never closed");

@@ -11,8 +11,8 @@ const JSON: &str = r#"{"//": "c", "variable": {"v": {"type": "map(any)", "defaul
 "resource": [{"t": {"n": {"a": "\u00e9\ud83d\ude00 ${f(\"x\")[*].b} %{ for k, v in c ~}\n${k}%{ endfor }",
 "dynamic": {"d": {"for_each": [null, true], "content": {}}}, "depends_on": ["a.b"]}}}]}"#;
 
-const FRAGMENTS: &str = "{ } [ ] ( ) \" ${ %{ ~} $${ \\ \\u <<E\n \nE\n <<- \n \r \r\n # /* */ , . ... :: : ? = => - ! * \
-                         .* [*] 0 1e for in if é \u{feff} \u{2003} \0";
+const FRAGMENTS: &str = "{ } [ ] ( ) \" ${ %{ ~} $${ \\ \\u <<E\n \nE\n <<- \n \r \r\n # /* */ , . ... :: : ? = => \
+                         - ! * .* [*] 0 1e for in if é \u{feff} \u{2003} \0";
 
 struct Random(u64);
 

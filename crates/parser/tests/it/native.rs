@@ -89,6 +89,7 @@ fn heredocs() {
     check("<<E\n${a}\nE", r#"(template a "\n")"#);
     check("<<-E\n    a\\n\n\n  E2 ${b}\n  E", r#"(template "  a\\n\n\nE2 " b "\n")"#);
     check("<<-E\n  ${a ~}\n  b\n  E", r#"(template a "  b\n")"#);
+    check("<<E\n1% \n${~a} \n${~b}\nE", r#"(template "1% " a b "\n")"#);
     check("f(<<E\n${a}E\n E \r\n, 1)", r#"f((template a "E\n") 1)"#);
 }
 
