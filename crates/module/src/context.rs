@@ -89,7 +89,7 @@ impl<'a> Context<'a> {
         self.problems.push(problem);
     }
 
-    /// Reports what older releases accepted.
+    /// Reports what older releases accepted. Where the exact `release` is not known, a later one is given.
     pub fn report_since(&mut self, release: Version, problem: StructureProblem) {
         if self.surely_reaches(release) {
             self.report(problem);

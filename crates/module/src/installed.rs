@@ -65,7 +65,12 @@ fn read_record(data_dir: &Path, record: &Value) -> Option<(Address, InstalledCop
     let address = Address::parse(record["Source"].as_str()?)?;
     // `Dir` starts with the data directory as it was spelt during `init`, perhaps on another machine.
     let recorded = format!("/{}/", record["Dir"].as_str()?.replace('\\', "/"));
-    let start = recorded.find(&format!("/modules/{}/", record["Key"].as_str()?))?;
+    let own_part = format!("/modules/{}/", record["Key"].as_str()?);
+    let data_name = data_dir.file_name().unwrap_or_default().to_string_lossy();
+    let start = recorded
+        .match_indices(&own_part)
+        .map(|(start, _)| start)
+        .min_by_key(|start| !recorded[..*start].ends_with(&*data_name))?;
     let relative = normalize(Path::new(&recorded[start + 1..]));
     let version = record["Version"].as_str().and_then(WrittenVersion::parse);
     relative.starts_with("modules").then(|| (address, InstalledCopy { version, directory: data_dir.join(relative) }))

@@ -83,7 +83,8 @@ pub fn local_sources(text: &[u8]) -> impl Iterator<Item = &str> {
         let [b'=' | b':', value @ ..] = skip_filler(gap.strip_prefix(b"\"").unwrap_or(gap)) else { return None };
         let unread = skip_filler(value).strip_prefix(b"\"")?.len();
         let string = &after[gap.len() - unread..];
-        let address = str::from_utf8(&string[..memchr2(b'"', b'\n', string)?]).ok()?;
+        let end = memchr2(b'"', b'\n', string).filter(|end| string[*end] == b'"')?;
+        let address = str::from_utf8(&string[..end]).ok()?;
         (address.starts_with("./") || address.starts_with("../")).then_some(address)
     })
 }

@@ -5,6 +5,8 @@ mod language;
 mod layout;
 mod shape;
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use tflint_parser::{Attribute, Block, Body, Name, Span};
 
@@ -96,9 +98,15 @@ impl Checker<'_, '_> {
                 self.cx.has_unread_declarations |= scope.owner.is_none() || rule.labels_are_identifiers;
                 continue;
             }
-            if rule.is_single && *first_of_kind.entry(rule.name).or_insert(block.header()) != block.header() {
-                let first = self.place(first_of_kind[rule.name]);
-                self.cx.report_duplicate(&format!("`{}`", rule.name), self.place(block.header()), first);
+            if rule.is_single {
+                let first = *first_of_kind.entry(rule.name).or_insert(block);
+                if !Arc::ptr_eq(first, block) {
+                    self.cx.report_duplicate(
+                        &quoted(rule.name),
+                        self.place(block.header()),
+                        self.place(first.header()),
+                    );
+                }
             }
             self.block(block, rule);
         }
@@ -125,13 +133,14 @@ impl Checker<'_, '_> {
 
     fn argument(&mut self, scope: Scope, attribute: &Attribute) {
         let name = &attribute.name;
+        let is_reserved = scope.layout.reserved_arguments.contains(&name.text.as_str());
         if let Some(rule) = scope.layout.argument(&name.text) {
             if self.is_available(scope, name, rule.only_in) {
                 shape::check(self.cx, rule, ExprRef { file: self.file, id: attribute.value });
             }
-        } else if scope.layout.reserved_arguments.contains(&name.text.as_str()) {
+        } else if is_reserved && scope.layout.block(&name.text).is_none() {
             self.not_allowed(scope, name);
-        } else if scope.layout.others == Others::Rejected {
+        } else if is_reserved || scope.layout.others == Others::Rejected {
             let message = format!("unknown argument {} {}", quoted(&name.text), scope.location());
             let problem = self.problem(name.span, message);
             let problem = match scope.layout.block(&name.text) {

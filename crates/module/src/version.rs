@@ -5,6 +5,9 @@ use std::fmt;
 
 use smol_str::SmolStr;
 
+/// Further `!=` terms are ignored, since every question about a constraint may walk through them.
+const MAX_EXCLUDED_RELEASES: usize = 64;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Version {
     pub major: u64,
@@ -162,7 +165,8 @@ impl VersionConstraint {
     pub(crate) fn narrow(&mut self, other: Self) {
         self.lowest = self.lowest.max(other.lowest);
         self.end = self.end.into_iter().chain(other.end).min();
-        self.excluded.extend(other.excluded);
+        let room = MAX_EXCLUDED_RELEASES.saturating_sub(self.excluded.len());
+        self.excluded.extend(other.excluded.into_iter().take(room));
         self.prerelease = self.prerelease.take().or(other.prerelease);
     }
 

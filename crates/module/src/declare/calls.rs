@@ -11,7 +11,10 @@ use crate::model::{Call, ExprRef, ModuleSource};
 use crate::problem::StructureProblem;
 use crate::source::{AddressKind, address_kind};
 use crate::structure::MODULE;
-use crate::version::Subject;
+use crate::version::{Subject, Version};
+
+/// Older releases let an override put a local source under a `version`.
+const OVERRIDDEN_SOURCES_CHECKED: Version = Version::new(1, 15, 0);
 
 pub(super) fn call(cx: &mut Context, directory: &Path, layers: &Layers) -> Call {
     let source_argument = layers.argument("source");
@@ -57,6 +60,9 @@ fn report_invalid_source(cx: &mut Context, at: ExprRef) {
 }
 
 fn check_needless_version(cx: &mut Context, kind: AddressKind, source: ExprRef, version: ExprRef) {
+    if source.file != version.file && !cx.surely_reaches(OVERRIDDEN_SOURCES_CHECKED) {
+        return;
+    }
     // A computed version may be null, which is allowed with any source.
     if literal::text(cx.value(version)).is_some() {
         let (label, help) = match kind {

@@ -16,6 +16,7 @@ use crate::version::{Subject, Version, VersionConstraint};
 /// Before this release a provider had no source, and its name and its entry were hardly checked.
 const PROVIDER_SOURCES_ADDED: Version = Version::new(0, 13, 0);
 const PROVIDER_KEYS_CHECKED: Version = Version::new(0, 15, 0);
+const PROVIDER_VERSIONS_CHECKED: Version = Version::new(1, 3, 0);
 const PRERELEASES_REJECTED: Version = Version::new(1, 3, 0);
 
 const PROVIDER_KEYS: [&str; 3] = ["source", "version", "configuration_aliases"];
@@ -57,7 +58,7 @@ pub(super) fn version_constraint(cx: &mut Context, subject: Subject, at: ExprRef
         let problem = StructureProblem::new(cx.place(at), "this is not a valid version constraint");
         if VersionConstraint::parse(text).is_some() {
             cx.report_since(
-                PROVIDER_SOURCES_ADDED,
+                PROVIDER_VERSIONS_CHECKED,
                 problem.with_help("a provider's version has no `v` and at most three numbers"),
             );
         } else {

@@ -10,7 +10,8 @@ use crate::problem::{StructureProblem, quoted};
 use crate::version::Version;
 
 const QUOTED_TYPES_REMOVED: Version = Version::new(0, 15, 0);
-const REPEATED_ATTRIBUTES_REJECTED: Version = Version::new(1, 12, 0);
+const PARENTHESES_REJECTED: Version = Version::new(1, 3, 0);
+const REPEATED_ATTRIBUTES_REJECTED: Version = Version::new(1, 9, 8);
 
 const KEYWORDS: [&str; 4] = ["string", "number", "bool", "any"];
 const CONSTRUCTORS: [&str; 5] = ["list", "set", "map", "object", "tuple"];
@@ -82,6 +83,7 @@ fn read(cx: &mut Context, at: ExprRef) -> TypeExpr {
         }
         Expr::Object(_) => invalid(cx, problem("this is not a type", "put the attributes inside `object({ ... })`")),
         Expr::Tuple(_) => invalid(cx, problem("this is not a type", "write `list(...)` or `tuple([...])`")),
+        Expr::Parenthesized(inner) if !cx.surely_reaches(PARENTHESES_REJECTED) => read(cx, at.with(*inner)),
         Expr::Parenthesized(_) => invalid(cx, problem("a type cannot stand in parentheses", "remove them")),
         _ => invalid(cx, problem("this is not a type", TYPES_HELP)),
     }

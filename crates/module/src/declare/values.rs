@@ -55,7 +55,7 @@ fn check_name_is_free(cx: &mut Context, variable: &BlockRef) {
     let Some(label) = variable.block.labels.first() else { return };
     let name = label.text.as_str();
     let is_reserved = match name {
-        "ignore_nested_deprecations" => cx.dialect == Dialect::Terraform && cx.surely_reaches(Version::new(1, 15, 0)),
+        "ignore_nested_deprecations" => !cx.may_run_on(Dialect::OpenTofu) && cx.surely_reaches(Version::new(1, 15, 0)),
         "_" => cx.surely_reaches(Version::new(1, 0, 0)),
         _ => MODULE.claims_argument(name) || MODULE.claims_block(name),
     };

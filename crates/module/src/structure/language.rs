@@ -123,6 +123,7 @@ pub(crate) static PROVIDER: Layout = Layout {
 const RESOURCE_ARGUMENTS: &[ArgumentRule] = &[COUNT, FOR_EACH, PROVIDER_ARGUMENT, DEPENDS_ON];
 
 pub(crate) static RESOURCE: Layout = Layout {
+    reserved_arguments: &["lifecycle"],
     reserved_blocks: &["locals"],
     ..layout(RESOURCE_ARGUMENTS, &[block("lifecycle", &LIFECYCLE).single(), CONNECTION, PROVISIONER_BLOCK, ESCAPE], Any)
 };
