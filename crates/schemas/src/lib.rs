@@ -26,8 +26,8 @@ impl Schemas {
     /// Adds the output of `terraform providers schema -json`. It wins over what is built in or was added before.
     /// After an error nothing of it has been added.
     pub fn add_json(&mut self, bytes: &[u8]) -> Result<(), SchemaError> {
-        let providers = read(bytes)?;
-        self.added.extend(providers.into_iter().map(Provider::new));
+        let provider = |(address, schema): (&String, _)| pack::pack(address, schema).map(Provider::new);
+        self.added.append(&mut document::parse(bytes)?.iter().map(provider).collect::<Result<_, _>>()?);
         Ok(())
     }
 
@@ -46,13 +46,15 @@ impl Schemas {
     }
 }
 
-/// The contents of a file in `data/`, for the provider `source` of a schema document.
+/// For `examples/pack.rs`: the source of each provider in a schema document, and the contents of its file in `data/`.
 #[doc(hidden)]
-pub fn pack_built_in(json: &[u8], source: &str, version: Option<(u64, u64, u64)>) -> Result<Vec<u8>, SchemaError> {
-    let packed = read(json)?.into_iter().find(|it| it.source == source).ok_or(SchemaError::NoProviders)?;
-    Ok(packed::encode(&packed::Packed { version, ..packed }))
-}
-
-fn read(json: &[u8]) -> Result<Vec<packed::Packed<'static>>, SchemaError> {
-    document::parse(json)?.iter().map(|(address, schema)| pack::pack(source::from_address(address), schema)).collect()
+pub fn pack_built_in(
+    json: &[u8],
+    version_of: impl Fn(&str) -> Option<(u64, u64, u64)>,
+) -> Result<Vec<(String, Vec<u8>)>, SchemaError> {
+    let file = |(address, schema): (&String, _)| {
+        let packed = packed::Packed { version: version_of(address), ..pack::pack(address, schema)? };
+        Ok((packed.source.clone(), packed::encode(&packed)))
+    };
+    document::parse(json)?.iter().map(file).collect()
 }

@@ -13,7 +13,8 @@ use crate::packed::{
 
 type Result<T> = std::result::Result<T, SchemaError>;
 
-pub fn pack(source: String, provider: &document::Provider) -> Result<Packed<'static>> {
+pub fn pack(address: &str, provider: &document::Provider) -> Result<Packed<'static>> {
+    let source = crate::source::from_address(address);
     match Packer::default().provider(provider) {
         Ok(packed) => Ok(Packed { source, ..packed }),
         Err(error) => Err(error.within(&source)),
