@@ -13,7 +13,30 @@ use crate::model::Nesting;
 /// Keeps every offset of the packed form within 32 bits. The largest providers take about 20 MiB each.
 pub const MAX_BYTES: usize = 512 << 20;
 
-pub type Named<T> = BTreeMap<String, T>;
+/// A JSON object, sorted by name. Most have few entries, and as maps they would take several times the memory.
+#[derive(Deserialize)]
+#[serde(from = "BTreeMap<String, T>")]
+pub struct Named<T>(Vec<(String, T)>);
+
+impl<T> Named<T> {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &T)> {
+        self.0.iter().map(|(name, item)| (name.as_str(), item))
+    }
+}
+
+impl<T> Default for Named<T> {
+    fn default() -> Self {
+        Named(Vec::new())
+    }
+}
+
+impl<T> From<BTreeMap<String, T>> for Named<T> {
+    fn from(map: BTreeMap<String, T>) -> Self {
+        let mut entries = Vec::with_capacity(map.len());
+        entries.extend(map);
+        Named(entries)
+    }
+}
 
 #[derive(Deserialize)]
 #[serde(expecting = "an object with `provider_schemas`")]
@@ -110,7 +133,7 @@ pub fn parse(bytes: &[u8]) -> Result<Named<Provider>, SchemaError> {
         return Err(SchemaError::Empty);
     }
     let document: Document = serde_json::from_slice(&text).map_err(|error| explain(error, &text))?;
-    if document.provider_schemas.is_empty() {
+    if document.provider_schemas.0.is_empty() {
         return Err(SchemaError::NoProviders);
     }
     unsupported(document.format_version).map_or(Ok(document.provider_schemas), Err)

@@ -5,7 +5,7 @@ use tflint_types::{Field, Mapping, MappingKinds, Nullness, Reason, Rest, Sequenc
 use crate::model::{Attribute, Block, NestedBlock, Nesting, Usage};
 
 /// The most fields, at all depths together, that the value of a block spells out. Deeper levels are unknown.
-/// A few AWS resources unroll a recursive grammar into hundreds of thousands.
+/// A few AWS resources unroll a recursive grammar into tens of thousands.
 const MAX_FIELDS: usize = 2_000;
 
 #[derive(Clone, Copy)]

@@ -26,7 +26,7 @@ impl Schemas {
     /// Adds the output of `terraform providers schema -json`. It wins over what is built in or was added before.
     /// After an error nothing of it has been added.
     pub fn add_json(&mut self, bytes: &[u8]) -> Result<(), SchemaError> {
-        let provider = |(address, schema): (&String, _)| pack::pack(address, schema).map(Provider::new);
+        let provider = |(address, schema)| pack::pack(address, schema).map(Provider::new);
         self.added.append(&mut document::parse(bytes)?.iter().map(provider).collect::<Result<_, _>>()?);
         Ok(())
     }
@@ -52,7 +52,7 @@ pub fn pack_built_in(
     json: &[u8],
     version_of: impl Fn(&str) -> Option<(u64, u64, u64)>,
 ) -> Result<Vec<(String, Vec<u8>)>, SchemaError> {
-    let file = |(address, schema): (&String, _)| {
+    let file = |(address, schema)| {
         let packed = packed::Packed { version: version_of(address), ..pack::pack(address, schema)? };
         Ok((packed.source.clone(), packed::encode(&packed)))
     };

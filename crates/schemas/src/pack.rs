@@ -141,7 +141,8 @@ fn constraint(attribute: &document::Attribute) -> Result<Type> {
 /// of a resource, makes Terraform turn them off for the whole resource.
 fn fits_legacy_sdk(block: &document::Block) -> bool {
     let fits = |it: &document::Attribute| Type::from_json(&it.r#type).is_some_and(|ty| is_legacy_type(&ty));
-    block.attributes.values().all(fits) && block.block_types.values().all(|it| fits_legacy_sdk(&it.block))
+    block.attributes.iter().all(|(_, it)| fits(it))
+        && block.block_types.iter().all(|(_, it)| fits_legacy_sdk(&it.block))
 }
 
 fn is_legacy_type(ty: &Type) -> bool {
