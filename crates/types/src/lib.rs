@@ -29,7 +29,7 @@ pub use join::{join, join_all};
 pub use loss::{Loss, LossKind, Path, Step};
 pub use mapping::{Field, Mapping, MappingKinds, Presence};
 pub use mismatch::{Certainty, Conflict, Mismatch, MismatchKind};
-pub use number::{Number, NumberError};
+pub use number::{Number, NumberError, NumberStyle};
 pub use sequence::{Rest, Sequence, SequenceKinds};
 pub use ty::{Attribute, Members, Requirement, Type};
 pub use unify::unify;
