@@ -1,1 +1,25 @@
 //! Terraform's pure functions on known strings and numbers.
+//!
+//! A result is the one that Terraform gives, and [`CallError::Invalid`] means that Terraform surely fails.
+//! Whatever is in doubt or past a limit is [`CallError::Unknown`].
+
+mod call;
+mod encoding;
+mod format;
+mod hash;
+mod json;
+mod numeric;
+mod path;
+mod regex;
+mod scan;
+mod signature;
+mod strings;
+mod table;
+mod text;
+
+pub use call::CallError;
+pub use format::{Verb, format_verbs};
+pub use regex::regex_result;
+pub use signature::{Availability, Builtin, Evaluate, Parameter, ParameterKind, ResultKind};
+pub use table::{all, find};
+pub use text::{MAX_TEXT_BYTES, character_count, normalize_text};
