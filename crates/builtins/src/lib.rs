@@ -4,6 +4,8 @@
 //! Whatever is in doubt or past a limit is [`CallError::Unknown`].
 
 mod call;
+mod cidr;
+mod csv;
 mod encoding;
 mod format;
 mod hash;
@@ -16,6 +18,9 @@ mod signature;
 mod strings;
 mod table;
 mod text;
+mod tfvars;
+mod time;
+mod yaml;
 
 pub use call::CallError;
 pub use format::{Verb, format_verbs};

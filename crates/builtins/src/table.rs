@@ -9,7 +9,7 @@ use sha2::{Sha256, Sha512};
 
 use crate::signature::ResultKind::{Any, Bool, Number, Numbers, String, Strings};
 use crate::signature::{Availability, Builtin, Evaluate, Parameter, ParameterKind, ResultKind};
-use crate::{encoding, format, hash, json, numeric, path, regex, strings};
+use crate::{cidr, csv, encoding, format, hash, json, numeric, path, regex, strings, tfvars, time, yaml};
 
 /// The first release of Terraform with the language that we check, and the first of OpenTofu.
 const FROM_THE_START: Availability = Availability { terraform: Some((0, 12)), opentofu: Some((1, 6)) };
@@ -70,7 +70,7 @@ static BUILTINS: &[Builtin] = &[
     total("base64encode", STR, String, encoding::base64encode),
     partial("base64gunzip", STR, String, encoding::base64gunzip).only_opentofu(1, 7),
     opaque("base64gzip", STR),
-    Builtin { result: Any, ..opaque("csvdecode", STR).fallible() },
+    partial("csvdecode", STR, Any, csv::csvdecode),
     partial("jsondecode", STR, Any, json::jsondecode),
     partial("jsonencode", &[nullable("val")], String, json::jsonencode),
     partial("textdecodebase64", &[string("source"), string("encoding")], String, encoding::textdecodebase64)
@@ -79,13 +79,13 @@ static BUILTINS: &[Builtin] = &[
         .since_terraform(0, 14),
     partial("urldecode", STR, String, encoding::urldecode).only_opentofu(1, 7),
     total("urlencode", STR, String, encoding::urlencode),
-    Builtin { result: Any, ..opaque("yamldecode", &[string("src")]).fallible() },
-    Builtin { result: String, ..opaque("yamlencode", &[nullable("value")]).fallible() },
+    partial("yamldecode", &[string("src")], Any, yaml::yamldecode),
+    total("yamlencode", &[nullable("value")], String, yaml::yamlencode),
 
     // The built-in provider.
-    Builtin { result: Any, ..opaque("provider::terraform::decode_tfvars", &[string("src")]).fallible() }.of_provider(),
-    Builtin { result: String, ..opaque("provider::terraform::encode_expr", &[nullable("value")]).fallible() }.of_provider(),
-    Builtin { result: String, ..opaque("provider::terraform::encode_tfvars", &[nullable("value")]).fallible() }.of_provider(),
+    partial("provider::terraform::decode_tfvars", &[string("src")], Any, tfvars::decode_tfvars).of_provider(),
+    total("provider::terraform::encode_expr", &[any("value")], String, tfvars::encode_expr).of_provider(),
+    partial("provider::terraform::encode_tfvars", &[any("value")], String, tfvars::encode_tfvars).of_provider(),
 
     // Hashes and identifiers.
     total("base64sha256", STR, String, hash::in_base64::<Sha256>),
@@ -100,19 +100,19 @@ static BUILTINS: &[Builtin] = &[
     partial("uuidv5", &[string("namespace"), string("name")], String, hash::uuidv5),
 
     // Dates and times.
-    Builtin { result: String, ..opaque("formatdate", &[string("format"), string("time")]).fallible() },
+    partial("formatdate", &[string("format"), string("time")], String, time::formatdate),
     opaque("plantimestamp", &[]).since_terraform(1, 5),
-    Builtin { result: String, ..opaque("timeadd", &[string("timestamp"), string("duration")]).fallible() },
-    Builtin { result: Number, ..opaque("timecmp", &[string("timestamp_a"), string("timestamp_b")]).fallible() }.since_terraform(1, 3),
+    partial("timeadd", &[string("timestamp"), string("duration")], String, time::timeadd),
+    partial("timecmp", &[string("timestamp_a"), string("timestamp_b")], Number, time::timecmp).since_terraform(1, 3),
     opaque("timestamp", &[]),
 
     // Networks.
-    Builtin { result: Bool, ..opaque("cidrcontains", &[string("containing_prefix"), string("contained_ip_or_prefix")]).fallible() }
+    partial("cidrcontains", &[string("containing_prefix"), string("contained_ip_or_prefix")], Bool, cidr::cidrcontains)
         .only_opentofu(1, 7),
-    Builtin { result: String, ..opaque("cidrhost", &[string("prefix"), number("hostnum")]).fallible() },
-    Builtin { result: String, ..opaque("cidrnetmask", &[string("prefix")]).fallible() },
-    Builtin { result: String, ..opaque("cidrsubnet", &[string("prefix"), number("newbits"), number("netnum")]).fallible() },
-    Builtin { result: Strings, ..opaque("cidrsubnets", &[string("prefix")]).fallible() }.then(number("newbits")),
+    partial("cidrhost", &[string("prefix"), number("hostnum")], String, cidr::cidrhost),
+    partial("cidrnetmask", &[string("prefix")], String, cidr::cidrnetmask),
+    partial("cidrsubnet", &[string("prefix"), number("newbits"), number("netnum")], String, cidr::cidrsubnet),
+    partial("cidrsubnets", &[string("prefix")], Strings, cidr::cidrsubnets).then(number("newbits")),
 
     // Paths and files.
     opaque("abspath", PATH),
