@@ -1,0 +1,107 @@
+//! `types`: what was inferred for each declaration of a module.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use clap::ValueEnum;
+use serde_json::{Map, Value as Json, json};
+use tflint_engine::{Checker, RunError, Settings};
+use tflint_module::{Disk, Files, normalize};
+use tflint_types::Value;
+
+/// A name longer than this does not push the other types to the right.
+const MAX_NAME_COLUMN: usize = 40;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum TypesFormat {
+    #[default]
+    Default,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inputs {
+    Any,
+    /// The defaults and the tfvars.
+    Given,
+}
+
+#[derive(Default)]
+pub struct Inferred {
+    variables: Vec<(String, Value)>,
+    locals: Vec<(String, Value)>,
+    outputs: Vec<(String, Value)>,
+    pub errors: Vec<RunError>,
+}
+
+impl Inferred {
+    pub fn failed(error: RunError) -> Inferred {
+        Inferred { errors: vec![error], ..Inferred::default() }
+    }
+
+    pub fn of(settings: &Settings, directory: &Path, inputs: Inputs) -> Inferred {
+        let path = normalize(&settings.working_directory().join(directory));
+        let Some(mut real) = Disk.resolve(&path) else {
+            return Inferred::failed(RunError::at(path, "no such file or directory"));
+        };
+        if !real.is_dir() {
+            real = path.parent().and_then(|it| Disk.resolve(it)).unwrap_or(real);
+        }
+        let checker = Checker::new(settings, &Disk, tflint_rules::all());
+        let (group, mut errors) = checker.analyse(std::slice::from_ref(&real));
+        let Some((id, analysis)) = group.find(&real).and_then(|id| Some((id, group.program.analysis(id)?))) else {
+            return Inferred { errors, ..Inferred::default() };
+        };
+        let module = group.program.module(id);
+        if !module.has_configuration() {
+            errors.push(RunError::at(path, "this directory holds no Terraform file (.tf, .tf.json or .tofu)"));
+        }
+        let values = match inputs {
+            Inputs::Any => analysis.declarations_for_any_input(),
+            Inputs::Given => analysis.declarations_as_given(),
+        };
+        Inferred {
+            variables: module.variables.iter().map(|it| it.name.to_string()).zip(values.variables).collect(),
+            locals: module.locals.iter().map(|it| it.name.to_string()).zip(values.locals).collect(),
+            outputs: module.outputs.iter().map(|it| it.name.to_string()).zip(values.outputs).collect(),
+            errors,
+        }
+    }
+
+    pub fn write(&self, format: TypesFormat, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            TypesFormat::Default => self.write_text(out),
+            TypesFormat::Json => {
+                let errors: Vec<Json> = self.errors.iter().map(|it| json!({"message": it.to_string()})).collect();
+                let (variables, locals, outputs) = (table(&self.variables), table(&self.locals), table(&self.outputs));
+                writeln!(out, "{}", json!({"variables": variables, "locals": locals, "outputs": outputs, "errors": errors}))
+            }
+        }
+    }
+
+    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let sections = [("var", &self.variables), ("local", &self.locals), ("output", &self.outputs)];
+        let rows = sections.iter().flat_map(|(prefix, values)| {
+            values.iter().map(move |(name, value)| (format!("{prefix}.{}", name.escape_debug()), value))
+        });
+        let lengths = rows.clone().map(|(name, _)| name.chars().count());
+        let width = lengths.filter(|it| *it <= MAX_NAME_COLUMN).max().unwrap_or(0);
+        for (name, value) in rows {
+            let known = value.brief_literal().map(|it| format!(" = {it}")).unwrap_or_default();
+            writeln!(out, "{name:width$}  {}{known}", value.describe())?;
+        }
+        Ok(())
+    }
+}
+
+fn table(values: &[(String, Value)]) -> Map<String, Json> {
+    let entry = |value: &Value| {
+        let ty = if value.holds_failure() { json!("dynamic") } else { value.ty().to_json() };
+        let mut entry = json!({"type": ty, "display": value.describe()});
+        if let Some(known) = value.to_json() {
+            entry["value"] = known;
+        }
+        entry
+    };
+    values.iter().map(|(name, value)| (name.clone(), entry(value))).collect()
+}
