@@ -1,0 +1,113 @@
+//! Prints a report, for people and for other programs.
+
+mod excerpt;
+mod json;
+mod plain;
+mod rich;
+mod summary;
+
+use std::io::{self, BufWriter, Write};
+use std::path::{MAIN_SEPARATOR, Path};
+use std::str::FromStr;
+
+use clap::ValueEnum;
+use tflint_engine::{Diagnostic, Range, Report, Rule, RunError, Severity, relative_path};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// The code, the cause and advice, for people
+    #[default]
+    Default,
+    /// One line for each finding
+    Compact,
+    /// TFLint's JSON document, with more fields
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// JUnit XML, for test reports
+    Junit,
+    /// Checkstyle XML, for reviewdog and Jenkins
+    Checkstyle,
+    /// GitHub Actions annotations
+    Github,
+    /// A GitLab Code Quality report
+    Gitlab,
+}
+
+impl FromStr for Format {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Format, String> {
+        <Format as ValueEnum>::from_str(name, false).map_err(|_| {
+            let formats = Format::value_variants().iter().filter_map(Format::to_possible_value);
+            let names: Vec<String> = formats.map(|format| format.get_name().to_owned()).collect();
+            format!("unknown format {name:?}; the formats are {}", names.join(", "))
+        })
+    }
+}
+
+pub struct Printing<'a> {
+    pub working_directory: &'a Path,
+    /// The repository's root. Formats that a code host reads give paths from here.
+    pub root: &'a Path,
+    pub rules: &'a [&'static Rule],
+    pub color: bool,
+}
+
+/// Writes what belongs on standard output, or in the output file.
+pub fn write(format: Format, report: &Report, printing: &Printing, out: &mut dyn Write) -> io::Result<()> {
+    let mut out = BufWriter::new(out);
+    match format {
+        Format::Default => rich::write(report, printing, &mut out),
+        Format::Json => json::write(report, printing, &mut out),
+        _ => Err(io::ErrorKind::Unsupported.into()),
+    }?;
+    out.flush()
+}
+
+/// Writes what belongs on standard error: why something could not be checked.
+pub fn write_errors(format: Format, report: &Report, printing: &Printing, out: &mut dyn Write) -> io::Result<()> {
+    match format {
+        // Whoever reads these is shown the errors in them.
+        Format::Json | Format::Github => Ok(()),
+        _ => rich::write_errors(report, printing, out),
+    }
+}
+
+impl Printing<'_> {
+    fn path(&self, path: &Path) -> String {
+        path_from(self.working_directory, path)
+    }
+
+    fn place(&self, range: &Range) -> String {
+        format!("{}:{}:{}", self.path(&range.source.path), range.start.line, range.start.column)
+    }
+
+    /// The message with its place in front.
+    fn error(&self, error: &RunError) -> String {
+        let path = error.path.as_deref().map(|path| self.path(path).into());
+        RunError { path, ..error.clone() }.to_string()
+    }
+}
+
+fn path_from(base: &Path, path: &Path) -> String {
+    relative_path(path, base).to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+/// The findings that are still in the code.
+fn remaining(report: &Report) -> impl Iterator<Item = &Diagnostic> {
+    report.diagnostics.iter().filter(|diagnostic| !diagnostic.is_fixed())
+}
+
+/// Where the rule's page is in the repository of tflint-rs.
+fn page_path(rule: &Rule) -> String {
+    format!("rules/src/{}{}.md", if rule.style().is_some() { "style/" } else { "" }, rule.name)
+}
+
+/// TFLint's spelling in JSON and Checkstyle.
+fn tflint_level(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Notice => "info",
+        other => other.name(),
+    }
+}

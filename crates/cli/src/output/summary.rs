@@ -1,0 +1,85 @@
+//! What a run found, and what it could not look at.
+
+use serde::Serialize;
+use tflint_engine::{Report, Safety, Severity};
+
+use super::rich::fix_flags;
+use super::{Printing, remaining};
+
+/// A list in the summary names this many, and counts the rest.
+const MAX_NAMES: usize = 5;
+
+/// A fixed finding counts only as fixed.
+#[derive(Serialize)]
+pub struct Counts {
+    errors: usize,
+    warnings: usize,
+    notices: usize,
+    fixed: usize,
+    safe_fixes: usize,
+    unsafe_fixes: usize,
+}
+
+impl Counts {
+    pub fn of(report: &Report) -> Counts {
+        let at = |severity| remaining(report).filter(|it| it.severity == severity).count();
+        let fixes =
+            |safety| remaining(report).filter_map(|it| it.fix.as_ref()).filter(|it| it.safety == safety).count();
+        Counts {
+            errors: at(Severity::Error),
+            warnings: at(Severity::Warning),
+            notices: at(Severity::Notice),
+            fixed: report.diagnostics.iter().filter(|it| it.is_fixed()).count(),
+            safe_fixes: fixes(Safety::Safe),
+            unsafe_fixes: fixes(Safety::Unsafe),
+        }
+    }
+}
+
+/// Empty when nothing was checked, so that a failure to run never reads as a clean result.
+pub fn lines(report: &Report, printing: &Printing) -> Vec<String> {
+    let (summary, counts) = (&report.summary, Counts::of(report));
+    if summary.files == 0 && report.diagnostics.is_empty() && !report.errors.is_empty() {
+        return Vec::new();
+    }
+    let levels = [(counts.errors, "error"), (counts.warnings, "warning"), (counts.notices, "notice")];
+    let found: Vec<String> = levels.iter().filter(|(count, _)| *count > 0).map(|(n, noun)| counted(*n, noun)).collect();
+    let mut lines = vec![format!(
+        "Checked {} ({}): {}{}.",
+        counted(summary.modules, "module"),
+        counted(summary.files, "file"),
+        if found.is_empty() { "no findings".to_owned() } else { listed(found) },
+        if counts.fixed > 0 { format!(" left, {} fixed", counts.fixed) } else { String::new() },
+    )];
+    let mut add = |count: usize, line: String| lines.extend((count > 0).then_some(line));
+
+    let safe = counts.safe_fixes;
+    add(safe, format!("{} can be fixed safely with {}.", counted(safe, "finding"), fix_flags(Safety::Safe)));
+    let (count, flags) = (counts.unsafe_fixes, fix_flags(Safety::Unsafe));
+    add(count, format!("{} can be fixed with {flags}, which may change a value or a type.", counted(count, "finding")));
+    add(summary.baselined, format!("The baseline hides {}.", counted(summary.baselined, "finding")));
+
+    let calls = counted(summary.unchecked_calls, "remote module call");
+    let advice = "Run `terraform get`, or map sources to directories under [modules] in .tflint-rs.toml.";
+    add(summary.unchecked_calls, format!("Not checked: {calls}. {advice}"));
+    let providers = listed(summary.unchecked_providers.iter().cloned().collect());
+    let advice = "Pass a schema with --provider-schema.";
+    add(summary.unchecked_providers.len(), format!("Not checked: the resources of {providers}. {advice}"));
+    let limited = listed(summary.limited_modules.iter().map(|path| format!("`{}`", printing.path(path))).collect());
+    add(summary.limited_modules.len(), format!("Partly checked: {limited}, where evaluation reached a limit."));
+    add(report.errors.len(), format!("The check is incomplete: {} occurred.", counted(report.errors.len(), "failure")));
+    lines
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn listed(mut names: Vec<String>) -> String {
+    if names.len() > MAX_NAMES {
+        let rest = names.split_off(MAX_NAMES).len();
+        names.push(format!("{rest} more"));
+    }
+    let last = names.pop().unwrap_or_default();
+    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+}
