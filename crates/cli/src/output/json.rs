@@ -5,10 +5,11 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
-use tflint_engine::{self as engine, Diagnostic, Report, RunError, Safety};
+use tflint_engine::{self as engine, Diagnostic, Report, RunError};
 
 use super::summary::Counts;
-use super::{Printing, page_path, plain, tflint_level};
+use super::wording::{page_path, safety_name, tflint_level};
+use super::{Printing, plain};
 
 pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::Result<()> {
     let summary = &report.summary;
@@ -150,10 +151,7 @@ impl<'a> Issue<'a> {
             fixed: diagnostic.is_fixed(),
             fix: diagnostic.fix.as_ref().map(|fix| Fix {
                 title: &fix.title,
-                safety: match fix.safety {
-                    Safety::Safe => "safe",
-                    Safety::Unsafe => "unsafe",
-                },
+                safety: safety_name(fix.safety),
                 edits: fix.edits.iter().map(|edit| Edit { range: range(&edit.range), text: &edit.text }).collect(),
             }),
         }

@@ -1,17 +1,23 @@
 //! Prints a report, for people and for other programs.
 
+mod compact;
 mod excerpt;
+mod github;
+mod gitlab;
 mod json;
 mod plain;
 mod rich;
+mod sarif;
 mod summary;
+mod wording;
+mod xml;
 
 use std::io::{self, BufWriter, Write};
 use std::path::{MAIN_SEPARATOR, Path};
 use std::str::FromStr;
 
 use clap::ValueEnum;
-use tflint_engine::{Diagnostic, Range, Report, Rule, RunError, Severity, relative_path};
+use tflint_engine::{Diagnostic, Range, Report, Rule, RunError, baseline, relative_path};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -59,8 +65,13 @@ pub fn write(format: Format, report: &Report, printing: &Printing, out: &mut dyn
     let mut out = BufWriter::new(out);
     match format {
         Format::Default => rich::write(report, printing, &mut out),
+        Format::Compact => compact::write(report, printing, &mut out),
         Format::Json => json::write(report, printing, &mut out),
-        _ => Err(io::ErrorKind::Unsupported.into()),
+        Format::Sarif => sarif::write(report, printing, &mut out),
+        Format::Junit => xml::write_junit(report, printing, &mut out),
+        Format::Checkstyle => xml::write_checkstyle(report, printing, &mut out),
+        Format::Github => github::write(report, printing, &mut out),
+        Format::Gitlab => gitlab::write(report, printing, &mut out),
     }?;
     out.flush()
 }
@@ -75,8 +86,12 @@ pub fn write_errors(format: Format, report: &Report, printing: &Printing, out: &
 }
 
 impl Printing<'_> {
+    fn at_root(&self) -> Self {
+        Printing { working_directory: self.root, ..*self }
+    }
+
     fn path(&self, path: &Path) -> String {
-        path_from(self.working_directory, path)
+        relative_path(path, self.working_directory).to_string_lossy().replace(MAIN_SEPARATOR, "/")
     }
 
     fn place(&self, range: &Range) -> String {
@@ -90,24 +105,13 @@ impl Printing<'_> {
     }
 }
 
-fn path_from(base: &Path, path: &Path) -> String {
-    relative_path(path, base).to_string_lossy().replace(MAIN_SEPARATOR, "/")
-}
-
 /// The findings that are still in the code.
 fn remaining(report: &Report) -> impl Iterator<Item = &Diagnostic> {
     report.diagnostics.iter().filter(|diagnostic| !diagnostic.is_fixed())
 }
 
-/// Where the rule's page is in the repository of tflint-rs.
-fn page_path(rule: &Rule) -> String {
-    format!("rules/src/{}{}.md", if rule.style().is_some() { "style/" } else { "" }, rule.name)
-}
-
-/// TFLint's spelling in JSON and Checkstyle.
-fn tflint_level(severity: Severity) -> &'static str {
-    match severity {
-        Severity::Notice => "info",
-        other => other.name(),
-    }
+/// The findings that are still in the code, each with a name that survives lines moving.
+fn fingerprinted<'a>(report: &'a Report, root: &Path) -> impl Iterator<Item = (&'a Diagnostic, String)> {
+    let fingerprints = baseline::fingerprints(&report.diagnostics, root);
+    report.diagnostics.iter().zip(fingerprints).filter(|(diagnostic, _)| !diagnostic.is_fixed())
 }

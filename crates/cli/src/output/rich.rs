@@ -7,13 +7,11 @@ use std::sync::Arc;
 use codespan_reporting::diagnostic::{self as codespan, LabelStyle};
 use codespan_reporting::term::termcolor::{Buffer, Color, ColorSpec, WriteColor};
 use codespan_reporting::term::{self, Config, Styles, StylesWriter};
-use tflint_engine::{Diagnostic, Fix, FixState, Range, Report, Safety, Severity, Source};
+use tflint_engine::{Diagnostic, Fix, FixState, Range, Report, Severity, Source};
 
 use super::excerpt::{CONTEXT_LINES, Excerpt, Excerpts, Lines};
+use super::wording::{advice, causes};
 use super::{Printing, plain, remaining, summary};
-
-/// The label of a module argument that causes a finding.
-pub const PASSED_HERE: &str = "passed here";
 
 pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::Result<()> {
     let mut renderer = Renderer::new(printing);
@@ -26,7 +24,7 @@ pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::
             headed(printing, Color::Green, &format!("fixed[{}]", diagnostic.rule.name), &plain::line(&text), out)?;
         }
     }
-    summary::lines(report, printing).iter().try_for_each(|line| writeln!(out, "{}", plain::line(line)))
+    summary::write(report, printing, out)
 }
 
 pub fn write_errors(report: &Report, printing: &Printing, mut out: &mut dyn Write) -> io::Result<()> {
@@ -111,27 +109,4 @@ fn labels(diagnostic: &Diagnostic) -> Vec<Label<'_>> {
         Label { style: LabelStyle::Primary, range: &diagnostic.primary.range, text: &diagnostic.primary.text };
     let others = causes(diagnostic).map(|(range, text)| Label { style: LabelStyle::Secondary, range, text });
     [primary].into_iter().chain(others).collect()
-}
-
-/// The other places that a finding speaks of: its related labels, then the callers that have none.
-pub fn causes(diagnostic: &Diagnostic) -> impl Iterator<Item = (&Range, &str)> {
-    let related = diagnostic.related.iter().map(|label| (&label.range, label.text.as_str()));
-    let is_labelled = |caller: &Range| {
-        diagnostic.related.iter().any(|it| it.range.span == caller.span && it.range.source.path == caller.source.path)
-    };
-    related.chain(diagnostic.callers.iter().filter(move |it| !is_labelled(it)).map(|range| (range, PASSED_HERE)))
-}
-
-/// What follows the code: the notes, the help and the fix on offer.
-pub fn advice(diagnostic: &Diagnostic) -> impl Iterator<Item = String> {
-    let help = diagnostic.help.iter().map(|help| format!("help: {help}"));
-    let fix = diagnostic.fix.iter().map(|fix| format!("fix: {} ({})", fix.title, fix_flags(fix.safety)));
-    diagnostic.notes.iter().cloned().chain(help).chain(fix)
-}
-
-pub fn fix_flags(safety: Safety) -> &'static str {
-    match safety {
-        Safety::Safe => "--fix",
-        Safety::Unsafe => "--fix --unsafe-fixes",
-    }
 }

@@ -1,10 +1,12 @@
 //! What a run found, and what it could not look at.
 
+use std::io::{self, Write};
+
 use serde::Serialize;
 use tflint_engine::{Report, Safety, Severity};
 
-use super::rich::fix_flags;
-use super::{Printing, remaining};
+use super::wording::fix_flags;
+use super::{Printing, plain, remaining};
 
 /// A list in the summary names this many, and counts the rest.
 const MAX_NAMES: usize = 5;
@@ -36,8 +38,12 @@ impl Counts {
     }
 }
 
+pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::Result<()> {
+    lines(report, printing).iter().try_for_each(|line| writeln!(out, "{}", plain::line(line)))
+}
+
 /// Empty when nothing was checked, so that a failure to run never reads as a clean result.
-pub fn lines(report: &Report, printing: &Printing) -> Vec<String> {
+fn lines(report: &Report, printing: &Printing) -> Vec<String> {
     let (summary, counts) = (&report.summary, Counts::of(report));
     if summary.files == 0 && report.diagnostics.is_empty() && !report.errors.is_empty() {
         return Vec::new();
