@@ -70,7 +70,8 @@ impl Baseline {
     pub fn read(path: &Path, root: &Path) -> Result<Baseline, RunError> {
         let text = read_text(path, "baseline", MAX_BASELINE_BYTES)?;
         let damaged = |error: serde_json::Error| {
-            let cause = if text.contains("\n<<<<<<<") { "it holds a merge conflict".to_owned() } else { error.to_string() };
+            let cause =
+                if text.contains("\n<<<<<<<") { "it holds a merge conflict".to_owned() } else { error.to_string() };
             RunError::at(path, format!("this baseline is damaged: {cause}; write it again with --write-baseline"))
         };
         let Header { version } = serde_json::from_str(&text).map_err(damaged)?;
@@ -151,7 +152,9 @@ fn replace(path: &Path, text: &str) -> std::io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let existing = path.metadata().ok();
     if existing.as_ref().is_some_and(|it| !it.is_file()) {
-        return Err(if path.is_dir() { std::io::ErrorKind::IsADirectory } else { std::io::ErrorKind::Unsupported }.into());
+        return Err(
+            if path.is_dir() { std::io::ErrorKind::IsADirectory } else { std::io::ErrorKind::Unsupported }.into()
+        );
     }
     // Created as any file is, since a temporary file would be readable by its owner alone.
     let create = |path: &Path| std::fs::File::create_new(path);

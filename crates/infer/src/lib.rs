@@ -1,1 +1,29 @@
-//! The evaluator: types, conversions and failures as data.
+//! The evaluator: types, conversions and failures as data, with no wording and no severity.
+//!
+//! [`Program::analyse`] evaluates one module for any input, then again for particular inputs that are legal or
+//! given. Making an input less known never creates a failure.
+
+mod analysis;
+mod environment;
+mod eval;
+mod event;
+mod findings;
+mod functions;
+mod instance;
+mod plan;
+mod problem;
+mod program;
+mod providers;
+mod release;
+mod site;
+mod trace;
+mod witness;
+
+pub use analysis::{Analysis, Declarations, Gaps};
+pub use environment::{Environment, MAX_DATA_FILE_BYTES};
+pub use event::{Circumstance, Event, Evidence, Input, InputSource, Observer, ObserverKind, TemplateLine};
+pub use problem::*;
+pub use program::{Callee, Ownership, Program, Unit};
+pub use providers::ruled_out_providers;
+pub use site::{Anchor, ModuleId, Site};
+pub use trace::{Conversion, Trace};

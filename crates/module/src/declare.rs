@@ -8,6 +8,8 @@ mod settings;
 mod type_expr;
 mod values;
 
+pub use type_expr::read_type;
+
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;

@@ -16,6 +16,7 @@ mod structure;
 mod version;
 
 pub use closest::closest;
+pub use declare::read_type;
 pub use files::*;
 pub use installed::InstalledModules;
 pub use model::*;

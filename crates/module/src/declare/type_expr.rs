@@ -192,3 +192,8 @@ fn invalid(cx: &mut Context, problem: StructureProblem) -> TypeExpr {
     cx.report_unknown(problem);
     TypeExpr::Invalid
 }
+
+/// Reads a type that is written inside an expression, as the second argument of `convert` is.
+pub fn read_type(module: &crate::Module, at: ExprRef) -> TypeExpr {
+    read(&mut Context::new(module), at)
+}

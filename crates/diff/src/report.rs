@@ -1,0 +1,56 @@
+//! Prints the changes.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use crate::change::{Change, Verdict};
+
+#[derive(Serialize)]
+pub struct Report {
+    old: String,
+    new: String,
+    breaking: Vec<Change>,
+    compatible: Vec<Change>,
+    not_compared: Vec<Change>,
+}
+
+impl Report {
+    pub fn new(old: String, new: String, changes: Vec<Change>) -> Report {
+        let mut report = Report { old, new, breaking: Vec::new(), compatible: Vec::new(), not_compared: Vec::new() };
+        for change in changes {
+            match change.verdict {
+                Verdict::Breaking => report.breaking.push(change),
+                Verdict::Compatible => report.compatible.push(change),
+                Verdict::NotCompared => report.not_compared.push(change),
+            }
+        }
+        report
+    }
+
+    pub fn is_breaking(&self) -> bool {
+        !self.breaking.is_empty()
+    }
+
+    pub fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
+        let Report { old, new, breaking, compatible, not_compared } = self;
+        for (title, changes) in [("Breaking", breaking), ("Compatible", compatible), ("Not compared", not_compared)] {
+            if !changes.is_empty() {
+                writeln!(out, "{title}:")?;
+                changes.iter().try_for_each(|change| writeln!(out, "  {change}"))?;
+                writeln!(out)?;
+            }
+        }
+        match (breaking.len(), compatible.len(), not_compared.len()) {
+            (0, 0, 0) => writeln!(out, "From {old} to {new}: no change to inputs or outputs."),
+            (breaking, compatible, others) => {
+                writeln!(out, "From {old} to {new}: {breaking} breaking, {compatible} compatible, {others} not compared.")
+            }
+        }
+    }
+
+    pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
+        serde_json::to_writer_pretty(&mut *out, self)?;
+        writeln!(out)
+    }
+}

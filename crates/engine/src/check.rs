@@ -1,0 +1,125 @@
+//! A whole run: select, load, analyse, word and filter, on all cores.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+use tflint_module::Files;
+
+use crate::group::Group;
+use crate::load::{Surroundings, load};
+use crate::report::{Report, RunError};
+use crate::rule::Rule;
+use crate::selection::{Batch, Interest, batches};
+use crate::settings::Settings;
+
+/// The stack that every thread which checks needs, rayon's included. Expressions nest, and calls nest them again.
+pub const STACK_BYTES: usize = 64 << 20;
+
+pub struct Checker<'a> {
+    pub(crate) settings: &'a Settings,
+    pub(crate) files: &'a dyn Files,
+    pub(crate) rules: &'static [&'static Rule],
+    pub(crate) surroundings: Surroundings,
+    progress: Option<&'a Progress>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// Directories and files, relative to the working directory or absolute.
+    pub paths: Vec<PathBuf>,
+    pub recursion: Recursion,
+    pub fixes: FixSearch,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recursion {
+    Subdirectories,
+    TopOnly,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FixSearch {
+    /// Each finding's repairs are tried, and the first that holds is offered.
+    Verified,
+    /// No fix is offered, which saves analysing again.
+    Skipped,
+}
+
+/// Counts modules, for another thread to show.
+#[derive(Debug, Default)]
+pub struct Progress {
+    pub done: AtomicUsize,
+    pub total: AtomicUsize,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(settings: &'a Settings, files: &'a dyn Files, rules: &'static [&'static Rule]) -> Self {
+        Checker { settings, files, rules, surroundings: Surroundings::default(), progress: None }
+    }
+
+    pub fn with_progress(self, progress: &'a Progress) -> Self {
+        Checker { progress: Some(progress), ..self }
+    }
+
+    /// One batch is in memory for each thread, so memory follows the largest batch and not the repository.
+    pub fn check(&self, request: &Request) -> Report {
+        let (batches, errors) = batches(self, request);
+        if let Some(progress) = self.progress {
+            progress.total.fetch_add(batches.iter().map(|batch| batch.modules.len()).sum(), Ordering::Relaxed);
+        }
+        let check = |(index, batch): (usize, &Batch)| (index, self.check_batch(batch, request.fixes));
+        let mut parts: Vec<(usize, Report)> = batches.iter().enumerate().par_bridge().map(check).collect();
+        parts.sort_by_key(|(index, _)| *index);
+        let mut report = Report { errors, ..Report::default() };
+        parts.into_iter().for_each(|(_, part)| report.absorb(part));
+        report.sort();
+        report
+    }
+
+    /// Checks these module directories, and looks at no other unless they call it. They need not be on disk.
+    pub fn check_modules(&self, directories: &[PathBuf], fixes: FixSearch) -> Report {
+        let mut report = self.check_batch(&batch_of(directories), fixes);
+        report.sort();
+        report
+    }
+
+    /// Loads and analyses these module directories, and what they call.
+    pub fn analyse(&'a self, directories: &[PathBuf]) -> (Group<'a>, Vec<RunError>) {
+        let (group, mut errors) = load(self, &batch_of(directories));
+        errors.extend(group.analyse());
+        (group, errors)
+    }
+
+    fn check_batch(&self, batch: &Batch, fixes: FixSearch) -> Report {
+        let first = batch.modules.first().map_or(Path::new("."), |(directory, _)| directory);
+        let report = guarded(first, || {
+            let (group, mut errors) = load(self, batch);
+            errors.extend(group.analyse());
+            let mut report = group.report(fixes);
+            report.errors.extend(errors);
+            report
+        });
+        if let Some(progress) = self.progress {
+            progress.done.fetch_add(batch.modules.len(), Ordering::Relaxed);
+        }
+        report.unwrap_or_else(|error| Report { errors: vec![error], ..Report::default() })
+    }
+}
+
+fn batch_of(directories: &[PathBuf]) -> Batch {
+    Batch { modules: directories.iter().map(|it| (it.clone(), Interest::Asked)).collect(), ..Batch::default() }
+}
+
+/// Turns a panic into an error about one module, so that the others are still checked.
+pub(crate) fn guarded<T>(module: &Path, work: impl FnOnce() -> T) -> Result<T, RunError> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let text = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+        // What follows a quote or a colon may be the user's data.
+        let text = text.and_then(|it| it.split(['`', '"', ':']).next()).unwrap_or_default().trim();
+        let message =
+            format!("internal error while checking this module ({text}); this is a bug in tflint-rs, please report it");
+        RunError::at(module, message)
+    })
+}

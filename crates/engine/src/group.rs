@@ -1,0 +1,144 @@
+//! Modules that are loaded together, from analysis to report.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use tflint_infer::{Callee, ModuleId, Ownership, Program};
+use tflint_module::FileRole;
+
+use crate::check::{Checker, FixSearch, guarded};
+use crate::draft::Location;
+use crate::finding::{Finding, merge};
+use crate::publish::Publisher;
+use crate::report::{Report, RunError, Summary};
+use crate::selection::Interest;
+use crate::settings::{Level, ModuleSettings};
+
+pub struct Group<'a> {
+    pub(crate) checker: &'a Checker<'a>,
+    pub program: Program<'a>,
+    /// By module.
+    pub(crate) members: Vec<Member>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Member {
+    pub interest: Interest,
+    pub settings: Arc<ModuleSettings>,
+}
+
+impl Group<'_> {
+    pub fn find(&self, directory: &Path) -> Option<ModuleId> {
+        self.program.ids().find(|id| self.program.module(*id).directory == directory)
+    }
+
+    /// Analyses each module that is not yet, after those that it calls.
+    pub(crate) fn analyse(&self) -> Vec<RunError> {
+        let mut heights: Vec<usize> = Vec::new();
+        let mut levels: Vec<Vec<ModuleId>> = Vec::new();
+        for id in self.program.ids() {
+            let height = self.program.unit(id).called_modules().map(|it| heights[it.index()] + 1).max().unwrap_or(0);
+            heights.push(height);
+            levels.resize_with(levels.len().max(height + 1), Vec::new);
+            levels[height].extend(self.program.analysis(id).is_none().then_some(id));
+        }
+        let analyse =
+            |id: &ModuleId| guarded(&self.program.module(*id).directory, || _ = self.program.analyse(*id)).err();
+        levels
+            .iter()
+            .flat_map(|level| level.par_iter().with_max_len(1).filter_map(analyse).collect::<Vec<_>>())
+            .collect()
+    }
+
+    pub fn report(&self, fixes: FixSearch) -> Report {
+        let checked: Vec<ModuleId> = self.program.ids().filter(|id| self.is_checked(*id)).collect();
+        let (mut findings, errors) = self.findings(&checked);
+        findings.retain(|finding| self.is_shown(finding));
+        crate::suppress::apply(self, &mut findings);
+        let mut findings =
+            merge(self, findings.into_iter().filter_map(|finding| self.with_configured_level(finding)).collect());
+        match fixes {
+            FixSearch::Verified => crate::fix::verify(self, &mut findings),
+            FixSearch::Skipped => findings.iter_mut().for_each(|finding| finding.draft.repairs.clear()),
+        }
+        let mut publisher = Publisher::new(self);
+        Report {
+            diagnostics: findings.into_iter().map(|it| publisher.publish(it)).collect(),
+            errors,
+            summary: self.summary(),
+        }
+    }
+
+    pub(crate) fn interest(&self, id: ModuleId) -> Interest {
+        self.members[id.index()].interest
+    }
+
+    fn is_checked(&self, id: ModuleId) -> bool {
+        self.program.unit(id).ownership == Ownership::Local
+    }
+
+    /// The file of a location, as the module names it.
+    pub(crate) fn path(&self, location: Location) -> PathBuf {
+        let module = self.program.module(location.module);
+        module
+            .files
+            .get(location.place.file.0 as usize)
+            .map_or_else(|| module.directory.clone(), |file| file.path.clone())
+    }
+
+    /// The file of a location, with links resolved.
+    pub(crate) fn real_path(&self, location: Location) -> PathBuf {
+        let path = self.path(location);
+        path.is_absolute().then(|| self.checker.files.resolve(&path)).flatten().unwrap_or(path)
+    }
+
+    /// A finding is shown if it, or an argument that causes it, lies in a module that was asked for.
+    fn is_shown(&self, finding: &Finding) -> bool {
+        let is_asked = |it: &Location| {
+            self.interest(it.module) == Interest::Asked && !self.checker.settings.is_excluded(&self.path(*it))
+        };
+        let mut own = finding.callers.iter().chain([&finding.draft.location]);
+        own.any(is_asked) || (self.interest(finding.checked) == Interest::Caller && self.involves_asked_module(finding))
+    }
+
+    fn involves_asked_module(&self, finding: &Finding) -> bool {
+        let (id, unit) = (finding.checked, self.program.unit(finding.checked));
+        let is_asked =
+            |index: usize| matches!(unit.callees[index], Callee::Module(it) if self.interest(it) == Interest::Asked);
+        let mut own = finding.callers.iter().chain([&finding.draft.location]).filter(|it| it.module == id);
+        let is_in_linked_file = |it: &Location| {
+            self.find(self.real_path(*it).parent().unwrap_or(Path::new("")))
+                .is_some_and(|it| self.interest(it) == Interest::Asked)
+        };
+        finding.rule.style().is_none()
+            && own.any(|it| {
+                !self.checker.settings.is_excluded(&self.path(*it))
+                    && (is_in_linked_file(it) || self.program.calls_behind(id, it.place).into_iter().any(is_asked))
+            })
+    }
+
+    fn with_configured_level(&self, mut finding: Finding) -> Option<Finding> {
+        match self.members[finding.checked.index()].settings.level(finding.rule, &self.path(finding.draft.location)) {
+            Level::Off => return None,
+            Level::On => {}
+            Level::Is(severity) => finding.severity = severity,
+        }
+        Some(finding)
+    }
+
+    fn summary(&self) -> Summary {
+        let mut summary = Summary::default();
+        for id in self.program.ids().filter(|id| self.interest(*id) == Interest::Asked) {
+            let module = self.program.module(id);
+            summary.modules += usize::from(module.has_configuration());
+            summary.files +=
+                module.files.iter().filter(|file| file.role != FileRole::Values || file.path.is_absolute()).count();
+            let Some(gaps) = self.program.analysis(id).map(|analysis| &analysis.gaps) else { continue };
+            summary.unchecked_calls += gaps.unavailable_calls;
+            summary.unchecked_providers.extend(gaps.providers.iter().map(|it| it.to_string()));
+            summary.limited_modules.extend(gaps.has_hit_limit.then(|| module.directory.clone()));
+        }
+        summary
+    }
+}

@@ -1,0 +1,316 @@
+//! Reads a batch of modules and everything that they call.
+
+use std::collections::BTreeMap;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use tflint_infer::{Callee, Environment, ModuleId, Ownership, Program, Unit, ruled_out_providers};
+use tflint_module::{
+    Call, Entry, FileId, FileRole, Files, InstalledModules, MAX_FILE_BYTES, Module, ModuleSource, SourceFile, TypeExpr,
+    UnreadReason, VersionConstraint, classify,
+};
+use tflint_parser::{Expr, FileKind};
+
+use crate::check::{Checker, guarded};
+use crate::group::{Group, Member};
+use crate::report::RunError;
+use crate::selection::{Batch, Interest};
+use crate::settings::{CallModules, ModuleSettings};
+
+/// A directory that is waiting to be read.
+#[derive(Clone)]
+struct Wanted {
+    interest: Interest,
+    ownership: Ownership,
+    /// The `.terraform/modules` of the module that leads here.
+    installed: Option<Arc<InstalledModules>>,
+}
+
+struct Loaded {
+    module: Module,
+    wanted: Wanted,
+    settings: Arc<ModuleSettings>,
+    targets: Vec<Target>,
+}
+
+enum Target {
+    Directory(PathBuf, Ownership),
+    Missing,
+    Unavailable,
+}
+
+pub(crate) fn load<'a>(checker: &'a Checker<'a>, batch: &Batch) -> (Group<'a>, Vec<RunError>) {
+    let mut loaded: BTreeMap<PathBuf, Loaded> = BTreeMap::new();
+    let mut failures: BTreeMap<PathBuf, RunError> = BTreeMap::new();
+    let first = |interest| Wanted { interest, ownership: Ownership::Local, installed: None };
+    let mut wave: BTreeMap<PathBuf, Wanted> =
+        batch.modules.iter().map(|(path, interest)| (path.clone(), first(*interest))).collect();
+    while !wave.is_empty() {
+        let results: Vec<_> = wave
+            .into_par_iter()
+            .map(|(path, wanted)| (guarded(&path, || read(checker, &path, wanted)).flatten(), path))
+            .collect();
+        let mut next = Vec::new();
+        for (result, path) in results {
+            match result {
+                Ok(it) => {
+                    // Of a mere caller's calls, only those to what was asked for matter.
+                    next.extend(it.called().filter(|_| it.wanted.interest != Interest::Caller));
+                    loaded.insert(path, it);
+                }
+                Err(error) => _ = failures.insert(path, error),
+            }
+        }
+        wave = next
+            .into_iter()
+            .rev()
+            .filter(|(path, _)| !loaded.contains_key(path) && !failures.contains_key(path))
+            .collect();
+    }
+    let mut errors: Vec<RunError> = failures.into_values().collect();
+    let mut ordered = callees_first(loaded);
+    for file in &batch.loose_files {
+        match read_loose(checker, file) {
+            Ok(it) => ordered.push((it, Vec::new())),
+            Err(error) => errors.push(error),
+        }
+    }
+    let mut is_called = vec![false; ordered.len()];
+    for callee in ordered.iter().flat_map(|(_, callees)| callees) {
+        if let Callee::Module(id) = callee {
+            is_called[id.index()] = true;
+        }
+    }
+    let (mut units, mut members) = (Vec::new(), Vec::new());
+    for ((mut it, callees), is_called) in ordered.into_iter().zip(is_called) {
+        let is_root = !is_called && it.wanted.interest == Interest::Asked;
+        let value_sets = match it.wanted.interest {
+            Interest::Callee => Vec::new(),
+            _ => value_sets(checker, &mut it, is_root, &mut errors),
+        };
+        let distant_providers = checker.surroundings.distant_providers(checker, &it.module);
+        units.push(Unit {
+            module: Arc::new(it.module),
+            callees,
+            value_sets,
+            ownership: it.wanted.ownership,
+            distant_providers,
+        });
+        members.push(Member { interest: it.wanted.interest, settings: it.settings });
+    }
+    let environment = Environment::new(checker.files, checker.settings.schemas(), checker.settings.root());
+    (Group { checker, program: Program::new(environment, units), members }, errors)
+}
+
+impl Loaded {
+    fn called(&self) -> impl Iterator<Item = (PathBuf, Wanted)> {
+        self.targets.iter().filter_map(|target| match target {
+            Target::Directory(path, ownership) => Some((
+                path.clone(),
+                Wanted { interest: Interest::Callee, ownership: *ownership, ..self.wanted.clone() },
+            )),
+            _ => None,
+        })
+    }
+}
+
+fn read(checker: &Checker, directory: &Path, mut wanted: Wanted) -> Result<Loaded, RunError> {
+    let settings = checker.settings.for_module(directory)?;
+    let module = Module::load(checker.files, directory, checker.settings.dialect())
+        .map_err(|error| RunError::at(directory, format!("cannot read this directory: {}", error.kind())))?;
+    if wanted.installed.is_none() && module.calls.iter().any(|call| matches!(call.source, ModuleSource::Remote(_))) {
+        let data_directory = directory.join(checker.settings.data_directory());
+        wanted.installed = InstalledModules::load(checker.files, &data_directory).map(Arc::new);
+    }
+    let targets = module.calls.iter().map(|call| target_of(checker, &module, call, &wanted, &settings)).collect();
+    Ok(Loaded { module, wanted, settings, targets })
+}
+
+fn target_of(checker: &Checker, module: &Module, call: &Call, caller: &Wanted, settings: &ModuleSettings) -> Target {
+    let literal = |expr| match module.expr(expr) {
+        Expr::String(text) => Some(text),
+        _ => None,
+    };
+    if settings.call_modules == CallModules::None
+        || call.source_argument.and_then(literal).is_some_and(|it| settings.ignores_module(it))
+    {
+        return Target::Unavailable;
+    }
+    match &call.source {
+        ModuleSource::Local(path) => {
+            checker.files.resolve(path).map_or(Target::Missing, |real| Target::Directory(real, caller.ownership))
+        }
+        ModuleSource::Remote(source) if settings.call_modules == CallModules::All => {
+            let version = call.version.and_then(literal).and_then(|text| VersionConstraint::parse(text));
+            let installed = || caller.installed.as_ref()?.find(source, version.as_ref());
+            let directory =
+                checker.settings.mapped_module(source).or_else(installed).and_then(|it| checker.files.resolve(&it));
+            directory.map_or(Target::Unavailable, |real| Target::Directory(real, Ownership::Remote))
+        }
+        _ => Target::Unavailable,
+    }
+}
+
+/// Orders the modules so that each comes after those it calls, and cuts the calls that would close a cycle.
+fn callees_first(loaded: BTreeMap<PathBuf, Loaded>) -> Vec<(Loaded, Vec<Callee>)> {
+    #[derive(Clone, Copy)]
+    enum State {
+        New,
+        Open,
+        Done(ModuleId),
+    }
+    let (paths, loaded): (Vec<PathBuf>, Vec<Loaded>) = loaded.into_iter().unzip();
+    let mut states = vec![State::New; loaded.len()];
+    let mut order: Vec<(usize, Vec<Callee>)> = Vec::new();
+    for root in 0..loaded.len() {
+        let mut path: Vec<(usize, Vec<Callee>)> = Vec::new();
+        path.extend(matches!(states[root], State::New).then(|| (root, Vec::new())));
+        while let Some((at, callees)) = path.last_mut() {
+            states[*at] = State::Open;
+            let callee = match loaded[*at].targets.get(callees.len()) {
+                None => {
+                    states[*at] = State::Done(ModuleId(order.len() as u32));
+                    order.extend(path.pop());
+                    continue;
+                }
+                Some(Target::Missing) => Callee::Missing,
+                Some(Target::Unavailable) => Callee::Unavailable,
+                Some(Target::Directory(directory, _)) => {
+                    match paths.binary_search(directory).map(|it| (it, states[it])) {
+                        // An empty directory is more likely a submodule that is not checked out than a module.
+                        Ok((index, _)) if !loaded[index].module.has_configuration() => Callee::Unavailable,
+                        Ok((_, State::Done(id))) => Callee::Module(id),
+                        Ok((_, State::Open)) => Callee::Cyclic,
+                        Ok((index, State::New)) => {
+                            path.push((index, Vec::new()));
+                            continue;
+                        }
+                        Err(_) => Callee::Unavailable,
+                    }
+                }
+            };
+            callees.push(callee);
+        }
+    }
+    let mut loaded: Vec<Option<Loaded>> = loaded.into_iter().map(Some).collect();
+    order.into_iter().filter_map(|(index, callees)| Some((loaded[index].take()?, callees))).collect()
+}
+
+fn read_values(files: &dyn Files, path: &Path) -> Result<Arc<SourceFile>, RunError> {
+    let bytes = files.read(path, MAX_FILE_BYTES).map_err(|reason| {
+        let reason = match reason {
+            UnreadReason::DanglingLink => "it is a link to nothing".to_owned(),
+            UnreadReason::NotRegularFile => "it is not a regular file".to_owned(),
+            UnreadReason::TooLarge { limit, .. } => format!("it is larger than the limit of {} MiB", limit >> 20),
+            UnreadReason::Io(reason) => reason,
+        };
+        RunError::at(path, format!("cannot read this variables file: {reason}"))
+    })?;
+    let kind = if path.extension().is_some_and(|it| it == "json") { FileKind::JsonValues } else { FileKind::Native };
+    Ok(Arc::new(SourceFile::new(path.to_owned(), kind, FileRole::Values, bytes)))
+}
+
+fn read_loose(checker: &Checker, file: &Path) -> Result<Loaded, RunError> {
+    let directory = file.parent().unwrap_or(file);
+    let mut module = Module::default();
+    module.directory = directory.to_owned();
+    // A link to nothing has no syntax to check, and must not block a commit.
+    if checker.files.resolve(file).is_some() {
+        module.add_values(read_values(checker.files, file)?);
+    }
+    let wanted = Wanted { interest: Interest::Asked, ownership: Ownership::Local, installed: None };
+    Ok(Loaded { module, wanted, settings: checker.settings.for_module(directory)?, targets: Vec::new() })
+}
+
+/// Terraform's order: the environment, automatic files, named files, then single values.
+fn value_sets(checker: &Checker, loaded: &mut Loaded, is_root: bool, errors: &mut Vec<RunError>) -> Vec<Vec<FileId>> {
+    let (module, settings) = (&mut loaded.module, &loaded.settings);
+    if !module.has_configuration() {
+        return Vec::new();
+    }
+    let mut add_files = |module: &mut Module, paths: &[PathBuf]| -> Vec<FileId> {
+        let add = |path: &PathBuf| match module.file_ids().find(|id| module.file(*id).path == *path) {
+            Some(known) => Some(known),
+            None => {
+                read_values(checker.files, path).map(|file| module.add_values(file)).map_err(|it| errors.push(it)).ok()
+            }
+        };
+        paths.iter().filter_map(add).collect()
+    };
+    let (mut before, mut after) = (module.automatic_values.clone(), Vec::new());
+    if is_root {
+        before.splice(0..0, add_assignments(module, "TF_VAR_", checker.settings.environment_variables()));
+        after.extend(add_files(module, &settings.variable_files));
+        after.extend(add_assignments(module, "--var ", &settings.variables));
+    }
+    let mut alternatives: Vec<Vec<FileId>> =
+        settings.alternative_values.iter().map(|paths| add_files(module, paths)).collect();
+    if alternatives.is_empty() {
+        alternatives.push(Vec::new());
+    }
+    alternatives.into_iter().map(|files| [&before[..], &files, &after].concat()).filter(|set| !set.is_empty()).collect()
+}
+
+/// Makes a tfvars file of each `name=value` that the module declares. Only a collection's value is an expression.
+fn add_assignments(module: &mut Module, origin: &str, assignments: &[(String, String)]) -> Vec<FileId> {
+    let add = |(name, value): &(String, String)| {
+        let constraint = module.variables[module.variable_index(name)?].constraint.as_ref();
+        let is_text = constraint.is_none_or(|it| matches!(it.ty, TypeExpr::String | TypeExpr::Number | TypeExpr::Bool));
+        let text = format!("{name} = {}\n", if is_text { tflint_types::quote(value) } else { value.clone() });
+        let path = PathBuf::from(format!("<{origin}{name}>"));
+        Some(module.add_values(Arc::new(SourceFile::new(path, FileKind::Native, FileRole::Values, text.into_bytes()))))
+    };
+    assignments.iter().filter_map(add).collect()
+}
+
+/// What the directories above a module say about provider versions.
+///
+/// A module with no constraint of its own usually runs under the one above it, even when that is not being checked.
+#[derive(Default)]
+pub(crate) struct Surroundings(Mutex<FxHashMap<PathBuf, Vec<String>>>);
+
+impl Surroundings {
+    fn distant_providers(&self, checker: &Checker, module: &Module) -> Vec<String> {
+        if module.resources.is_empty() {
+            return Vec::new();
+        }
+        let above = module.directory.ancestors().skip(1).take_while(|it| it.starts_with(checker.settings.root()));
+        above.flat_map(|directory| self.ruled_out_in(checker, directory)).collect()
+    }
+
+    fn ruled_out_in(&self, checker: &Checker, directory: &Path) -> Vec<String> {
+        let cache = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = cache().get(directory) {
+            return known.clone();
+        }
+        let module = Module::load(&RequirementsOnly(checker.files), directory, checker.settings.dialect());
+        let ruled_out = module.map(|it| ruled_out_providers(&it, checker.settings.schemas())).unwrap_or_default();
+        cache().insert(directory.to_owned(), ruled_out.clone());
+        ruled_out
+    }
+}
+
+/// Shows a configuration file as empty unless it names providers, so that little needs parsing.
+struct RequirementsOnly<'a>(&'a dyn Files);
+
+impl Files for RequirementsOnly<'_> {
+    fn list(&self, directory: &Path) -> io::Result<Vec<Entry>> {
+        let entries = self.0.list(directory)?;
+        let has_configuration = entries.iter().any(|it| classify(&it.name).is_some());
+        if has_configuration { Ok(entries) } else { Err(ErrorKind::NotFound.into()) }
+    }
+
+    fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, UnreadReason> {
+        let text = self.0.read(path, limit)?;
+        let is_wanted = path.extension().is_some_and(|it| it == "hcl")
+            || memchr::memmem::find(&text, b"required_providers").is_some();
+        Ok(if is_wanted { text } else { Vec::new() })
+    }
+
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        self.0.resolve(path)
+    }
+}

@@ -1,0 +1,186 @@
+//! From the paths of a request to batches of modules that can be checked on their own.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use tflint_module::{FileRole, Files, MAX_FILE_BYTES, classify, local_sources, normalize};
+
+use crate::check::{Checker, Recursion, Request};
+use crate::report::RunError;
+use crate::walk::walk;
+
+/// Why a module is loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Interest {
+    /// It is called by one that is of interest.
+    Callee,
+    /// It calls a module that a file argument stands for. Only what involves that module is shown.
+    Caller,
+    Asked,
+}
+
+/// Modules that are connected by calls or linked files.
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub modules: Vec<(PathBuf, Interest)>,
+    /// Tfvars files that belong to no module, checked for syntax alone.
+    pub loose_files: Vec<PathBuf>,
+    pub bytes: usize,
+}
+
+#[derive(Default)]
+struct Selection {
+    asked: BTreeSet<PathBuf>,
+    /// Those of `asked` whose callers are wanted.
+    changed: BTreeSet<PathBuf>,
+    loose_files: Vec<PathBuf>,
+    links: BTreeSet<PathBuf>,
+    errors: Vec<RunError>,
+}
+
+/// What a look at a directory's text shows, without parsing.
+#[derive(Default)]
+struct Glance {
+    callees: Vec<PathBuf>,
+    bytes: usize,
+}
+
+/// The largest batch comes first.
+pub(crate) fn batches(checker: &Checker, request: &Request) -> (Vec<Batch>, Vec<RunError>) {
+    let mut selection = Selection::default();
+    request.paths.iter().for_each(|path| selection.add(checker, path, request.recursion));
+    let Selection { asked, changed, loose_files, mut links, errors } = selection;
+    let mut candidates = asked.clone();
+    if !changed.is_empty() {
+        let repository = walk(checker.settings.root(), Recursion::Subdirectories, checker.settings);
+        candidates.extend(repository.modules);
+        links.extend(repository.links);
+    }
+    let candidates: Vec<PathBuf> = candidates.into_iter().collect();
+    let glances: Vec<Glance> = match candidates.len() {
+        1 => vec![Glance::default()],
+        _ => candidates.par_iter().map(|directory| glance(checker.files, directory)).collect(),
+    };
+    let linked: Vec<(&Path, PathBuf)> = links
+        .iter()
+        .filter_map(|link| Some((link.parent()?, checker.files.resolve(link)?.parent()?.to_owned())))
+        .collect();
+    let mut sets = Sets::default();
+    let mut members = Vec::new();
+    for (directory, glance) in candidates.iter().zip(&glances) {
+        let sharing = linked.iter().filter(|(own, _)| own == directory).map(|(_, target)| target);
+        let neighbours: Vec<&PathBuf> = glance.callees.iter().chain(sharing).collect();
+        let interest = match asked.contains(directory) {
+            true => Interest::Asked,
+            false if neighbours.iter().any(|it| changed.contains(*it)) => Interest::Caller,
+            false => continue,
+        };
+        neighbours.into_iter().for_each(|neighbour| sets.unite(directory, neighbour));
+        members.push((directory, interest, glance.bytes));
+    }
+    let mut by_set: BTreeMap<usize, Batch> = BTreeMap::new();
+    for (directory, interest, bytes) in members {
+        let batch = by_set.entry(sets.find(directory)).or_default();
+        batch.modules.push((directory.clone(), interest));
+        batch.bytes += bytes;
+    }
+    let mut batches: Vec<Batch> = by_set.into_values().collect();
+    batches.extend((!loose_files.is_empty()).then(|| Batch { loose_files, ..Batch::default() }));
+    batches.sort_by_key(|batch| std::cmp::Reverse(batch.bytes));
+    (batches, errors)
+}
+
+impl Selection {
+    fn add(&mut self, checker: &Checker, path: &Path, recursion: Recursion) {
+        let (files, settings) = (checker.files, checker.settings);
+        let path = settings.working_directory().join(path);
+        if let Some(directory) = files.resolve(&path).filter(|real| real.is_dir()) {
+            let found = walk(&directory, recursion, settings);
+            if found.modules.is_empty() && found.errors.is_empty() {
+                self.errors.push(RunError::at(
+                    normalize(&path),
+                    "this directory holds no Terraform file (.tf, .tf.json or .tofu)",
+                ));
+            }
+            self.asked.extend(found.modules);
+            self.links.extend(found.links);
+            return self.errors.extend(found.errors);
+        }
+        // A linked file belongs to the module that holds the link, so only the directory is resolved.
+        let directory = path.parent().and_then(|parent| files.resolve(parent));
+        let entries = directory.as_ref().and_then(|directory| files.list(directory).ok()).unwrap_or_default();
+        let name = path.file_name().filter(|name| entries.iter().any(|entry| entry.name == *name));
+        let Some((directory, name)) = directory.zip(name) else {
+            return self.errors.push(RunError::at(normalize(&path), "no such file or directory"));
+        };
+        let file = directory.join(name);
+        if settings.is_excluded(&file) {
+            return;
+        }
+        let is_module = entries
+            .iter()
+            .any(|it| !it.is_directory && classify(&it.name).is_some_and(|(_, role)| role != FileRole::Values));
+        match classify(name) {
+            Some((_, FileRole::Values)) => {
+                let mut owners = settings.modules_for_values(&file);
+                owners.extend((is_module && is_automatic(&name.to_string_lossy())).then_some(directory));
+                if owners.is_empty() {
+                    self.loose_files.push(file);
+                }
+                self.asked.extend(owners);
+            }
+            _ if is_module => {
+                self.changed.insert(directory.clone());
+                self.asked.insert(directory);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn is_automatic(name: &str) -> bool {
+    let name = name.strip_suffix(".json").unwrap_or(name);
+    name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
+}
+
+fn glance(files: &dyn Files, directory: &Path) -> Glance {
+    let mut glance = Glance::default();
+    for entry in files.list(directory).unwrap_or_default() {
+        if classify(&entry.name).is_some_and(|(_, role)| role != FileRole::Values)
+            && let Ok(text) = files.read(&directory.join(&entry.name), MAX_FILE_BYTES)
+        {
+            glance.bytes += text.len();
+            glance.callees.extend(local_sources(&text).map(|source| normalize(&directory.join(source))));
+        }
+    }
+    glance.callees.sort();
+    glance.callees.dedup();
+    glance
+}
+
+/// Disjoint sets of directories.
+#[derive(Default)]
+struct Sets<'a> {
+    numbers: rustc_hash::FxHashMap<&'a Path, usize>,
+    parents: Vec<usize>,
+}
+
+impl<'a> Sets<'a> {
+    fn find(&mut self, directory: &'a Path) -> usize {
+        let mut at = *self.numbers.entry(directory).or_insert_with(|| {
+            self.parents.push(self.parents.len());
+            self.parents.len() - 1
+        });
+        while self.parents[at] != at {
+            self.parents[at] = self.parents[self.parents[at]];
+            at = self.parents[at];
+        }
+        at
+    }
+
+    fn unite(&mut self, a: &'a Path, b: &'a Path) {
+        let (a, b) = (self.find(a), self.find(b));
+        self.parents[a.max(b)] = a.min(b);
+    }
+}

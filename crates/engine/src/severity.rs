@@ -1,0 +1,32 @@
+//! The one place where evidence becomes a level.
+
+use tflint_infer::Evidence;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Severity {
+    Notice,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn of(evidence: Evidence) -> Severity {
+        match evidence {
+            Evidence::AlwaysFails | Evidence::FailsForGivenInputs => Severity::Error,
+            Evidence::FailsSometimes(_)
+            | Evidence::FailsWithKnownSchema
+            | Evidence::ChangesData
+            | Evidence::NeverWorks
+            | Evidence::Unchecked => Severity::Warning,
+            Evidence::FailsOnOlderRelease | Evidence::MayBeIntended => Severity::Notice,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Notice => "notice",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Finds the module directories under a path.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use ignore::{WalkBuilder, WalkState};
+use tflint_module::{FileRole, classify};
+
+use crate::check::Recursion;
+use crate::report::RunError;
+use crate::settings::Settings;
+
+#[derive(Default)]
+pub(crate) struct Walk {
+    pub modules: BTreeSet<PathBuf>,
+    /// Configuration files that are links.
+    pub links: BTreeSet<PathBuf>,
+    pub errors: Vec<RunError>,
+}
+
+/// Skips hidden, git-ignored and excluded directories, and does not follow links to directories.
+pub(crate) fn walk(start: &Path, recursion: Recursion, settings: &Settings) -> Walk {
+    let is_in_git = settings.root().join(".git").exists();
+    let mut builder = WalkBuilder::new(start);
+    builder
+        .ignore(false)
+        .git_global(false)
+        .require_git(is_in_git)
+        .parents(is_in_git)
+        .threads(rayon::current_num_threads())
+        .max_depth((recursion == Recursion::TopOnly).then_some(1));
+    let found = Mutex::new(Walk::default());
+    let found_so_far = || found.lock().unwrap_or_else(PoisonError::into_inner);
+    let visit = |entry: Result<ignore::DirEntry, ignore::Error>| {
+        match entry {
+            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {
+                if entry.depth() > 0 && settings.is_excluded(entry.path()) {
+                    return WalkState::Skip;
+                }
+            }
+            Ok(entry) if classify(entry.file_name()).is_some_and(|(_, role)| role != FileRole::Values) => {
+                let mut found = found_so_far();
+                if let Some(directory) = entry.path().parent().filter(|it| !found.modules.contains(*it)) {
+                    found.modules.insert(directory.to_owned());
+                }
+                if entry.path_is_symlink() {
+                    found.links.insert(entry.into_path());
+                }
+            }
+            Ok(_) => {}
+            Err(error) => found_so_far().errors.extend(unreadable(&error, start)),
+        }
+        WalkState::Continue
+    };
+    // Starting threads costs more than walking a small tree.
+    let mut serial = builder.build();
+    const SMALL_TREE_ENTRIES: usize = 64;
+    let first: Vec<_> = serial.by_ref().take(SMALL_TREE_ENTRIES).collect();
+    let is_plain = |entry: &Result<ignore::DirEntry, _>| entry.as_ref().is_ok_and(|it| it.depth() < 2);
+    if first.len() < SMALL_TREE_ENTRIES && first.iter().all(is_plain) {
+        first.into_iter().for_each(|entry| _ = visit(entry));
+    } else {
+        builder.build_parallel().run(|| Box::new(visit));
+    }
+    found.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A `.gitignore` line that is not a valid pattern is git's business, so only I/O errors count.
+fn unreadable(error: &ignore::Error, start: &Path) -> Option<RunError> {
+    let path = match error {
+        ignore::Error::WithDepth { err, .. } => return unreadable(err, start),
+        ignore::Error::WithPath { path, .. } => path,
+        _ => start,
+    };
+    Some(RunError::at(path, format!("cannot read this directory: {}", error.io_error()?.kind())))
+}
+
+/// The git top level at or above `directory`, else `directory` itself.
+pub fn repository_root(directory: &Path) -> PathBuf {
+    directory.ancestors().find(|it| it.join(".git").exists()).unwrap_or(directory).to_owned()
+}
+
+/// The way from `base` to `path`, both absolute, with no leading `./`.
+pub fn relative_path(path: &Path, base: &Path) -> PathBuf {
+    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
+    if shared == 0 {
+        return path.to_owned();
+    }
+    let up = base.components().skip(shared).map(|_| Component::ParentDir);
+    let relative: PathBuf = up.chain(path.components().skip(shared)).collect();
+    if relative.as_os_str().is_empty() { PathBuf::from(".") } else { relative }
+}

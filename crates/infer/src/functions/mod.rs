@@ -1,0 +1,387 @@
+//! Function calls: finding the function, fitting the arguments, and the result.
+
+mod conversions;
+mod files;
+mod mappings;
+mod scalars;
+mod sequences;
+mod sets;
+mod table;
+
+use smol_str::SmolStr;
+use tflint_builtins::{Availability, Builtin};
+use tflint_module::{Dialect, closest};
+use tflint_parser::{self as syntax, ExprId};
+use tflint_types::{
+    Certainty, Converter, Mapping, MappingKinds, Reason, Rest, Sequence, SequenceKinds, Shape, Type, Value,
+};
+
+use crate::eval::Evaluator;
+use crate::event::Evidence;
+use crate::problem::{Cause, Expected, Fault, Problem, Role, UnknownFunctionReason};
+use crate::providers::Trust;
+use crate::release::{Support, has_list_and_map_functions, needs_unseen_release, support};
+use table::{Accepts, Function, Parameter, Totality};
+
+/// A call whose arguments fit their parameters.
+pub(crate) struct Call<'a> {
+    id: ExprId,
+    name: &'a str,
+    written: &'a [ExprId],
+    arguments: Vec<Value>,
+    /// The arguments that `...` adds in unknown number.
+    more: Option<Rest>,
+}
+
+/// Why a function refuses its arguments.
+pub(crate) struct Refusal {
+    argument: Option<usize>,
+    fault: Fault,
+}
+
+type Outcome = Result<Value, Refusal>;
+
+fn refuse<T>(argument: usize, reason: &str) -> Result<T, Refusal> {
+    Err(Refusal { argument: Some(argument), fault: Fault::Value(reason.to_owned()) })
+}
+
+impl Call<'_> {
+    fn written_at(&self, index: usize) -> ExprId {
+        self.written.get(index).or(self.written.last()).copied().unwrap_or(self.id)
+    }
+
+    fn cause(&self) -> Cause {
+        Cause::Function { name: self.name.into(), arguments: self.arguments.clone() }
+    }
+
+    /// Each argument, with whether it is surely passed exactly once.
+    fn all(&self) -> impl Iterator<Item = (&Value, bool)> + Clone {
+        self.arguments.iter().map(|it| (it, true)).chain(self.more.iter().map(|rest| (&rest.value, false)))
+    }
+
+    /// An argument that its parameter made a sequence.
+    fn sequence(&self, index: usize) -> Result<&Sequence, Refusal> {
+        self.arguments[index]
+            .as_sequence()
+            .ok_or(Refusal { argument: Some(index), fault: Fault::Kind(Expected::Sequence) })
+    }
+
+    fn mapping(&self, index: usize) -> Result<&Mapping, Refusal> {
+        self.arguments[index]
+            .as_mapping()
+            .ok_or(Refusal { argument: Some(index), fault: Fault::Kind(Expected::Mapping) })
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Callee<'a> {
+    Own(&'static Function),
+    Builtin(&'static Builtin),
+    Provider(&'a tflint_schemas::Function),
+}
+
+impl<'a> Callee<'a> {
+    fn arity(self) -> (usize, Option<usize>) {
+        let open = |count: usize, is_variadic: bool| (count, (!is_variadic).then_some(count));
+        match self {
+            Callee::Own(it) => (it.required, it.max_arguments()),
+            Callee::Builtin(it) => open(it.parameters.len(), it.variadic.is_some()),
+            Callee::Provider(it) => open(it.parameters.len(), it.variadic.is_some()),
+        }
+    }
+
+    fn parameter(self, index: usize) -> Option<Parameter<'a>> {
+        match self {
+            Callee::Own(it) => it.parameters.get(index).or(it.parameters.last().filter(|_| it.is_variadic)).cloned(),
+            Callee::Builtin(it) => it.parameters.get(index).or(it.variadic.as_ref()).map(Parameter::of_builtin),
+            Callee::Provider(it) => it.parameters.get(index).or(it.variadic.as_ref()).map(Parameter::of_provider),
+        }
+    }
+}
+
+impl<'p> Evaluator<'_, 'p> {
+    pub(crate) fn call(&mut self, id: ExprId, syntax: &syntax::Call) -> Value {
+        let name = syntax.name.text.strip_prefix("core::").unwrap_or(&syntax.name.text);
+        match (name, &*syntax.arguments, syntax.expands_last) {
+            ("try" | "can", _, true) => return self.opaque_call(&[]),
+            ("try", [_, ..], _) => return self.try_each(id, &syntax.arguments),
+            ("can", [argument], _) => return self.can(*argument),
+            ("try" | "can", arguments, _) => {
+                let max = (name == "can").then_some(1);
+                return self
+                    .fail(id, Problem::ArgumentCount { function: name.into(), given: arguments.len(), min: 1, max });
+            }
+            _ => {}
+        }
+        let callee = match self.find_function(id, name) {
+            Ok(Some(callee)) => callee,
+            Ok(None) => return self.opaque_call(&syntax.arguments),
+            Err(reason) => return self.fail(id, Problem::UnknownFunction { name: name.into(), reason }),
+        };
+        if let ("convert", [value, constraint]) = (name, &*syntax.arguments) {
+            return self.convert_call(id, *value, *constraint);
+        }
+        let arguments = syntax.arguments.iter().map(|argument| self.eval(*argument)).collect();
+        let mut call = Call { id, name, written: &syntax.arguments, arguments, more: None };
+        if call.arguments.iter().any(Value::holds_failure) {
+            return Value::failed();
+        }
+        if !call.arguments.iter().all(|argument| self.can_afford(argument)) {
+            self.risks += 1;
+            return call.arguments.iter().fold(Value::unknown(Reason::Limit), Value::derived_from);
+        }
+        if syntax.expands_last
+            && let Err(failed) = self.expand_last(&mut call)
+        {
+            return failed;
+        }
+        self.apply(callee, call)
+    }
+
+    /// A call that we know nothing about. Its arguments are still checked.
+    fn opaque_call(&mut self, arguments: &[ExprId]) -> Value {
+        self.risks += 1;
+        arguments.iter().fold(Value::unknown(Reason::NoSchema), |result, argument| {
+            let value = self.eval(*argument);
+            if value.holds_failure() || result.holds_failure() { Value::failed() } else { result.derived_from(&value) }
+        })
+    }
+
+    fn find_function(&mut self, id: ExprId, name: &str) -> Result<Option<Callee<'p>>, UnknownFunctionReason> {
+        let provider_function = name.strip_prefix("provider::").and_then(|it| it.split_once("::"));
+        if let Some((provider, _)) = provider_function
+            && !self.module.settings.required_providers.iter().any(|it| it.local_name == provider)
+            && !self.module.has_unread_declarations
+            && self.module.dialect == Dialect::Terraform
+        {
+            return Err(UnknownFunctionReason::ProviderNotRequired { provider: provider.into() });
+        }
+        let found = table::find(name).map(|it| (Callee::Own(it), it.availability));
+        let found = found.or_else(|| tflint_builtins::find(name).map(|it| (Callee::Builtin(it), it.availability)));
+        match (found, provider_function) {
+            (Some((callee, availability)), _) => self.check_availability(id, name, availability).map(|()| Some(callee)),
+            (None, Some((provider, function))) => match self.run.program.provider(self.id, provider) {
+                Ok((provider, trust)) => match provider.function(function) {
+                    None if trust == Trust::Exact => {
+                        let suggestion = closest(function, provider.function_names()).map(SmolStr::new);
+                        Err(UnknownFunctionReason::NoSuchName { suggestion })
+                    }
+                    found => Ok(found.map(Callee::Provider)),
+                },
+                Err(_) => Ok(None),
+            },
+            _ if matches!(name, "list" | "map") => {
+                if has_list_and_map_functions(self.module) {
+                    Ok(None)
+                } else {
+                    Err(UnknownFunctionReason::Removed)
+                }
+            }
+            _ if needs_unseen_release(self.module) => Ok(None),
+            _ => {
+                let names = table::names().chain(tflint_builtins::all().map(|it| it.name)).chain(["try", "can"]);
+                self.run.fuel -= 200;
+                let suggestion = self.run.has_fuel().then(|| closest(name, names)).flatten().map(SmolStr::new);
+                Err(UnknownFunctionReason::NoSuchName { suggestion })
+            }
+        }
+    }
+
+    fn check_availability(
+        &mut self,
+        id: ExprId,
+        name: &str,
+        availability: Availability,
+    ) -> Result<(), UnknownFunctionReason> {
+        let dialect = self.module.dialect;
+        let too_new = |since: tflint_module::Version| UnknownFunctionReason::TooNew {
+            dialect,
+            major: since.major,
+            minor: since.minor,
+        };
+        match support(self.module, availability) {
+            Support::Everywhere => Ok(()),
+            Support::NewestOnly(since) => {
+                let problem = Problem::UnknownFunction { name: name.into(), reason: too_new(since) };
+                self.raise(id, problem, Evidence::FailsOnOlderRelease);
+                Ok(())
+            }
+            Support::TooNew(since) => Err(too_new(since)),
+            Support::OtherDialect if needs_unseen_release(self.module) => Ok(()),
+            Support::OtherDialect if dialect == Dialect::Terraform => {
+                Err(UnknownFunctionReason::OnlyIn(Dialect::OpenTofu))
+            }
+            Support::OtherDialect => Err(UnknownFunctionReason::OnlyIn(Dialect::Terraform)),
+        }
+    }
+
+    fn expand_last(&mut self, call: &mut Call) -> Result<(), Value> {
+        let Some(last) = call.arguments.pop() else { return Ok(()) };
+        let parameter = Parameter { name: "", accepts: Accepts::Sequence, nullable: false };
+        match self.fit(call.id, &last, &parameter) {
+            Ok(fitted) => {
+                let sequence = fitted.as_sequence();
+                let marked = |value: &Value| value.clone().marked_like(&last);
+                call.arguments.extend(sequence.iter().flat_map(|it| &it.items).map(marked));
+                call.more = sequence.and_then(|it| it.rest.as_ref()).map(|rest| rest.map(marked));
+                Ok(())
+            }
+            Err(fault) => {
+                Err(self
+                    .fail(call.written_at(usize::MAX), Problem::Unfit { role: Role::Expansion, value: last, fault }))
+            }
+        }
+    }
+
+    fn apply(&mut self, callee: Callee, mut call: Call) -> Value {
+        let (given, (min, max)) = (call.arguments.len(), callee.arity());
+        if max.is_some_and(|max| given > max) || (given < min && call.more.is_none()) {
+            return self.fail(call.id, Problem::ArgumentCount { function: call.name.into(), given, min, max });
+        }
+        let originals = call.arguments.clone();
+        let mut losses = Vec::new();
+        for (index, original) in originals.iter().enumerate() {
+            let Some(parameter) = callee.parameter(index) else { continue };
+            match self.fit_noting(call.id, original, &parameter, &mut losses) {
+                Ok(fitted) if fitted.is_unknown() && !matches!(parameter.accepts, Accepts::Any) => return fitted,
+                Ok(fitted) => call.arguments[index] = fitted,
+                Err(fault) => return self.refused(callee, &call, &originals, Refusal { argument: Some(index), fault }),
+            }
+        }
+        if let Some((more, parameter)) = call.more.take().zip(callee.parameter(usize::MAX)) {
+            match self.fit(call.id, &more.value, &parameter) {
+                Ok(value) => call.more = Some(Rest { value, ..more }),
+                Err(fault) => {
+                    let role = Role::Argument { function: call.name.into(), parameter: parameter.name.into() };
+                    let problem = Problem::Unfit { role, value: more.value, fault };
+                    return self.fail_unless(call.written_at(usize::MAX), problem, Certainty::UnlessEmpty);
+                }
+            }
+        }
+        if !losses.is_empty() && table::keeps_elements(call.name) {
+            self.note_losses(call.id, losses, || Cause::Function {
+                name: call.name.into(),
+                arguments: originals.clone(),
+            });
+        }
+        let is_known = call.more.is_none() && given >= min && call.arguments.iter().all(Value::is_wholly_known);
+        let outcome = match callee {
+            Callee::Own(function) => {
+                self.risk_if(!is_known && function.totality == Totality::Partial);
+                if given < min && !function.is_variadic {
+                    Ok(Value::unknown(Reason::Computed))
+                } else {
+                    (function.body)(self, &call)
+                }
+            }
+            Callee::Builtin(builtin) => self.builtin(builtin, &call, is_known),
+            Callee::Provider(function) => {
+                self.risks += 1;
+                Ok(originals.iter().fold(Value::of_type(&function.result, Reason::NoSchema), Value::derived_from))
+            }
+        };
+        match outcome {
+            Ok(result) if result.is_unknown() => originals.iter().fold(result, Value::derived_from),
+            Ok(result) => result,
+            Err(refusal) => self.refused(callee, &call, &originals, refusal),
+        }
+    }
+
+    fn refused(&mut self, callee: Callee, call: &Call, originals: &[Value], refusal: Refusal) -> Value {
+        let function = SmolStr::new(call.name);
+        let blamed = refusal.argument.and_then(|index| Some((index, originals.get(index)?, callee.parameter(index)?)));
+        let (at, role, value) = match blamed {
+            Some((index, value, parameter)) => {
+                (call.written_at(index), Role::Argument { function, parameter: parameter.name.into() }, value.clone())
+            }
+            None => (call.id, Role::Arguments { function }, Value::tuple(originals.to_vec())),
+        };
+        let certainty = match &refusal.fault {
+            Fault::Mismatch(mismatch) => mismatch.certainty,
+            Fault::Kind(_) if value.may_be_null() && blamed_accepts_null(callee, refusal.argument) => {
+                Certainty::UnlessNull
+            }
+            _ => Certainty::Always,
+        };
+        self.fail_unless(at, Problem::Unfit { role, value, fault: refusal.fault }, certainty)
+    }
+
+    fn fit(&mut self, call: ExprId, value: &Value, parameter: &Parameter) -> Result<Value, Fault> {
+        self.fit_noting(call, value, parameter, &mut Vec::new())
+    }
+
+    /// What the function's body gets for `value`.
+    fn fit_noting(
+        &mut self,
+        call: ExprId,
+        value: &Value,
+        parameter: &Parameter,
+        losses: &mut Vec<tflint_types::Loss>,
+    ) -> Result<Value, Fault> {
+        if value.is_null() && !parameter.nullable {
+            return Err(Fault::Null);
+        }
+        self.risk_if(value.may_be_null() && !parameter.nullable);
+        let value = if parameter.nullable { value.clone() } else { value.clone().not_null() };
+        let fitted = match &parameter.accepts {
+            Accepts::Any => return Ok(value),
+            Accepts::Type(ty) => {
+                let mut converter =
+                    if ty.is_primitive() { Converter::default() } else { Converter::at(self.origin(call)) };
+                let converted = converter.convert(&value, ty).map_err(Fault::Mismatch)?;
+                losses.append(&mut converter.losses);
+                let always_converts = value.has_exact_type()
+                    && (value.ty() == converted.ty() || *ty == Type::String || ty.element() == Some(&Type::Dynamic));
+                self.risk_if(!always_converts && !converted.is_wholly_known());
+                return Ok(converted);
+            }
+            Accepts::Sequence => as_sequence(&value, SequenceKinds::all()).ok_or(Fault::Kind(Expected::Sequence))?,
+            Accepts::ListOrTuple => {
+                self.risk_if(value.as_sequence().is_some_and(|it| it.kinds.contains(SequenceKinds::SET)));
+                as_sequence(&value, SequenceKinds::LIST | SequenceKinds::TUPLE)
+                    .ok_or(Fault::Kind(Expected::ListOrTuple))?
+            }
+            Accepts::Mapping => as_mapping(&value).ok_or(Fault::Kind(Expected::Mapping))?,
+        };
+        self.risk_if(value.class().is_none());
+        Ok(fitted)
+    }
+}
+
+fn blamed_accepts_null(callee: Callee, argument: Option<usize>) -> bool {
+    argument.and_then(|index| callee.parameter(index)).is_some_and(|parameter| parameter.nullable)
+}
+
+/// The value, given that it is a sequence of one of `kinds`.
+fn as_sequence(value: &Value, kinds: SequenceKinds) -> Option<Value> {
+    if let Shape::Unknown(reason) = value.shape {
+        let rest = Some(Rest::any_number_of(Value::unknown(reason)));
+        return Some(value.reshaped(Sequence::shape(kinds, Type::Unknown, Vec::new(), rest)));
+    }
+    let member = value.members().iter().find(|it| it.as_sequence().is_some_and(|it| it.kinds.intersects(kinds)))?;
+    let sequence = member.as_sequence()?;
+    Some(value.reshaped(if kinds.contains(sequence.kinds) {
+        member.shape.clone()
+    } else {
+        Sequence::shape(sequence.kinds & kinds, Type::Unknown, sequence.items.clone(), sequence.rest.clone())
+    }))
+}
+
+/// The value, given that it is a mapping.
+fn as_mapping(value: &Value) -> Option<Value> {
+    if let Shape::Unknown(reason) = value.shape {
+        let rest = Some(Rest::any_number_of(Value::unknown(reason)));
+        return Some(value.reshaped(Mapping::shape(MappingKinds::all(), Type::Unknown, Vec::new(), rest)));
+    }
+    value.members().iter().find(|it| it.as_mapping().is_some()).map(|member| value.reshaped(member.shape.clone()))
+}
+
+/// Gives a result the sensitivity of the arguments that it was put together from.
+fn marked_by(result: impl Into<Value>, call: &Call) -> Outcome {
+    Ok(call.arguments.iter().fold(result.into(), Value::marked_like))
+}
+
+/// Gives a result the sensitivity of every part of the arguments, which it may reveal.
+fn derived_from(result: impl Into<Value>, call: &Call) -> Outcome {
+    Ok(call.all().fold(result.into(), |result, (argument, _)| result.derived_from(argument)))
+}

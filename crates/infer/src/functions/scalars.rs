@@ -1,0 +1,142 @@
+//! Calls to the functions on strings and numbers, which run only on known arguments.
+
+use tflint_builtins::{Builtin, CallError, ParameterKind, ResultKind, format_verbs, regex_result};
+use tflint_types::{Class, Reason, Rest, Shape, Text, Type, Value, convert};
+
+use super::{Call, Outcome, Refusal, derived_from, refuse};
+use crate::eval::Evaluator;
+use crate::event::ObserverKind;
+use crate::problem::Fault;
+
+impl Evaluator<'_, '_> {
+    pub(super) fn builtin(&mut self, builtin: &Builtin, call: &Call, is_known: bool) -> Outcome {
+        if matches!(call.name, "jsonencode" | "yamlencode") {
+            call.arguments.iter().for_each(|argument| self.observe(call.id, argument, ObserverKind::Encoder));
+        }
+        let computed = match builtin.evaluate.filter(|_| is_known).map(|evaluate| evaluate(&call.arguments)) {
+            Some(Ok(result)) => Some(result),
+            Some(Err(error)) => refusal(error).map_or(Ok(None), Err)?,
+            None => self.on_paths(builtin, call),
+        };
+        let mut result = match computed {
+            Some(result) => {
+                self.run.fuel -= i64::from(result.weight() / 4);
+                result
+            }
+            None => {
+                self.risk_if(builtin.can_fail);
+                unknown_result(builtin, call)?
+            }
+        };
+        if let ("sort", [list]) = (call.name, &call.arguments[..]) {
+            let mut changed_by = Default::default();
+            list.for_each_change(&mut |part| changed_by = part.changed_by);
+            result = result.map_parts(|item| Value { changed_by, ..item.clone() });
+        }
+        derived_from(result, call)
+    }
+
+    /// Follows a path under `path.module` into the file that it names.
+    fn on_paths(&mut self, builtin: &Builtin, call: &Call) -> Option<Value> {
+        let path_of = |value: &Value| match &value.shape {
+            Shape::String(Text::Path(path)) => Some(path.clone()),
+            _ => None,
+        };
+        match (call.name, &call.arguments[..]) {
+            ("file", [path]) => self.read_text(path),
+            ("abspath" | "pathexpand", [path]) if path_of(path).is_some() => Some(path.clone()),
+            ("pathexpand", [path]) => path.as_str().is_some_and(|it| !it.starts_with('~')).then(|| path.clone()),
+            ("format", [format, first, others @ ..])
+                if call.more.is_none() && others.iter().all(Value::is_wholly_known) =>
+            {
+                let path = path_of(first).filter(|_| format.as_str().is_some_and(|it| it.starts_with("%s")))?;
+                let arguments = [&[format.clone(), Value::string(&*path)], others].concat();
+                let joined = (builtin.evaluate?)(&arguments).ok()?;
+                Some(Shape::String(Text::Path(joined.as_str()?.as_str().into())).into())
+            }
+            _ => None,
+        }
+    }
+}
+
+fn refusal(error: CallError) -> Option<Refusal> {
+    match error {
+        CallError::Invalid { argument, reason } => Some(Refusal { argument, fault: Fault::Value(reason) }),
+        CallError::Unknown => None,
+    }
+}
+
+fn unknown_result(builtin: &Builtin, call: &Call) -> Outcome {
+    let list = |value: Value, at_least_one: bool| Value::list_of(Rest { value, at_least_one });
+    let first = call.arguments.first().and_then(Value::as_str);
+    match (call.name, first) {
+        ("format" | "formatlist", Some(format)) if call.more.is_none() => check_format(format, call)?,
+        ("regex" | "regexall", Some(pattern)) => match regex_result(pattern) {
+            Ok(ty) if call.name == "regex" => return Ok(Value::of_type(&ty, Reason::Computed).not_null()),
+            Ok(ty) => return Ok(list(Value::of_type(&ty, Reason::Computed).not_null(), false)),
+            Err(error) => refusal(error).map_or(Ok(()), Err)?,
+        },
+        ("split", Some(separator)) if !separator.is_empty() => return Ok(list(Value::some_string(), true)),
+        ("join" | "sort", _) => {
+            let holds_null = |it: &Value| it.as_sequence().is_some_and(|it| it.items.iter().any(Value::is_null));
+            if let Some(index) = call.arguments.iter().position(holds_null) {
+                return refuse(index, "one of its elements is null");
+            }
+        }
+        ("parseint", _) if call.arguments.first().and_then(Value::class).is_some_and(|it| it != Class::String) => {
+            return refuse(0, "it must be a string");
+        }
+        _ => {}
+    }
+    Ok(match builtin.result {
+        _ if call.name == "parseint" => Value::some_number(),
+        _ if call.name == "regexall" => list(Value::unknown(Reason::Computed), false),
+        ResultKind::Bool => Value::some_bool(),
+        ResultKind::Number => Value::some_number(),
+        ResultKind::String => Value::some_string(),
+        ResultKind::Strings => list(Value::some_string(), false),
+        ResultKind::Numbers => list(Value::some_number(), false),
+        ResultKind::Any => Value::unknown(Reason::Computed),
+    })
+}
+
+/// Checks each verb against its argument, whose value may be unknown.
+fn check_format(format: &str, call: &Call) -> Result<(), Refusal> {
+    let verbs = match format_verbs(format) {
+        Ok(verbs) => verbs,
+        Err(error) => return refusal(error).map_or(Ok(()), Err),
+    };
+    // Over an empty list, `formatlist` formats nothing and so checks nothing.
+    let may_be_empty = |it: &Value| {
+        it.members().iter().any(|it| it.is_unknown() || it.as_sequence().is_some_and(|it| it.min_len() == 0))
+    };
+    if call.name == "formatlist" && call.arguments[1..].iter().any(may_be_empty) {
+        return Ok(());
+    }
+    let needed = verbs.iter().map(|verb| verb.argument + 1).max().unwrap_or(0);
+    if needed >= call.arguments.len() {
+        return refuse(0, "it has more verbs than there are values");
+    }
+    if needed + 1 < call.arguments.len() {
+        return refuse(needed + 1, "no verb of the format uses it");
+    }
+    for verb in verbs {
+        let wanted = match verb.needs {
+            ParameterKind::Bool => Type::Bool,
+            ParameterKind::Number => Type::Number,
+            ParameterKind::String => Type::String,
+            _ => continue,
+        };
+        let (index, value) = (verb.argument + 1, &call.arguments[verb.argument + 1]);
+        if call.name == "formatlist" && value.class().is_none_or(|class| class == Class::Sequence) {
+            continue;
+        }
+        let fault = if value.is_null() {
+            Some(Fault::Null)
+        } else {
+            convert(&value.clone().not_null(), &wanted).err().map(Fault::Mismatch)
+        };
+        fault.map_or(Ok(()), |fault| Err(Refusal { argument: Some(index), fault }))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,203 @@
+//! Module calls: arguments converted on the way in, outputs typed on the way out.
+
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+use tflint_module::{Argument, Call, Module, ModuleSource, closest};
+use tflint_parser::Expr;
+use tflint_types::{Field, Reason, Rest, Value};
+
+use super::repetition::gather;
+use super::{CallDepth, Values, evaluate};
+use crate::analysis::Analysis;
+use crate::eval::{Evaluator, Raised, Reach};
+use crate::event::{Event, Evidence, ObserverKind};
+use crate::findings::{Caused, for_call};
+use crate::plan::Plan;
+use crate::problem::{Giver, Problem};
+use crate::program::Callee;
+use crate::site::{ModuleId, Site};
+
+/// Calls nested deeper than this use the callee's summary for any input.
+const MAX_CALL_DEPTH: u32 = 6;
+
+/// A called module, evaluated for particular arguments.
+pub(crate) struct CallResult {
+    outputs: Value,
+    events: Vec<Caused>,
+}
+
+pub(crate) fn outputs_object(module: &Module, plan: &Plan, values: &Values) -> Value {
+    let fields = module.outputs.iter().enumerate().map(|(index, output)| {
+        // A failure is reported where it happens, and the other outputs are still good.
+        let value = values[plan.output(index).index()].clone().filter(|value| !value.holds_failure());
+        Field::declared(output.name.clone(), value.unwrap_or_else(|| Value::unknown(Reason::Computed)))
+    });
+    let rest = module.has_unread_declarations.then(|| Rest::any_number_of(Value::unknown(Reason::Computed)));
+    Value::open_object(fields.collect(), rest)
+}
+
+fn unknown_outputs() -> Value {
+    Value::open_object(Vec::new(), Some(Rest::any_number_of(Value::unknown(Reason::RemoteModule))))
+}
+
+impl<'p> Evaluator<'_, 'p> {
+    fn callee(&self, index: usize) -> Option<(ModuleId, &'p Analysis)> {
+        let program = self.run.program;
+        match program.unit(self.id).callees[index] {
+            Callee::Module(id) => Some((id, program.analysis(id)?)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn call_for_any_input(&self, index: usize) -> Value {
+        match (self.module.calls[index].repetition, self.callee(index)) {
+            (tflint_module::Repetition::Single, Some((_, analysis))) => analysis.outputs.clone(),
+            _ => Value::unknown(Reason::Computed),
+        }
+    }
+
+    pub(super) fn module_call(&mut self, index: usize) -> Value {
+        let (call, callee) = (&self.module.calls[index], self.callee(index));
+        if self.run.checks_names && self.run.depth == 0 {
+            self.check_interface(call, self.run.program.unit(self.id).callees[index]);
+        }
+        let argument = self.repetition(call.repetition);
+        let rounds = self.rounds(call.repetition, argument.as_ref());
+        let mut made = Vec::with_capacity(rounds.len());
+        self.for_each_round(rounds, |this, round| {
+            this.enter_instance(call.repetition, &round);
+            let outputs = match callee {
+                Some((id, analysis)) => this.call_once(call, id, analysis),
+                None => {
+                    call.arguments.iter().for_each(|argument| _ = this.evaluate(argument.value));
+                    unknown_outputs()
+                }
+            };
+            made.push((round, outputs));
+        });
+        gather(call.repetition, argument.as_ref(), made)
+    }
+
+    fn check_interface(&mut self, call: &Call, callee: Callee) {
+        let source = call.source_argument.map_or(call.declaration.header().into(), crate::Anchor::from);
+        let (id, callee) = match (callee, &call.source) {
+            (Callee::Module(id), _) => (id, self.run.program.module(id)),
+            (Callee::Missing, ModuleSource::Local(directory)) => {
+                return self.raise_at(
+                    source,
+                    Problem::MissingModule { directory: directory.clone() },
+                    Evidence::AlwaysFails,
+                );
+            }
+            (Callee::Cyclic, _) => {
+                return self.raise_at(source, Problem::ModuleCycle { call: call.name.clone() }, Evidence::AlwaysFails);
+            }
+            _ => return,
+        };
+        let is_passed = |name: &str| call.arguments.iter().any(|argument| argument.name == name);
+        let mut suggested = Vec::new();
+        for argument in call
+            .arguments
+            .iter()
+            .filter(|it| callee.variable_index(&it.name).is_none() && !callee.has_unread_declarations)
+        {
+            let unset = callee.variables.iter().map(|it| it.name.as_str()).filter(|name| !is_passed(name));
+            let suggestion = closest(&argument.name, unset).map(SmolStr::new);
+            suggested.extend(suggestion.clone());
+            let problem = Problem::UnknownInput { name: argument.name.clone(), suggestion, giver: Giver::Caller };
+            self.raise_at(argument.name_place(), problem, Evidence::AlwaysFails);
+        }
+        let variables: Vec<usize> = (0..callee.variables.len())
+            .filter(|index| {
+                let variable = &callee.variables[*index];
+                variable.default.is_none() && !is_passed(&variable.name) && !suggested.contains(&variable.name)
+            })
+            .collect();
+        // An override file that could not be read may give the default, or the argument.
+        if !variables.is_empty() && !callee.has_unread_declarations {
+            self.raise_at(
+                call.declaration.header(),
+                Problem::MissingInputs { callee: id, variables },
+                Evidence::AlwaysFails,
+            );
+        }
+    }
+
+    fn call_once(&mut self, call: &Call, id: ModuleId, analysis: &Analysis) -> Value {
+        let callee = self.run.program.module(id);
+        let mut arguments = Vec::with_capacity(call.arguments.len());
+        for argument in &call.arguments {
+            let value = self.evaluate(argument.value);
+            let Some(index) = callee.variable_index(&argument.name) else { continue };
+            let receiver = analysis.receiver(id, callee, index);
+            if let Some(default) = receiver.default.filter(|it| !it.is_null() && receiver.declaration.nullable)
+                && *self.module.expr(argument.value) == Expr::Null
+            {
+                let problem =
+                    Problem::NullSkipsDefault { variable: receiver.variable.clone(), default: default.clone() };
+                self.raise_at(argument.value, problem, Evidence::MayBeIntended);
+            }
+            let given = if value.is_unknown() || !self.can_afford(&value) {
+                self.observe(argument.value.id, &value, ObserverKind::Argument);
+                analysis.any_value(index).derived_from(&value)
+            } else {
+                self.give(&receiver, argument.value, value, Giver::Caller)
+            };
+            arguments.push((index, given));
+        }
+        if self.run.calls == CallDepth::Summarised || self.run.depth >= MAX_CALL_DEPTH || !self.run.has_fuel() {
+            return analysis.outputs.clone();
+        }
+        let result = self.instantiate(id, analysis, arguments);
+        for caused in &result.events {
+            self.blame_arguments(call, callee, caused);
+        }
+        result.outputs.clone()
+    }
+
+    fn instantiate(&mut self, id: ModuleId, analysis: &Analysis, arguments: Vec<(usize, Value)>) -> Arc<CallResult> {
+        let key = (id, arguments);
+        if let Some(known) = self.run.memo.get(&key) {
+            return known.clone();
+        }
+        let callee = self.run.program.module(id);
+        self.run.depth += 1;
+        let instance = evaluate(self.run, id, &analysis.plan, Some(&analysis.with_defaults), key.1.iter().cloned());
+        self.run.depth -= 1;
+        let passed: Vec<usize> = key.1.iter().map(|(index, _)| *index).collect();
+        let outputs = outputs_object(callee, &analysis.plan, &instance.values);
+        let result = Arc::new(CallResult { outputs, events: for_call(id, callee, analysis, instance, &passed) });
+        self.run.memo.insert(key, result.clone());
+        result
+    }
+
+    /// Raises a callee's event here, pointing at the arguments that cause it, or else at the call.
+    fn blame_arguments(&mut self, call: &Call, callee: &Module, caused: &Caused) {
+        const MAX_BLAMED: usize = 3;
+
+        let mut event: Event = caused.event.clone();
+        let is_cause = |argument: &&Argument| {
+            callee.variable_index(&argument.name).is_some_and(|it| caused.variables.contains(&it))
+        };
+        let mut causes: Vec<&Argument> = call.arguments.iter().filter(is_cause).collect();
+        let culprit = event
+            .problem
+            .culprit()
+            .and_then(|value| Site::of_origin(value.origin))
+            .filter(|site| site.module == self.id);
+        let holds_culprit = |argument: &&Argument| {
+            let whole = self.module.place(argument.value);
+            culprit
+                .map(|site| site.anchor.place(self.module))
+                .is_some_and(|it| it.file == whole.file && whole.span.contains(it.span))
+        };
+        if causes.iter().any(holds_culprit) {
+            causes.retain(holds_culprit);
+        }
+        let anchors = causes.iter().take(MAX_BLAMED).map(|argument| argument.value.into());
+        let anchors = anchors.chain(causes.is_empty().then(|| call.declaration.header().into()));
+        event.callers.extend(anchors.map(|anchor| Site { module: self.id, anchor }));
+        self.raised.push(Raised { event: Box::new(event), reach: Reach::Sure, node: self.node });
+    }
+}

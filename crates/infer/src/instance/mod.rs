@@ -1,0 +1,241 @@
+//! Evaluates a whole module for one set of inputs.
+
+mod body;
+mod calls;
+mod inputs;
+mod repetition;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use tflint_module::{Condition, ExprRef};
+use tflint_parser::Expr;
+use tflint_types::{Reason, Type, Value};
+
+pub(crate) use calls::{CallResult, outputs_object};
+pub(crate) use inputs::Receiver;
+
+use crate::eval::{Evaluator, Raised};
+use crate::event::{Evidence, ObserverKind};
+use crate::plan::{Node, NodeId, Plan};
+use crate::problem::{Fault, Problem, Role};
+use crate::program::Program;
+use crate::site::ModuleId;
+use crate::trace::Trace;
+
+/// The steps that one module may take for one set of inputs, the modules it calls included. Past it, loops run
+/// once for all their elements, calls use the callee's summary, and large values widen to unknown.
+const STEP_BUDGET: i64 = 2_000_000;
+
+/// The values of a module's nodes.
+pub(crate) type Values = Vec<Option<Value>>;
+
+/// What is shared while one module is evaluated, down through the modules that it calls.
+pub(crate) struct Run<'p> {
+    pub program: &'p Program<'p>,
+    pub root: ModuleId,
+    pub fuel: i64,
+    pub has_hit_limit: bool,
+    /// How many calls deep we are.
+    pub depth: u32,
+    pub template_depth: u32,
+    pub calls: CallDepth,
+    pub checks_names: bool,
+    pub trace: Option<Trace>,
+    memo: FxHashMap<(ModuleId, Vec<(usize, Value)>), Arc<CallResult>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum CallDepth {
+    /// A called module is evaluated again for its arguments.
+    Evaluated,
+    /// Its outputs are those for any input.
+    Summarised,
+}
+
+impl<'p> Run<'p> {
+    pub fn new(program: &'p Program<'p>, root: ModuleId) -> Self {
+        let (calls, memo) = (CallDepth::Evaluated, FxHashMap::default());
+        Run {
+            program,
+            root,
+            fuel: STEP_BUDGET,
+            has_hit_limit: false,
+            depth: 0,
+            template_depth: 0,
+            calls,
+            checks_names: false,
+            trace: None,
+            memo,
+        }
+    }
+
+    pub fn has_fuel(&self) -> bool {
+        self.fuel > 0
+    }
+
+    /// Starts the budget afresh, for the next set of inputs. A module that has spent it once gets little more.
+    pub fn refuel(&mut self) {
+        self.has_hit_limit |= !self.has_fuel();
+        self.fuel = if self.has_fuel() { STEP_BUDGET } else { 0 };
+    }
+}
+
+pub(crate) struct Instance {
+    pub values: Values,
+    pub raised: Vec<Raised>,
+}
+
+/// Evaluates the module with `variables` bound. Given a `baseline`, only what they change is evaluated again.
+pub(crate) fn evaluate(
+    run: &mut Run,
+    id: ModuleId,
+    plan: &Plan,
+    baseline: Option<&Values>,
+    variables: impl IntoIterator<Item = (usize, Value)>,
+) -> Instance {
+    let mut values = baseline.cloned().unwrap_or_else(|| vec![None; plan.nodes.len()]);
+    let mut has_changed = vec![false; plan.nodes.len()];
+    for (index, value) in variables {
+        has_changed[index] = values[index].as_ref() != Some(&value);
+        values[index] = Some(value);
+    }
+    let mut raised = Vec::new();
+    if baseline.is_some() && !has_changed.contains(&true) {
+        return Instance { values, raised };
+    }
+    run.fuel -= (plan.nodes.len() / 8) as i64;
+    for &node in &plan.order {
+        let is_stale = baseline.is_none() || plan.dependencies(node).any(|it| has_changed[it.index()]);
+        if !is_stale || matches!(plan.nodes[node.index()], Node::Variable(_)) {
+            continue;
+        }
+        // On a cycle, a dependency that comes later still has the baseline's value, which may not hold here.
+        for later in plan.later_dependencies(node) {
+            values[later.index()] = None;
+        }
+        let mut evaluator = Evaluator::new(run, id, plan, &values, node);
+        evaluator.raised = raised;
+        let value = evaluator.node(plan.nodes[node.index()]);
+        raised = evaluator.raised;
+        run.has_hit_limit |= value.as_ref().is_some_and(Value::holds_limit);
+        has_changed[node.index()] = baseline.is_some_and(|baseline| baseline[node.index()] != value);
+        values[node.index()] = value;
+    }
+    // What was cleared and did not need evaluating again is as it was.
+    for (value, before) in values.iter_mut().zip(baseline.into_iter().flatten()).filter(|(value, _)| value.is_none()) {
+        value.clone_from(before);
+    }
+    Instance { values, raised }
+}
+
+impl Evaluator<'_, '_> {
+    fn node(&mut self, node: Node) -> Option<Value> {
+        let module = self.module;
+        match node {
+            Node::Variable(_) => None,
+            Node::Local(index) => Some(self.evaluate(module.locals[index].value)),
+            Node::Repetition(index) => self.repetition(module.resources[index].repetition),
+            Node::Resource(index) => Some(self.resource(index)),
+            Node::Call(index) => Some(self.module_call(index)),
+            Node::Output(index) => Some(self.output(index)),
+            Node::Validation(index) => Some(self.validation(index)),
+            Node::ResourceBody(index) => {
+                self.resource_body(index);
+                None
+            }
+            Node::Provider(index) => {
+                self.provider_body(&module.providers[index]);
+                None
+            }
+            Node::OtherBlock(index) => {
+                self.other_block(&module.other_blocks[index]);
+                None
+            }
+        }
+    }
+
+    /// The value of a node that is not evaluated yet, because it depends on the one that asks.
+    pub(crate) fn value_on_cycle(&self, node: NodeId) -> Value {
+        match self.plan.nodes[node.index()] {
+            Node::Call(index) => self.call_for_any_input(index),
+            _ => Value::unknown(Reason::Computed),
+        }
+    }
+
+    fn output(&mut self, index: usize) -> Value {
+        let output = &self.module.outputs[index];
+        let Some(expr) = output.value.filter(|_| self.conditions_may_hold(&output.preconditions)) else {
+            return Value::unknown(Reason::Computed);
+        };
+        let mut value = self.evaluate(expr);
+        match &output.constraint {
+            Some(annotation) => value = self.typed_output(expr, value, &output.name, &annotation.ty),
+            None => self.note_changed_type(expr, &value),
+        }
+        self.observe(expr.id, &value, ObserverKind::Output);
+        let value = value.without_changes();
+        if output.sensitive { value.sensitive() } else { value }
+    }
+
+    fn typed_output(&mut self, expr: ExprRef, value: Value, name: &str, constraint: &tflint_module::TypeExpr) -> Value {
+        let ty = self.constraint(constraint);
+        self.enter_file(expr.file);
+        match tflint_types::convert(&value.with_defaults(&ty), &ty) {
+            Ok(converted) => converted.without_changes_under(&ty),
+            Err(mismatch) => {
+                let (role, certainty) = (Role::Output { name: name.into() }, mismatch.certainty);
+                self.fail_unless(expr.id, Problem::Unfit { role, value, fault: Fault::Mismatch(mismatch) }, certainty)
+            }
+        }
+    }
+
+    /// Notes an output that is written as tuples or objects and that a conditional turns into a list or map.
+    fn note_changed_type(&mut self, expr: ExprRef, value: &Value) {
+        let tree = self.tree();
+        let id = tree.unwrap(expr.id);
+        let Expr::Conditional { then, otherwise, .. } = tree.expr(id) else { return };
+        let is_literal = |id| matches!(tree.expr(tree.unwrap(id)), Expr::Tuple(_) | Expr::Object(_));
+        if is_literal(*then)
+            && is_literal(*otherwise)
+            && matches!(value.ty(), Type::List(_) | Type::Map(_))
+            && !value.holds_change()
+        {
+            self.raise(id, Problem::OutputChangesType { result: value.clone() }, Evidence::MayBeIntended);
+        }
+    }
+
+    /// Checks conditions. False when one surely stops Terraform first, with the author's own message.
+    fn conditions_may_hold(&mut self, conditions: &[Condition]) -> bool {
+        let verdicts: Vec<Value> = conditions.iter().map(|it| self.condition(it.condition)).collect();
+        verdicts.iter().all(|verdict| verdict.as_bool() != Some(false))
+    }
+
+    fn condition(&mut self, expr: ExprRef) -> Value {
+        self.enter_file(expr.file);
+        self.eval_as(expr.id, &Type::Bool, || Role::Condition)
+    }
+
+    /// Whether the variable passes its `validation` blocks.
+    fn validation(&mut self, index: usize) -> Value {
+        let variable = &self.module.variables[index];
+        let mut passes = Some(true);
+        for it in &variable.validations {
+            let verdict = self.condition(it.condition);
+            if verdict.as_bool() == Some(false) {
+                let message = it.error_message.and_then(|message| match self.module.expr(message) {
+                    Expr::String(text) => Some(text.clone()),
+                    _ => None,
+                });
+                let value = self.values[index].clone().unwrap_or_else(Value::bare_null);
+                self.fail(it.condition.id, Problem::Validation { variable: variable.name.clone(), value, message });
+            }
+            passes = match verdict.as_bool() {
+                _ if verdict.holds_failure() || passes == Some(false) => Some(false),
+                Some(true) => passes,
+                other => other,
+            };
+        }
+        tflint_types::Shape::Bool(passes).into()
+    }
+}

@@ -1,0 +1,155 @@
+//! `count`, `for_each` and `enabled`: how many instances there are, and what each one sees.
+
+use smol_str::SmolStr;
+use tflint_module::Repetition;
+use tflint_parser::ExprId;
+use tflint_types::{
+    Certainty, Class, Field, Mapping, MappingKinds, Marks, Nullness, Presence, Reason, Rest, Sequence, SequenceKinds,
+    Shape, Type, Value, join, join_all,
+};
+
+use crate::eval::{Element, Elements, Evaluator, Reach};
+use crate::problem::{Expected, Fault, Problem, Role};
+
+/// Past this many known instances, one evaluation stands for all of them.
+pub(super) const MAX_INSTANCES: usize = 64;
+
+/// An instance's value, and the round that made it.
+pub(super) type Made = (Element, Value);
+
+impl Evaluator<'_, '_> {
+    /// Evaluates and checks the argument.
+    pub(super) fn repetition(&mut self, repetition: Repetition) -> Option<Value> {
+        Some(match repetition {
+            Repetition::Single => return None,
+            Repetition::Count(expr) => {
+                self.enter_file(expr.file);
+                let count = self.eval_as(expr.id, &Type::Number, || Role::Count);
+                match count.as_number().map(|number| number.to_i64()) {
+                    Some(None | Some(..0)) => {
+                        let fault = Fault::Value("it must be a whole number, zero or more".into());
+                        self.fail(expr.id, Problem::Unfit { role: Role::Count, value: count, fault })
+                    }
+                    _ => count,
+                }
+            }
+            Repetition::ForEach(expr) => {
+                let value = self.evaluate(expr);
+                self.check_for_each(expr.id, value)
+            }
+            Repetition::Enabled(expr) => self.condition(expr),
+        })
+    }
+
+    fn check_for_each(&mut self, id: ExprId, value: Value) -> Value {
+        let wrong_kind = Fault::Kind(Expected::MapOrSetOfStrings);
+        let may_be_set = |it: &Value| it.as_sequence().is_some_and(|it| it.kinds.contains(SequenceKinds::SET));
+        let (fault, certainty) = match &value.shape {
+            Shape::Failed(_) => return value,
+            _ if value.marks.contains(Marks::SENSITIVE) => (Fault::Sensitive, Certainty::Always),
+            Shape::Null(_) => (Fault::Null, Certainty::Always),
+            _ if value.is_unknown() || value.members().iter().any(|it| it.as_mapping().is_some()) => return value,
+            _ => match value.members().iter().find(|it| may_be_set(it)).and_then(Value::as_sequence) {
+                None => (wrong_kind, Certainty::Always),
+                Some(set) => {
+                    let certainty = if set.min_len() > 0 { Certainty::Always } else { Certainty::UnlessEmpty };
+                    let may_be_text = |it: &Value| {
+                        it.members().iter().any(|it| it.class().is_none_or(|class| class == Class::String))
+                    };
+                    if set.items.iter().any(Value::is_null) {
+                        (Fault::Value("the set holds a null".into()), certainty)
+                    } else if set.element().is_some_and(|element| !may_be_text(element)) {
+                        (wrong_kind, certainty)
+                    } else {
+                        return value.reshaped(Sequence::shape(
+                            SequenceKinds::SET,
+                            set.element_type.clone(),
+                            set.items.clone(),
+                            set.rest.clone(),
+                        ));
+                    }
+                }
+            },
+        };
+        self.fail_unless(id, Problem::Unfit { role: Role::ForEach, value, fault }, certainty)
+    }
+
+    /// One round for each instance, given the argument's value. After a failure, one round that knows nothing.
+    pub(super) fn rounds(&mut self, repetition: Repetition, value: Option<&Value>) -> Elements {
+        let unknown = Value::unknown(Reason::Computed);
+        let value = value.filter(|value| !value.holds_failure()).unwrap_or(&unknown);
+        let round =
+            |key: Value, reach: Reach, is_many: bool| vec![Element { key, value: unknown.clone(), reach, is_many }];
+        match repetition {
+            Repetition::Single => round(Value::bare_null(), Reach::Sure, false),
+            Repetition::Enabled(_) => match value.as_bool() {
+                Some(false) => Vec::new(),
+                known => round(Value::bare_null(), if known.is_some() { Reach::Sure } else { Reach::Guarded }, false),
+            },
+            Repetition::Count(_) => match value.as_number().and_then(|count| count.to_i64()) {
+                Some(0) => Vec::new(),
+                Some(1) => round(Value::number(0), Reach::Sure, false),
+                known => round(Value::some_number(), if known.is_some() { Reach::Sure } else { Reach::Guarded }, true),
+            },
+            Repetition::ForEach(expr) => {
+                self.enter_file(expr.file);
+                let mut elements = self.elements(expr.id, value, MAX_INSTANCES, Role::ForEach).unwrap_or_default();
+                for element in elements.iter_mut().filter(|it| it.key.as_str().is_none()) {
+                    element.key = Value::some_string().marked_like(&element.key);
+                }
+                elements
+            }
+        }
+    }
+
+    pub(super) fn enter_instance(&mut self, repetition: Repetition, element: &Element) {
+        let (name, fields) = match repetition {
+            Repetition::Count(_) => ("count", vec![Field::declared("index", element.key.clone())]),
+            Repetition::ForEach(_) => (
+                "each",
+                vec![Field::declared("key", element.key.clone()), Field::declared("value", element.value.clone())],
+            ),
+            Repetition::Single | Repetition::Enabled(_) => return,
+        };
+        self.scope.push((SmolStr::new_inline(name), Value::object(fields)));
+    }
+}
+
+/// What an expression sees of a repeated resource or module. Releases differ on tuple or list, and object or map.
+pub(super) fn gather(repetition: Repetition, argument: Option<&Value>, made: Vec<Made>) -> Value {
+    let any = || join_all(made.iter().map(|(_, value)| value));
+    let is_sure = |element: &Element| element.reach == Reach::Sure;
+    match repetition {
+        Repetition::Single => any().unwrap_or_else(|| Value::unknown(Reason::Computed)),
+        Repetition::Enabled(_) => match made.first() {
+            Some((element, value)) if is_sure(element) => value.clone(),
+            Some((_, value)) => value.clone().with_nullness(Nullness::Untyped),
+            None => Value::null(Type::Unknown),
+        },
+        Repetition::Count(_) => {
+            let count = argument.and_then(Value::as_number).and_then(|count| usize::try_from(count.to_i64()?).ok());
+            let (items, rest) = match count {
+                Some(count @ ..=MAX_INSTANCES) => (any().map(|value| vec![value; count]).unwrap_or_default(), None),
+                _ => (Vec::new(), any().map(|value| Rest { value, at_least_one: count.is_some() })),
+            };
+            Sequence::shape(SequenceKinds::TUPLE | SequenceKinds::LIST, Type::Unknown, items, rest).into()
+        }
+        Repetition::ForEach(_) => {
+            let (named, unnamed): (Vec<&Made>, Vec<&Made>) =
+                made.iter().partition(|(it, _)| it.key.as_str().is_some() && !it.is_many);
+            let rest = join_all(unnamed.iter().map(|(_, value)| value))
+                .map(|value| Rest { value, at_least_one: made.iter().any(|(element, _)| is_sure(element)) });
+            let field = |(element, value): &Made| {
+                let presence = if is_sure(element) { Presence::Written } else { Presence::Maybe };
+                let value = rest
+                    .as_ref()
+                    .filter(|_| !is_sure(element))
+                    .map_or_else(|| value.clone(), |rest| join(value, &rest.value));
+                Some(Field { presence, ..Field::new(element.key.as_str()?.clone(), value) })
+            };
+            let mut fields: Vec<Field> = named.into_iter().filter_map(field).collect();
+            fields.sort_by(|a, b| a.name.cmp(&b.name));
+            Mapping::shape(MappingKinds::all(), Type::Unknown, fields, rest).into()
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! A module as a graph: what each name refers to, and the order in which to evaluate the declarations.
+
+mod order;
+mod references;
+mod walk;
+
+use std::ops::Range;
+
+use tflint_module::{BlockRef, ExprRef, Module, Place};
+use tflint_parser::ExprId;
+
+use crate::event::Event;
+use crate::site::ModuleId;
+
+pub(crate) use walk::DynamicBlock;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct NodeId(pub u32);
+
+impl NodeId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// One step of evaluation. Each holds an index into the module's list of that kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Node {
+    Variable(usize),
+    Local(usize),
+    /// The instances of a resource, which depend on its `count` or `for_each` alone.
+    Resource(usize),
+    Call(usize),
+    Output(usize),
+    /// The `count` or `for_each` of a resource.
+    Repetition(usize),
+    ResourceBody(usize),
+    Validation(usize),
+    Provider(usize),
+    OtherBlock(usize),
+}
+
+/// What an expression refers to. It is noted on the outermost node of the reference, such as `var.name`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Resolved {
+    #[default]
+    Nothing,
+    Node(NodeId),
+    /// A loop variable or an iterator, with the collection that it ranges over.
+    Bound(ExprId),
+    /// `each`, `count` or `self`.
+    Instance,
+    ModulePath,
+    RootPath,
+    SomeString,
+    Unknown,
+    /// Already reported.
+    Invalid,
+}
+
+pub(crate) struct Plan {
+    pub nodes: Vec<Node>,
+    /// Dependencies first, except on a cycle.
+    pub order: Vec<NodeId>,
+    /// By file, then by expression.
+    resolved: Vec<Vec<Resolved>>,
+    edges: Vec<Edge>,
+    edges_of: Vec<Range<u32>>,
+    /// Sorted.
+    back_edges: Vec<(NodeId, NodeId)>,
+    starts: Starts,
+}
+
+#[derive(Clone, Copy)]
+struct Edge {
+    target: NodeId,
+    /// The reference, if it is one that Terraform's own graph orders by.
+    ordered_by: Option<ExprRef>,
+}
+
+/// The first node of each kind. Variables come first.
+#[derive(Clone, Copy, Default)]
+struct Starts {
+    locals: usize,
+    resources: usize,
+    calls: usize,
+    outputs: usize,
+    repetitions: usize,
+    bodies: usize,
+}
+
+impl Plan {
+    /// Also returns what is wrong with the references, whatever the input.
+    pub fn new(id: ModuleId, module: &Module) -> (Plan, Vec<Event>) {
+        let mut nodes: Vec<Node> = (0..module.variables.len()).map(Node::Variable).collect();
+        let mut add = |count: usize, node: fn(usize) -> Node| {
+            let start = nodes.len();
+            nodes.extend((0..count).map(node));
+            start
+        };
+        let starts = Starts {
+            locals: add(module.locals.len(), Node::Local),
+            resources: add(module.resources.len(), Node::Resource),
+            calls: add(module.calls.len(), Node::Call),
+            outputs: add(module.outputs.len(), Node::Output),
+            repetitions: add(module.resources.len(), Node::Repetition),
+            bodies: add(module.resources.len(), Node::ResourceBody),
+        };
+        add(module.providers.len(), Node::Provider);
+        add(module.other_blocks.len(), Node::OtherBlock);
+        let validated = module.variables.iter().enumerate().filter(|(_, it)| !it.validations.is_empty());
+        nodes.extend(validated.map(|(index, _)| Node::Validation(index)));
+
+        let resolved = module.files.iter().map(|file| vec![Resolved::Nothing; file.tree.expr_count()]).collect();
+        let mut plan = Plan {
+            nodes,
+            order: Vec::new(),
+            resolved,
+            edges: Vec::new(),
+            edges_of: Vec::new(),
+            back_edges: Vec::new(),
+            starts,
+        };
+        let mut events = walk::resolve_all(id, module, &mut plan);
+        (plan.order, plan.back_edges) = order::dependencies_first(&plan);
+        events.extend(order::cycles(id, module, &plan));
+        (plan, events)
+    }
+
+    pub fn variable(&self, index: usize) -> NodeId {
+        NodeId(index as u32)
+    }
+
+    pub fn local(&self, index: usize) -> NodeId {
+        NodeId((self.starts.locals + index) as u32)
+    }
+
+    pub fn resource(&self, index: usize) -> NodeId {
+        NodeId((self.starts.resources + index) as u32)
+    }
+
+    pub fn call(&self, index: usize) -> NodeId {
+        NodeId((self.starts.calls + index) as u32)
+    }
+
+    pub fn output(&self, index: usize) -> NodeId {
+        NodeId((self.starts.outputs + index) as u32)
+    }
+
+    pub fn repetition(&self, index: usize) -> NodeId {
+        NodeId((self.starts.repetitions + index) as u32)
+    }
+
+    fn body(&self, index: usize) -> NodeId {
+        NodeId((self.starts.bodies + index) as u32)
+    }
+
+    pub fn resolutions(&self, file: tflint_module::FileId) -> &[Resolved] {
+        self.resolved.get(file.0 as usize).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn resolved(&self, expr: ExprRef) -> Resolved {
+        self.resolutions(expr.file).get(expr.id.0 as usize).copied().unwrap_or_default()
+    }
+
+    fn edges(&self, node: NodeId) -> &[Edge] {
+        let range = &self.edges_of[node.index()];
+        &self.edges[range.start as usize..range.end as usize]
+    }
+
+    pub fn dependencies(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        self.edges(node).iter().map(|edge| edge.target)
+    }
+
+    /// The variables whose values can reach `expr`, which lies in `node`.
+    pub fn variables_behind(&self, module: &Module, expr: ExprRef, node: NodeId) -> Vec<usize> {
+        let repetition = match self.nodes[node.index()] {
+            Node::ResourceBody(index) => walk::repetition_expr(module.resources[index].repetition),
+            Node::Call(index) => walk::repetition_expr(module.calls[index].repetition),
+            _ => None,
+        };
+        let mut seen_exprs = rustc_hash::FxHashSet::default();
+        let (mut exprs, mut nodes) = (vec![expr], Vec::new());
+        while let Some(expr) = exprs.pop() {
+            match self.resolved(expr) {
+                Resolved::Node(node) => nodes.push(node),
+                Resolved::Bound(collection) => {
+                    exprs.extend(Some(expr.with(collection)).filter(|it| seen_exprs.insert(*it)))
+                }
+                Resolved::Instance => exprs.extend(repetition.filter(|it| seen_exprs.insert(*it))),
+                _ => module.expr(expr).for_each_child(&mut |child| exprs.push(expr.with(child))),
+            }
+        }
+        self.reachable(nodes, |node| match node {
+            Node::Variable(index) => Some(index),
+            _ => None,
+        })
+    }
+
+    /// The module calls on which the declaration at `place` depends, itself included.
+    pub fn calls_behind(&self, module: &Module, place: Place) -> Vec<usize> {
+        let in_block = |it: &BlockRef| it.file == place.file && it.block.span.contains(place.span);
+        let holds_place = |node: &NodeId| match self.nodes[node.index()] {
+            Node::Local(index) => {
+                let value = module.place(module.locals[index].value);
+                value.file == place.file && value.span.contains(place.span)
+            }
+            Node::Call(index) => in_block(&module.calls[index].declaration),
+            Node::Output(index) => in_block(&module.outputs[index].declaration),
+            Node::ResourceBody(index) => in_block(&module.resources[index].declaration),
+            Node::Provider(index) => in_block(&module.providers[index].declaration),
+            _ => false,
+        };
+        self.reachable((0..self.nodes.len() as u32).map(NodeId).filter(holds_place).collect(), |node| match node {
+            Node::Call(index) => Some(index),
+            _ => None,
+        })
+    }
+
+    fn reachable(&self, mut nodes: Vec<NodeId>, pick: impl Fn(Node) -> Option<usize>) -> Vec<usize> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut picked = Vec::new();
+        while let Some(node) = nodes.pop() {
+            if seen.insert(node) {
+                picked.extend(pick(self.nodes[node.index()]));
+                nodes.extend(self.dependencies(node));
+            }
+        }
+        picked.sort_unstable();
+        picked
+    }
+
+    /// The dependencies that come after `node` in the order, because they are on a cycle with it.
+    pub fn later_dependencies(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        let edges = &self.back_edges[self.back_edges.partition_point(|(from, _)| *from < node)..];
+        edges.iter().take_while(move |(from, _)| *from == node).map(|(_, target)| *target)
+    }
+}

@@ -1,0 +1,247 @@
+//! Walks every expression that Terraform evaluates, keeping track of the names in scope.
+
+use smol_str::SmolStr;
+use tflint_module::{Argument, BlockRef, Condition, ExprRef, FileId, Module, Repetition};
+use tflint_parser::{Block, Body, Expr, ExprId, Loop, Name, TemplatePart, Tree};
+
+use super::{Edge, Node, NodeId, Plan};
+use crate::event::{Event, Evidence};
+use crate::problem::Problem;
+use crate::site::{Anchor, ModuleId, Site};
+
+pub(super) struct Walker<'a> {
+    pub id: ModuleId,
+    pub module: &'a Module,
+    pub plan: &'a mut Plan,
+    pub events: Vec<Event>,
+    pub scope: Vec<Binding>,
+    pub repetition: Repetition,
+    pub context: Context,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Context {
+    /// Evaluated before the object exists, so that a reference orders the two.
+    Configuration,
+    /// Evaluated once the object exists, with `self` defined.
+    Afterwards,
+}
+
+pub(super) struct Binding {
+    pub name: SmolStr,
+    pub collection: ExprId,
+    pub is_used: bool,
+    /// A bare object key that is spelt like this name.
+    look_alike: Option<ExprRef>,
+}
+
+/// The parts of a well-formed `dynamic` block.
+pub(crate) struct DynamicBlock<'a> {
+    pub label: &'a Name,
+    pub iterator: &'a SmolStr,
+    pub for_each: ExprId,
+    pub content: &'a Block,
+}
+
+impl<'a> DynamicBlock<'a> {
+    pub fn read(block: &'a Block, tree: &'a Tree) -> Option<Self> {
+        let label = block.labels.first()?;
+        let iterator = match block.body.attribute("iterator").map(|it| tree.expr(it.value)) {
+            None => &label.text,
+            Some(Expr::Name(name) | Expr::String(name)) => name,
+            Some(_) => return None,
+        };
+        let for_each = block.body.attribute("for_each")?.value;
+        Some(DynamicBlock { label, iterator, for_each, content: block.body.blocks_named("content").next()? })
+    }
+}
+
+pub(super) fn repetition_expr(repetition: Repetition) -> Option<ExprRef> {
+    match repetition {
+        Repetition::Single => None,
+        Repetition::Count(expr) | Repetition::ForEach(expr) | Repetition::Enabled(expr) => Some(expr),
+    }
+}
+
+pub(super) fn resolve_all(id: ModuleId, module: &Module, plan: &mut Plan) -> Vec<Event> {
+    let (repetition, context) = (Repetition::Single, Context::Configuration);
+    let mut walker = Walker { id, module, plan, events: Vec::new(), scope: Vec::new(), repetition, context };
+    for index in 0..walker.plan.nodes.len() {
+        let start = walker.plan.edges.len() as u32;
+        (walker.repetition, walker.context) = (repetition, context);
+        walker.node(walker.plan.nodes[index]);
+        walker.plan.edges_of.push(start..walker.plan.edges.len() as u32);
+    }
+    walker.events
+}
+
+impl Walker<'_> {
+    pub fn report(&mut self, anchor: impl Into<Anchor>, problem: Problem, evidence: Evidence) {
+        self.events.push(Event::new(Site { module: self.id, anchor: anchor.into() }, problem, evidence));
+    }
+
+    fn depend_on(&mut self, target: NodeId) {
+        self.plan.edges.push(Edge { target, ordered_by: None });
+    }
+
+    fn node(&mut self, node: Node) {
+        let module = self.module;
+        match node {
+            Node::Variable(_) => {}
+            Node::Local(index) => self.expr(module.locals[index].value),
+            Node::Repetition(index) => self.exprs(repetition_expr(module.resources[index].repetition)),
+            Node::Resource(index) => self.depend_on(self.plan.repetition(index)),
+            Node::ResourceBody(index) => {
+                let resource = &module.resources[index];
+                self.depend_on(self.plan.repetition(index));
+                self.depends_on(resource.depends_on);
+                self.repetition = resource.repetition;
+                self.contents(&resource.arguments, &resource.blocks);
+                self.conditions(&resource.preconditions);
+                self.context = Context::Afterwards;
+                self.conditions(&resource.postconditions);
+                for it in &resource.provisioning {
+                    self.body(it.file, &it.block.body, &["when", "on_failure"]);
+                }
+            }
+            Node::Call(index) => {
+                let call = &module.calls[index];
+                self.exprs(repetition_expr(call.repetition));
+                self.depends_on(call.depends_on);
+                self.repetition = call.repetition;
+                self.contents(&call.arguments, &[]);
+            }
+            Node::Output(index) => {
+                let output = &module.outputs[index];
+                self.exprs(output.value);
+                self.depends_on(output.depends_on);
+                self.conditions(&output.preconditions);
+            }
+            Node::Validation(index) => {
+                self.depend_on(self.plan.variable(index));
+                self.conditions(&module.variables[index].validations);
+            }
+            Node::Provider(index) => {
+                let provider = &module.providers[index];
+                self.exprs(repetition_expr(provider.repetition));
+                self.repetition = provider.repetition;
+                self.contents(&provider.arguments, &provider.blocks);
+            }
+            Node::OtherBlock(index) => self.other_block(&module.other_blocks[index]),
+        }
+    }
+
+    fn other_block(&mut self, it: &BlockRef) {
+        let body = &it.block.body;
+        let attribute = |name| body.attribute(name).map(|attribute| ExprRef { file: it.file, id: attribute.value });
+        match it.block.kind.text.as_str() {
+            "check" => body.blocks_named("assert").for_each(|assert| self.body(it.file, &assert.body, &[])),
+            "import" => {
+                self.exprs(attribute("for_each"));
+                self.repetition = attribute("for_each").map_or(Repetition::Single, Repetition::ForEach);
+                self.exprs(attribute("id"));
+                self.exprs(attribute("identity"));
+            }
+            _ => {}
+        }
+    }
+
+    /// Only the names are checked: nothing is read from them.
+    fn depends_on(&mut self, list: Option<ExprRef>) {
+        let Some(list) = list else { return };
+        let (edges, events) = (self.plan.edges.len(), self.events.len());
+        if let Expr::Tuple(items) = self.module.expr(list) {
+            items.iter().for_each(|item| self.expr(list.with(*item)));
+        }
+        self.plan.edges.truncate(edges);
+        let raised = self.events.split_off(events);
+        self.events.extend(raised.into_iter().filter(|it| matches!(it.problem, Problem::Reference(_))));
+    }
+
+    fn conditions(&mut self, conditions: &[Condition]) {
+        for it in conditions {
+            self.expr(it.condition);
+            self.exprs(it.error_message);
+        }
+    }
+
+    fn contents(&mut self, arguments: &[Argument], blocks: &[BlockRef]) {
+        arguments.iter().for_each(|argument| self.expr(argument.value));
+        blocks.iter().for_each(|it| self.block(it.file, &it.block));
+    }
+
+    fn body(&mut self, file: FileId, body: &Body, keywords: &[&str]) {
+        for attribute in body.attributes.iter().filter(|it| !keywords.contains(&it.name.text.as_str())) {
+            self.expr(ExprRef { file, id: attribute.value });
+        }
+        body.blocks.iter().for_each(|block| self.block(file, block));
+    }
+
+    fn block(&mut self, file: FileId, block: &Block) {
+        if block.kind.text != "dynamic" {
+            return self.body(file, &block.body, &[]);
+        }
+        let Some(dynamic) = DynamicBlock::read(block, &self.module.file(file).tree) else { return };
+        self.expr(ExprRef { file, id: dynamic.for_each });
+        self.bind(dynamic.iterator, dynamic.for_each);
+        self.exprs(block.body.attribute("labels").map(|labels| ExprRef { file, id: labels.value }));
+        self.body(file, &dynamic.content.body, &[]);
+        self.scope.pop();
+    }
+
+    fn bind(&mut self, name: &SmolStr, collection: ExprId) {
+        self.scope.push(Binding { name: name.clone(), collection, is_used: false, look_alike: None });
+    }
+
+    fn exprs(&mut self, expr: Option<ExprRef>) {
+        expr.into_iter().for_each(|expr| self.expr(expr));
+    }
+
+    pub fn expr(&mut self, at: ExprRef) {
+        match self.module.expr(at) {
+            Expr::Name(_) | Expr::Attribute { .. } | Expr::Index { .. } => self.traversal(at),
+            Expr::Key(name) => {
+                if let Some(binding) = self.scope.iter_mut().rfind(|binding| binding.name == *name) {
+                    binding.look_alike.get_or_insert(at);
+                }
+            }
+            Expr::Template(parts) => self.template(at, parts),
+            // Its second argument is a type.
+            Expr::Call(call) if matches!(call.name.text.as_str(), "convert" | "core::convert") => {
+                self.exprs(call.arguments.first().map(|value| at.with(*value)));
+            }
+            Expr::For(it) => self.looping(at, &it.head, |walker| {
+                [it.key, Some(it.value), it.filter].into_iter().flatten().for_each(|id| walker.expr(at.with(id)));
+            }),
+            other => other.for_each_child(&mut |child| self.expr(at.with(child))),
+        }
+    }
+
+    fn template(&mut self, at: ExprRef, parts: &[TemplatePart]) {
+        for part in parts {
+            match part {
+                TemplatePart::Text(_) => {}
+                TemplatePart::Interpolation(id) => self.expr(at.with(*id)),
+                TemplatePart::If { condition, then, otherwise } => {
+                    self.expr(at.with(*condition));
+                    self.template(at, then);
+                    self.template(at, otherwise);
+                }
+                TemplatePart::For { head, body } => self.looping(at, head, |walker| walker.template(at, body)),
+            }
+        }
+    }
+
+    fn looping(&mut self, at: ExprRef, head: &Loop, body: impl FnOnce(&mut Self)) {
+        self.expr(at.with(head.collection));
+        let outer = self.scope.len();
+        head.key.iter().chain([&head.value]).for_each(|name| self.bind(&name.text, head.collection));
+        body(self);
+        // `{ name = name }` is an idiom; a variable that is only ever spelt as a key is a slip.
+        while self.scope.len() > outer {
+            if let Some(Binding { name, is_used: false, look_alike: Some(key), .. }) = self.scope.pop() {
+                self.report(key, Problem::LiteralKey { name }, Evidence::MayBeIntended);
+            }
+        }
+    }
+}

@@ -1,0 +1,416 @@
+//! The things that can be wrong, as data.
+
+use std::path::PathBuf;
+
+use smol_str::SmolStr;
+use tflint_module::{Dialect, Place, ResourceMode};
+use tflint_parser::BinaryOperator;
+use tflint_types::{Loss, Mismatch, MismatchKind, Origin, Path, Type, Value};
+
+use crate::event::ObserverKind;
+use crate::site::{ModuleId, Site};
+
+#[derive(Clone, Debug)]
+pub enum Problem {
+    Reference(ReferenceProblem),
+    /// The names on a cycle, starting with the one that holds the reference.
+    Cycle(Vec<String>),
+    /// The call leads back to the module that holds it.
+    ModuleCycle {
+        call: SmolStr,
+    },
+    MissingModule {
+        directory: PathBuf,
+    },
+    InstanceKey {
+        address: String,
+        fault: InstanceKeyFault,
+    },
+    /// A default or a tfvars value refers to something or calls a function.
+    NotConstant,
+    UnknownFunction {
+        name: SmolStr,
+        reason: UnknownFunctionReason,
+    },
+    Branches {
+        branches: Branches,
+        mismatch: Box<Mismatch>,
+    },
+    /// A value is not what its place needs.
+    Unfit {
+        role: Role,
+        value: Value,
+        fault: Fault,
+    },
+    ArgumentCount {
+        function: SmolStr,
+        given: usize,
+        min: usize,
+        max: Option<usize>,
+    },
+    Attribute {
+        base: Value,
+        name: SmolStr,
+    },
+    Index {
+        base: Value,
+        key: Value,
+        fault: IndexFault,
+    },
+    DuplicateKey {
+        key: Value,
+    },
+    /// An object key such as `a.b`, which Terraform wants in parentheses or quotes.
+    AmbiguousKey,
+    TemplateSyntax {
+        message: String,
+    },
+    TemplateVariable {
+        name: SmolStr,
+        suggestion: Option<SmolStr>,
+    },
+    Validation {
+        variable: SmolStr,
+        value: Value,
+        message: Option<SmolStr>,
+    },
+    MissingInputs {
+        callee: ModuleId,
+        variables: Vec<usize>,
+    },
+    UnknownInput {
+        name: SmolStr,
+        suggestion: Option<SmolStr>,
+        giver: Giver,
+    },
+    Schema {
+        owner: SmolStr,
+        name: SmolStr,
+        fault: SchemaFault,
+    },
+    /// `&&` or `||` guards a failure, which older releases do not allow.
+    NoShortCircuit {
+        operator: BinaryOperator,
+        dialect: Dialect,
+    },
+
+    /// A conversion changed data.
+    Loss {
+        cause: Cause,
+        losses: Vec<Loss>,
+    },
+    /// Terraform 0.12 and 0.13 drop this attribute in `concat`.
+    OldConcatDrop {
+        path: Path,
+    },
+    /// A literal that is spelt in a way that its conversion does not keep: `"007"`, `2.10`, `false`.
+    Respelt {
+        before: String,
+        after: Value,
+        role: Role,
+    },
+    DroppedAttribute {
+        name: SmolStr,
+        path: Path,
+        suggestion: Option<SmolStr>,
+        variable: VariableRef,
+        given: Site,
+    },
+    NeverEqual {
+        left: Value,
+        right: Value,
+        test: Test,
+    },
+    NeverNull {
+        operand: Value,
+        is_variable: bool,
+    },
+    /// `try`, `can` or `lookup` hides a failure that no input avoids.
+    Masked {
+        function: SmolStr,
+        hidden: Box<Problem>,
+    },
+    /// The null of an omitted attribute comes out of `try` or `lookup` in place of the default.
+    BypassedDefault {
+        function: SmolStr,
+        null: Value,
+    },
+    /// The null of an omitted attribute replaces a value in `merge`.
+    ErasedDefault {
+        key: SmolStr,
+        default: Value,
+        null: Value,
+    },
+    NullSkipsDefault {
+        variable: VariableRef,
+        default: Value,
+    },
+    OutputChangesType {
+        result: Value,
+    },
+    ShallowMerge {
+        key: SmolStr,
+        lost: Vec<SmolStr>,
+        earlier: Origin,
+    },
+    LiteralKey {
+        name: SmolStr,
+    },
+    /// Internal: a value that `conversion` changed reached something that can tell.
+    #[doc(hidden)]
+    Observed {
+        conversion: Origin,
+        kind: ObserverKind,
+    },
+}
+
+/// The two results of a conditional, the true one first.
+#[derive(Clone, Debug)]
+pub struct Branches {
+    pub values: [Value; 2],
+    /// Whether evaluating it may fail, which the conditional hides as long as it is not taken.
+    pub may_fail: [bool; 2],
+}
+
+/// A variable of some module.
+#[derive(Clone, Debug)]
+pub struct VariableRef {
+    pub module: ModuleId,
+    pub index: usize,
+    pub name: SmolStr,
+}
+
+#[derive(Clone, Debug)]
+pub enum ReferenceProblem {
+    Undeclared {
+        kind: NameKind,
+        name: String,
+        suggestion: Option<String>,
+        name_place: Place,
+    },
+    /// `each`, `count` or `self` where it is not defined.
+    OutOfScope {
+        root: SmolStr,
+    },
+    /// `each.name`, `path.name` and the like.
+    NoSuchMember {
+        root: SmolStr,
+        name: SmolStr,
+        members: &'static [&'static str],
+    },
+    /// `var` on its own, or a bare word.
+    Incomplete {
+        root: SmolStr,
+        suggestion: Option<String>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NameKind {
+    Variable,
+    Local,
+    Module,
+    Resource(ResourceMode),
+    /// `name.value` or `name.key`, where no such iterator or resource exists.
+    Iterator,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InstanceKeyFault {
+    MissingIndex,
+    MissingKey,
+    Unexpected,
+}
+
+#[derive(Clone, Debug)]
+pub enum UnknownFunctionReason {
+    NoSuchName {
+        suggestion: Option<SmolStr>,
+    },
+    Removed,
+    /// It arrived in this release, and `required_version` allows older ones.
+    TooNew {
+        dialect: Dialect,
+        major: u64,
+        minor: u64,
+    },
+    OnlyIn(Dialect),
+    ProviderNotRequired {
+        provider: SmolStr,
+    },
+}
+
+/// What a value is used as.
+#[derive(Clone, Debug)]
+pub enum Role {
+    Argument {
+        function: SmolStr,
+        parameter: SmolStr,
+    },
+    /// The arguments of a function, taken together.
+    Arguments {
+        function: SmolStr,
+    },
+    Expansion,
+    Operand(&'static str),
+    Condition,
+    TemplatePart,
+    Key,
+    Collection,
+    Splat,
+    /// The base of `.name` or `[key]`.
+    Container,
+    Count,
+    ForEach,
+    DynamicForEach,
+    Input {
+        variable: VariableRef,
+        giver: Giver,
+    },
+    AttributeDefault {
+        attribute: SmolStr,
+    },
+    Output {
+        name: SmolStr,
+    },
+    ResourceArgument {
+        owner: SmolStr,
+        name: SmolStr,
+    },
+}
+
+/// Who gives a variable its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Giver {
+    Default,
+    ValuesFile,
+    Caller,
+}
+
+#[derive(Clone, Debug)]
+pub enum Fault {
+    Null,
+    /// It is none of the kinds that are accepted.
+    Kind(Expected),
+    Mismatch(Box<Mismatch>),
+    /// The type is right and the value is not. The reason never quotes the value.
+    Value(String),
+    Sensitive,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expected {
+    ListOrTuple,
+    Sequence,
+    Mapping,
+    Collection,
+    CollectionOrString,
+    MapOrSetOfStrings,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IndexFault {
+    Set,
+    NotIndexable,
+    KeyType,
+    OutOfRange,
+    NoSuchKey,
+}
+
+#[derive(Clone, Debug)]
+pub enum SchemaFault {
+    UnknownType { suggestion: Option<SmolStr> },
+    UnknownArgument { suggestion: Option<SmolStr> },
+    UnknownBlock { suggestion: Option<SmolStr> },
+    MissingArgument,
+    MissingBlock,
+    TooManyBlocks { max: u32 },
+    ReadOnly,
+    BlockAsArgument,
+    ArgumentAsBlock,
+}
+
+#[derive(Clone, Debug)]
+pub enum Cause {
+    Conditional(Branches),
+    Function {
+        name: SmolStr,
+        arguments: Vec<Value>,
+    },
+    /// `value`, written at `given`, was converted to the variable's type.
+    Variable {
+        variable: VariableRef,
+        value: Value,
+        given: Site,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Test {
+    Operator(BinaryOperator),
+    Contains,
+}
+
+impl Problem {
+    /// Whether a particular value is at fault, so that another value of the same type would work.
+    pub(crate) fn hangs_on_value(&self) -> bool {
+        match self {
+            Problem::Unfit { fault: Fault::Mismatch(mismatch), .. } | Problem::Branches { mismatch, .. } => {
+                match &mismatch.kind {
+                    MismatchKind::Spelling { .. } => true,
+                    MismatchKind::MissingAttribute { found, .. } => found.ty().element().is_some(),
+                    _ => false,
+                }
+            }
+            Problem::Unfit { fault: Fault::Null | Fault::Value(_), .. }
+            | Problem::DuplicateKey { .. }
+            | Problem::Validation { .. }
+            | Problem::Index { fault: IndexFault::OutOfRange, .. } => true,
+            Problem::Attribute { base, .. } | Problem::Index { base, fault: IndexFault::NoSuchKey, .. } => {
+                base.as_mapping().is_some_and(|mapping| !mapping.is_declared() && base.is_wholly_known())
+            }
+            _ => false,
+        }
+    }
+
+    /// The value that is at fault.
+    pub fn culprit(&self) -> Option<&Value> {
+        match self {
+            Problem::Unfit { fault: Fault::Mismatch(mismatch), value, .. } => match &mismatch.kind {
+                MismatchKind::Type { found, .. } | MismatchKind::Spelling { found, .. } if found.origin.is_some() => {
+                    Some(found)
+                }
+                _ => Some(value),
+            },
+            Problem::Unfit { value, .. } => Some(value),
+            Problem::Attribute { base, .. } | Problem::Index { base, .. } => Some(base),
+            Problem::BypassedDefault { null, .. } | Problem::ErasedDefault { null, .. } => Some(null),
+            _ => None,
+        }
+    }
+
+    /// A remark about the code, not about one input: it counts only if it holds for all of them.
+    pub(crate) fn must_hold_for_all_inputs(&self) -> bool {
+        matches!(
+            self,
+            Problem::NeverEqual { .. }
+                | Problem::NeverNull { .. }
+                | Problem::Masked { .. }
+                | Problem::NullSkipsDefault { .. }
+                | Problem::OutputChangesType { .. }
+                | Problem::ShallowMerge { .. }
+                | Problem::UnknownFunction { .. }
+                | Problem::Schema { .. }
+        )
+    }
+}
+
+/// The type that a constraint has at `path`. Under an `any`, that is `any`.
+pub(crate) fn type_at<'a>(constraint: &'a Type, path: &Path) -> &'a Type {
+    use tflint_types::Step;
+    path.0.iter().fold(constraint, |ty, step| match (ty, step) {
+        (Type::Object(attributes), Step::Key(name)) => attributes.named(name).map_or(&Type::Unknown, |it| &it.ty),
+        (Type::Tuple(elements), Step::Index(index)) => elements.get(*index).unwrap_or(&Type::Unknown),
+        _ => ty.element().unwrap_or(ty),
+    })
+}

@@ -1,0 +1,139 @@
+//! Modules that call one another, and their analyses.
+
+use std::sync::{Arc, OnceLock};
+
+use smol_str::SmolStr;
+use tflint_module::{FileId, Module, Place};
+use tflint_schemas::Provider;
+
+use crate::analysis::{Analysis, analyse};
+use crate::environment::Environment;
+use crate::providers::{self, Trust};
+use crate::site::ModuleId;
+use crate::trace::Trace;
+
+/// A module, with what its surroundings say about it.
+#[derive(Clone)]
+pub struct Unit {
+    pub module: Arc<Module>,
+    /// What each of `module.calls` calls.
+    pub callees: Vec<Callee>,
+    /// Alternative sets of tfvars files. Within a set a later file wins; sets are never merged.
+    pub value_sets: Vec<Vec<FileId>>,
+    pub ownership: Ownership,
+    /// Providers that the directories above it pin to a version that our schema does not describe.
+    pub distant_providers: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Callee {
+    Module(ModuleId),
+    /// A remote module that is neither installed nor mapped, or one that could not be read.
+    Unavailable,
+    /// A local source that does not exist.
+    Missing,
+    /// A call that leads back to the caller.
+    Cyclic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ownership {
+    Local,
+    /// Someone else's module, read to check the calls to it.
+    Remote,
+}
+
+pub struct Program<'a> {
+    pub environment: Environment<'a>,
+    units: Vec<Unit>,
+    analyses: Vec<OnceLock<Arc<Analysis>>>,
+    /// By module, the providers that it or a caller pins to a version that our schema does not describe.
+    distant_providers: Vec<Vec<String>>,
+}
+
+impl<'a> Program<'a> {
+    /// Each unit's callees must come before it.
+    pub fn new(environment: Environment<'a>, units: Vec<Unit>) -> Self {
+        let mut distant_providers = vec![Vec::new(); units.len()];
+        for (index, unit) in units.iter().enumerate().rev() {
+            let mut distant = std::mem::take(&mut distant_providers[index]);
+            distant.extend(providers::ruled_out_providers(&unit.module, environment.schemas));
+            distant.extend(
+                unit.distant_providers.iter().filter(|it| !providers::is_constrained(&unit.module, it)).cloned(),
+            );
+            distant.sort();
+            distant.dedup();
+            for callee in unit.called_modules() {
+                distant_providers[callee.index()].extend(distant.iter().cloned());
+            }
+            distant_providers[index] = distant;
+        }
+        let analyses = units.iter().map(|_| OnceLock::new()).collect();
+        Program { environment, units, analyses, distant_providers }
+    }
+
+    /// The same program with some modules replaced. Analyses that do not depend on them are kept.
+    pub fn with_modules<'b>(&self, environment: Environment<'b>, changed: &[(ModuleId, Arc<Module>)]) -> Program<'b> {
+        let mut units = self.units.clone();
+        let mut is_stale = vec![false; units.len()];
+        for (id, module) in changed {
+            units[id.index()].module = module.clone();
+            is_stale[id.index()] = true;
+        }
+        for (index, unit) in units.iter().enumerate() {
+            is_stale[index] = is_stale[index] || unit.called_modules().any(|callee| is_stale[callee.index()]);
+        }
+        let kept = |(analysis, is_stale): (&OnceLock<Arc<Analysis>>, bool)| {
+            if is_stale { OnceLock::new() } else { analysis.clone() }
+        };
+        let analyses = self.analyses.iter().zip(is_stale).map(kept).collect();
+        Program { environment, units, analyses, distant_providers: self.distant_providers.clone() }
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = ModuleId> + use<> {
+        (0..self.units.len() as u32).map(ModuleId)
+    }
+
+    pub fn unit(&self, id: ModuleId) -> &Unit {
+        &self.units[id.index()]
+    }
+
+    pub fn module(&self, id: ModuleId) -> &Module {
+        &self.unit(id).module
+    }
+
+    /// Analyses a module, once. Calls to modules that have not been analysed yet count as unknown.
+    pub fn analyse(&self, id: ModuleId) -> &Analysis {
+        self.analyses[id.index()].get_or_init(|| Arc::new(analyse(self, id)))
+    }
+
+    pub fn analysis(&self, id: ModuleId) -> Option<&Analysis> {
+        self.analyses[id.index()].get().map(Arc::as_ref)
+    }
+
+    /// The value of every expression of a module, for any input.
+    pub fn trace(&self, id: ModuleId) -> Trace {
+        crate::analysis::trace(self, id)
+    }
+
+    /// The module calls that hold `place`, or whose outputs reach the expression there.
+    pub fn calls_behind(&self, id: ModuleId, place: Place) -> Vec<usize> {
+        self.analysis(id).map(|analysis| analysis.plan.calls_behind(self.module(id), place)).unwrap_or_default()
+    }
+
+    pub(crate) fn provider(&self, id: ModuleId, local_name: &str) -> Result<(&'a Provider, Trust), SmolStr> {
+        let source = providers::source_of(self.module(id), local_name);
+        let provider = self.environment.schemas.provider(&source);
+        let provider = provider.filter(|_| !self.distant_providers[id.index()].iter().any(|it| *it == source));
+        provider.and_then(|it| Some((it, providers::trust(self.module(id), &source, it)?))).ok_or(source)
+    }
+}
+
+impl Unit {
+    pub fn called_modules(&self) -> impl Iterator<Item = ModuleId> {
+        self.callees.iter().filter_map(|callee| match callee {
+            Callee::Module(id) => Some(*id),
+            _ => None,
+        })
+    }
+}
