@@ -60,9 +60,12 @@ pub(crate) fn take_characters(text: &str, count: usize) -> &str {
 
 /// Where a consonant starts that belongs to the cluster only as part of a conjunct.
 fn conjunct_start(cluster: &str) -> Option<usize> {
-    cluster.char_indices().zip(cluster.char_indices().skip(1)).find_map(|((before, _), (start, letter))| {
+    cluster.char_indices().zip(cluster.char_indices().skip(1)).find_map(|((_, before), (start, letter))| {
         let may_join = CONJUNCT_SCRIPTS.iter().any(|script| script.contains(&letter));
-        let pair = &cluster[before..start + letter.len_utf8()];
-        (may_join && pair.graphemes(true).count() == 2).then_some(start)
+        (may_join && stand_apart(before, 'a') && stand_apart('a', letter)).then_some(start)
     })
+}
+
+fn stand_apart(first: char, second: char) -> bool {
+    String::from_iter([first, second]).graphemes(true).count() == 2
 }

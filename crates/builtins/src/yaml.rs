@@ -13,5 +13,5 @@ use crate::call::CallError;
 const CORE_TAG_PREFIX: &str = "tag:yaml.org,2002:";
 
 fn rejected(cause: &str) -> CallError {
-    CallError::at(0, format!("Terraform cannot read this YAML: {cause}"))
+    CallError::at(0, format!("the string is not YAML that Terraform reads: {cause}"))
 }

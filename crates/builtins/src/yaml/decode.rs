@@ -2,15 +2,23 @@
 
 use libyaml_safer::EventData;
 use rustc_hash::FxHashMap;
-use smol_str::SmolStr;
 use tflint_types::{Field, MAX_VALUE_DEPTH, Value};
 
-use super::events::{Events, Source};
+use super::events::{Events, Source, may_have_tag_before_comma};
 use super::{CORE_TAG_PREFIX, rejected, scalar};
 use crate::call::{Arguments, Budget, CallError, Outcome, within_limits};
 
 pub fn yamldecode(arguments: &[Value]) -> Outcome {
-    let source = Source::new(arguments.text(0)?)?;
+    let text = arguments.text(0)?;
+    if may_have_tag_before_comma(text) {
+        // An `@` is harmless in text and an error where a tag would start, so this proves that there is no tag.
+        document(&text.replace('!', "@")).map_err(|_| CallError::Unknown)?;
+    }
+    document(text)
+}
+
+fn document(text: &str) -> Outcome {
+    let source = Source::new(text)?;
     let mut reader = Reader { events: Events::new(&source), anchors: FxHashMap::default(), budget: Budget::default() };
     reader.events.next()?;
     if !matches!(reader.events.next()?, EventData::DocumentStart { .. }) {
@@ -103,7 +111,7 @@ impl Reader<'_> {
                     }
                 }
                 EventData::Scalar { tag, value, style, .. } => {
-                    let name: SmolStr = scalar::key(&value, tag.as_deref(), style)?;
+                    let name = scalar::key(&value, tag.as_deref(), style)?;
                     fields.push(Field::new(name, self.next_value(depth)?));
                 }
                 _ => return Err(rejected("a key is a collection or an alias")),

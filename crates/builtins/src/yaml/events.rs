@@ -27,6 +27,11 @@ impl Source {
     }
 }
 
+/// The parser panics on `[!tag, x]`.
+pub fn may_have_tag_before_comma(text: &str) -> bool {
+    text.split_ascii_whitespace().any(|word| word.split_once('!').is_some_and(|(_, rest)| rest.contains(',')))
+}
+
 pub struct Events<'a> {
     source: &'a Source,
     parser: Parser<&'a [u8]>,
@@ -47,10 +52,20 @@ impl<'a> Events<'a> {
             }
             _ => CallError::Unknown,
         })?;
+        let span = event.start_mark.index as usize..event.end_mark.index as usize;
         match &mut event.data {
             EventData::SequenceStart { style: SequenceStyle::Flow, .. }
             | EventData::MappingStart { style: MappingStyle::Flow, .. } => self.flow_depth += 1,
             EventData::SequenceEnd | EventData::MappingEnd => self.flow_depth = self.flow_depth.saturating_sub(1),
+            // Terraform knows neither YAML 1.2 nor its `\/`.
+            EventData::DocumentStart { version_directive: Some(version), .. } if version.minor != 1 => {
+                return Err(CallError::Unknown);
+            }
+            EventData::Scalar { style: ScalarStyle::DoubleQuoted, .. }
+                if self.source.text.get(span.clone()).is_none_or(|written| written.contains("\\/")) =>
+            {
+                return Err(CallError::Unknown);
+            }
             // Inside brackets, Terraform ends a plain scalar at a `?`.
             EventData::Scalar { style: ScalarStyle::Plain, value, .. }
                 if self.flow_depth > 0 && value.contains('?') =>
@@ -58,7 +73,7 @@ impl<'a> Events<'a> {
                 return Err(CallError::Unknown);
             }
             EventData::Scalar { style: ScalarStyle::Literal | ScalarStyle::Folded, value, .. }
-                if event.end_mark.index as usize > self.source.given_length =>
+                if span.end > self.source.given_length =>
             {
                 self.take_back_line_break(value)?;
             }
