@@ -24,7 +24,7 @@ mod yaml;
 
 pub use call::CallError;
 pub use format::{Verb, format_verbs};
-pub use regex::regex_result;
+pub use regex::{regex_matches, regex_result};
 pub use signature::{Availability, Builtin, Evaluate, Parameter, ParameterKind, ResultKind};
 pub use table::{all, find};
 pub use text::{MAX_TEXT_BYTES, character_count, normalize_text};

@@ -29,6 +29,11 @@ pub fn regex_result(pattern: &str) -> Result<Type, CallError> {
     Pattern::read(pattern)?.match_type.clone()
 }
 
+/// Whether a pattern in Go's syntax matches anywhere in the subject.
+pub fn regex_matches(pattern: &str, subject: &str) -> Result<bool, CallError> {
+    Ok(Pattern::read(pattern)?.matches(subject)?.next().transpose()?.is_some())
+}
+
 pub fn regex(arguments: &[Value]) -> Outcome {
     let (pattern, subject) = (Pattern::read(arguments.text(0)?)?, arguments.text(1)?);
     let ty = pattern.match_type.clone()?;

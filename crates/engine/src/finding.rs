@@ -172,14 +172,17 @@ pub(crate) fn merge(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding> {
     let mut real_paths = FxHashMap::default();
     for finding in findings {
         let location = finding.draft.location;
-        let path = real_paths
-            .entry((location.module, location.place.file))
-            .or_insert_with(|| group.real_path(location))
-            .clone();
+        let path = match &finding.draft.file_name {
+            Some(name) => group.program.module(location.module).directory.join(name),
+            None => real_paths
+                .entry((location.module, location.place.file))
+                .or_insert_with(|| group.real_path(location))
+                .clone(),
+        };
         // A block's header can have several things missing from it, and a style rule several things to say.
         let is_plain = !matches!(finding.rule.check, Check::Event(_))
             || finding.callers.is_empty() && finding.draft.label.is_empty();
-        let detail = is_plain.then(|| (finding.draft.message.clone(), finding.draft.file_name.clone()));
+        let detail = is_plain.then(|| finding.draft.message.clone());
         let index = *places.entry((path, location.place.span, finding.rule.name, detail)).or_insert(merged.len());
         match merged.get_mut(index) {
             None => merged.push((finding, 1)),
@@ -204,13 +207,23 @@ pub(crate) fn merge(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding> {
                     .copied()
                     .unwrap_or(1)
     });
-    let typed: rustc_hash::FxHashSet<Location> =
-        merged.iter().filter(|(it, _)| it.rule.style().is_none()).map(|(it, _)| it.draft.location).collect();
-    // Where a style rule and a type rule point at the same thing, the type rule knows more.
-    let is_repeat = |finding: &Finding| {
-        finding.rule.name == "terraform_empty_list_equality" && typed.contains(&finding.draft.location)
-    };
-    merged.into_iter().map(|(finding, _)| finding).filter(|finding| !is_repeat(finding)).collect()
+    without_superseded(group, merged.into_iter().map(|(finding, _)| finding).collect())
+}
+
+/// Where a style rule and a type rule point at the same thing, the type rule knows more.
+fn without_superseded(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding> {
+    let superseding = |finding: &Finding| finding.rule.style().map_or(&[][..], |style| style.superseded_by);
+    let names: rustc_hash::FxHashSet<&str> = findings.iter().flat_map(superseding).copied().collect();
+    let mut typed: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for Finding { rule, draft, .. } in findings.iter().filter(|finding| names.contains(finding.rule.name)) {
+        typed.entry((rule.name, group.real_path(draft.location))).or_default().push(draft.location.place.span);
+    }
+    findings.retain(|finding| {
+        let location = finding.draft.location;
+        let spans = superseding(finding).iter().filter_map(|name| typed.get(&(*name, group.real_path(location))));
+        !spans.flatten().any(|it| it.start < location.place.span.end && location.place.span.start < it.end)
+    });
+    findings
 }
 
 /// How many of the group's modules hold each file, through links or directly.

@@ -32,6 +32,8 @@ pub struct Style {
     pub linked_files: LinkedFiles,
     /// The options that the rule takes, beside `enabled`.
     pub options: &'static [&'static str],
+    /// The type rules that say more about the same problem. A finding that overlaps one of theirs is dropped.
+    pub superseded_by: &'static [&'static str],
     /// Fails, with a message, on an option that it cannot use.
     pub run: fn(&Context) -> Result<Vec<Draft>, String>,
 }

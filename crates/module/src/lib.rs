@@ -21,5 +21,5 @@ pub use files::*;
 pub use installed::InstalledModules;
 pub use model::*;
 pub use problem::*;
-pub use source::local_sources;
+pub use source::{AddressKind, address_kind, local_sources};
 pub use version::*;

@@ -11,7 +11,7 @@ const BUCKET_HOSTS: [&str; 2] = [".amazonaws.com/", "googleapis.com/"];
 const MAX_SOURCE_GAP_BYTES: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum AddressKind {
+pub enum AddressKind {
     Local,
     Registry,
     /// A URL, a shorthand for one, or an absolute path.
@@ -19,7 +19,7 @@ pub(crate) enum AddressKind {
 }
 
 /// `None` only when Terraform is sure to reject the address.
-pub(crate) fn address_kind(address: &str) -> Option<AddressKind> {
+pub fn address_kind(address: &str) -> Option<AddressKind> {
     if ["./", "../", ".\\", "..\\"].iter().any(|prefix| address.starts_with(prefix)) {
         return Some(AddressKind::Local);
     }
