@@ -102,6 +102,7 @@ pub enum Problem {
     /// Terraform 0.12 and 0.13 drop this attribute in `concat`.
     OldConcatDrop {
         path: Path,
+        arguments: Vec<Value>,
     },
     /// A literal that is spelt in a way that its conversion does not keep: `"007"`, `2.10`, `false`.
     Respelt {

@@ -129,6 +129,44 @@ impl<'a> Program<'a> {
     }
 }
 
+/// A program without its environment, so that an editor can keep it from one edit to the next.
+#[derive(Default)]
+pub struct DetachedProgram {
+    units: Vec<Unit>,
+    analyses: Vec<OnceLock<Arc<Analysis>>>,
+    distant_providers: Vec<Vec<String>>,
+}
+
+impl<'a> Program<'a> {
+    pub fn detach(self) -> DetachedProgram {
+        DetachedProgram { units: self.units, analyses: self.analyses, distant_providers: self.distant_providers }
+    }
+
+    /// Replaces a unit, whose calls may differ, and forgets the analyses that this changes.
+    pub fn replace_unit(mut self, id: ModuleId, unit: Unit) -> Program<'a> {
+        self.units[id.index()] = unit;
+        let mut program = Program::new(self.environment, self.units);
+        let mut is_stale: Vec<bool> = Vec::new();
+        for (index, analysis) in self.analyses.into_iter().enumerate() {
+            is_stale.push(
+                index == id.index()
+                    || program.distant_providers[index] != self.distant_providers[index]
+                    || program.units[index].called_modules().any(|callee| is_stale[callee.index()]),
+            );
+            if !is_stale[index] {
+                program.analyses[index] = analysis;
+            }
+        }
+        program
+    }
+}
+
+impl DetachedProgram {
+    pub fn attach(self, environment: Environment<'_>) -> Program<'_> {
+        Program { environment, units: self.units, analyses: self.analyses, distant_providers: self.distant_providers }
+    }
+}
+
 impl Unit {
     pub fn called_modules(&self) -> impl Iterator<Item = ModuleId> {
         self.callees.iter().filter_map(|callee| match callee {

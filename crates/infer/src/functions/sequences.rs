@@ -107,7 +107,7 @@ fn note_old_attribute_loss(evaluator: &mut Evaluator, call: &Call) {
         let types: Vec<Type> = call.arguments.iter().take(MAX_COMPARED).map(Value::ty).collect();
         let pairs = types.iter().flat_map(|wide| types.iter().map(move |narrow| (wide, narrow)));
         if let Some(path) = pairs.filter(|(wide, narrow)| wide != narrow).find_map(|(a, b)| extra_attribute(a, b)) {
-            evaluator.raise(call.id, Problem::OldConcatDrop { path: Path(path) }, Evidence::ChangesData);
+            evaluator.raise(call.id, Problem::OldConcatDrop { path: Path(path), arguments: call.arguments.clone() }, Evidence::ChangesData);
         }
     }
 }
