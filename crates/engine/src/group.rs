@@ -35,6 +35,11 @@ impl Group<'_> {
 
     /// Analyses each module that is not yet, after those that it calls.
     pub(crate) fn analyse(&self) -> Vec<RunError> {
+        self.analyse_where(|_| true)
+    }
+
+    /// Asks of each module just before its turn. Once `is_wanted` refuses one, it must refuse its callers too.
+    pub(crate) fn analyse_where(&self, is_wanted: impl Fn(ModuleId) -> bool + Sync) -> Vec<RunError> {
         let mut heights: Vec<usize> = Vec::new();
         let mut levels: Vec<Vec<ModuleId>> = Vec::new();
         for id in self.program.ids() {
@@ -47,17 +52,23 @@ impl Group<'_> {
             |id: &ModuleId| guarded(&self.program.module(*id).directory, || _ = self.program.analyse(*id)).err();
         levels
             .iter()
-            .flat_map(|level| level.par_iter().with_max_len(1).filter_map(analyse).collect::<Vec<_>>())
+            .flat_map(|level| level.par_iter().with_max_len(1).filter(|id| is_wanted(**id)).filter_map(analyse).collect::<Vec<_>>())
             .collect()
     }
 
     pub fn report(&self, fixes: FixSearch) -> Report {
         let checked: Vec<ModuleId> = self.program.ids().filter(|id| self.is_checked(*id)).collect();
-        let (mut findings, errors) = self.findings(&checked);
+        self.report_on(&checked, fixes, |_| true)
+    }
+
+    /// What checking these modules finds, narrowed to the findings at wanted locations.
+    pub(crate) fn report_on(&self, checked: &[ModuleId], fixes: FixSearch, is_wanted: impl Fn(Location) -> bool) -> Report {
+        let (mut findings, errors) = self.findings(checked);
         findings.retain(|finding| self.is_shown(finding));
         crate::suppress::apply(self, &mut findings);
         let mut findings =
             merge(self, findings.into_iter().filter_map(|finding| self.with_configured_level(finding)).collect());
+        findings.retain(|finding| is_wanted(finding.draft.location));
         match fixes {
             FixSearch::Verified => crate::fix::verify(self, &mut findings),
             FixSearch::Skipped => findings.iter_mut().for_each(|finding| finding.draft.repairs.clear()),

@@ -14,6 +14,7 @@ mod report;
 mod rule;
 mod secrets;
 mod selection;
+pub mod session;
 pub mod settings;
 mod severity;
 mod suppress;

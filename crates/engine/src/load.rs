@@ -36,7 +36,7 @@ struct Loaded {
     targets: Vec<Target>,
 }
 
-enum Target {
+pub(crate) enum Target {
     Directory(PathBuf, Ownership),
     Missing,
     Unavailable,
@@ -86,7 +86,7 @@ pub(crate) fn load<'a>(checker: &'a Checker<'a>, batch: &Batch) -> (Group<'a>, V
     }
     let (mut units, mut members) = (Vec::new(), Vec::new());
     for ((mut it, callees), is_called) in ordered.into_iter().zip(is_called) {
-        let is_root = !is_called && it.wanted.interest == Interest::Asked;
+        let is_root = (!is_called || it.settings.is_entry_point) && it.wanted.interest == Interest::Asked;
         let value_sets = match it.wanted.interest {
             Interest::Callee => Vec::new(),
             _ => value_sets(checker, &mut it, is_root, &mut errors),
@@ -127,6 +127,13 @@ fn read(checker: &Checker, directory: &Path, mut wanted: Wanted) -> Result<Loade
     }
     let targets = module.calls.iter().map(|call| target_of(checker, &module, call, &wanted, &settings)).collect();
     Ok(Loaded { module, wanted, settings, targets })
+}
+
+/// Where a call in one of the user's modules leads.
+pub(crate) fn target_in(checker: &Checker, module: &Module, call: &Call, settings: &ModuleSettings) -> Target {
+    let installed = InstalledModules::load(checker.files, &module.directory.join(checker.settings.data_directory()));
+    let caller = Wanted { interest: Interest::Asked, ownership: Ownership::Local, installed: installed.map(Arc::new) };
+    target_of(checker, module, call, &caller, settings)
 }
 
 fn target_of(checker: &Checker, module: &Module, call: &Call, caller: &Wanted, settings: &ModuleSettings) -> Target {

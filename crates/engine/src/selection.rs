@@ -41,8 +41,8 @@ struct Selection {
 
 /// What a look at a directory's text shows, without parsing.
 #[derive(Default)]
-struct Glance {
-    callees: Vec<PathBuf>,
+pub(crate) struct Glance {
+    pub callees: Vec<PathBuf>,
     bytes: usize,
 }
 
@@ -139,12 +139,12 @@ impl Selection {
     }
 }
 
-fn is_automatic(name: &str) -> bool {
+pub(crate) fn is_automatic(name: &str) -> bool {
     let name = name.strip_suffix(".json").unwrap_or(name);
     name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
 }
 
-fn glance(files: &dyn Files, directory: &Path) -> Glance {
+pub(crate) fn glance(files: &dyn Files, directory: &Path) -> Glance {
     let mut glance = Glance::default();
     for entry in files.list(directory).unwrap_or_default() {
         if classify(&entry.name).is_some_and(|(_, role)| role != FileRole::Values)

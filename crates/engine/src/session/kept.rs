@@ -1,0 +1,137 @@
+//! An open module with its callees and callers, parsed and analysed as far as they have been needed.
+
+use std::mem::take;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use tflint_infer::{Callee, DetachedProgram, Environment, ModuleId, Ownership, Trace, Unit};
+use tflint_module::{Call, FileId, MAX_FILE_BYTES, Module, ModuleSource, SourceFile};
+
+use super::Scope;
+use crate::check::Checker;
+use crate::group::{Group, Member};
+use crate::load::{Target, load, target_in};
+use crate::report::RunError;
+use crate::selection::{Batch, Interest};
+
+#[derive(Default)]
+pub(super) struct Kept {
+    program: DetachedProgram,
+    members: Vec<Member>,
+    /// The open module, unless it could not be read.
+    pub subject: Option<ModuleId>,
+    /// By real path.
+    pub files: FxHashMap<PathBuf, Held>,
+    pub errors: Vec<RunError>,
+    /// How far it has been checked since it last changed.
+    pub checked: Option<Scope>,
+    pub trace: Option<Trace>,
+}
+
+pub(super) struct Held {
+    pub file: Arc<SourceFile>,
+    pub holders: Vec<(ModuleId, FileId)>,
+}
+
+/// An edit that cannot be made in place, such as a call to a module that is not loaded.
+pub(super) struct NeedsLoading;
+
+impl Kept {
+    pub fn load(checker: &Checker, batch: &Batch) -> Kept {
+        let (group, errors) = load(checker, batch);
+        let mut files: FxHashMap<PathBuf, Held> = FxHashMap::default();
+        for id in group.program.ids() {
+            let module = group.program.module(id);
+            for (file_id, file) in module.file_ids().zip(&module.files) {
+                let real = checker.files.resolve(&file.path).unwrap_or_else(|| file.path.clone());
+                let held = files.entry(real).or_insert_with(|| Held { file: file.clone(), holders: Vec::new() });
+                held.holders.push((id, file_id));
+            }
+        }
+        let subject = group.program.ids().find(|id| group.interest(*id) == Interest::Asked);
+        let (program, members) = (group.program.detach(), group.members);
+        Kept { program, members, subject, files, errors, checked: None, trace: None }
+    }
+
+    /// Stands in after an internal error, so that the check is not tried again before the next edit.
+    pub fn failed() -> Kept {
+        Kept { checked: Some(Scope::WithCallers), ..Kept::default() }
+    }
+
+    /// A `Kept` whose `work` panics is left empty, and must be dropped.
+    pub fn with_group<T>(&mut self, checker: &Checker, work: impl FnOnce(&Group, &mut Kept) -> T) -> T {
+        let group = self.take_group(checker);
+        let result = work(&group, self);
+        self.put_back(group);
+        result
+    }
+
+    /// Reads a file again, if one of the modules holds it.
+    pub fn update(&mut self, checker: &Checker, real: &Path) -> Result<(), NeedsLoading> {
+        let Some(held) = self.files.get(real) else { return Ok(()) };
+        let bytes = checker.files.read(real, MAX_FILE_BYTES).map_err(|_| NeedsLoading)?;
+        if bytes == held.file.text.as_bytes() {
+            return Ok(());
+        }
+        let (holders, mut latest) = (held.holders.clone(), held.file.clone());
+        let mut group = self.take_group(checker);
+        for (id, file_id) in holders {
+            let unit = group.program.unit(id);
+            let old = unit.module.file(file_id);
+            latest = Arc::new(SourceFile::new(old.path.clone(), old.kind, old.role, bytes.clone()));
+            let module = unit.module.with_replaced_files(&[(file_id, latest.clone())]);
+            let callees = module.calls.iter().map(|call| callee_of(&group, id, &module, call));
+            let callees = callees.collect::<Result<_, _>>()?;
+            let unit = Unit { module: Arc::new(module), callees, ..unit.clone() };
+            group.program = group.program.replace_unit(id, unit);
+        }
+        self.put_back(group);
+        self.files.entry(real.to_owned()).and_modify(|held| held.file = latest);
+        (self.checked, self.trace) = (None, None);
+        Ok(())
+    }
+
+    fn take_group<'a>(&mut self, checker: &'a Checker<'a>) -> Group<'a> {
+        let environment = Environment::new(checker.files, checker.settings.schemas(), checker.settings.root());
+        Group { checker, program: take(&mut self.program).attach(environment), members: take(&mut self.members) }
+    }
+
+    fn put_back(&mut self, group: Group) {
+        (self.program, self.members) = (group.program.detach(), group.members);
+    }
+}
+
+/// What a call in the edited `module` leads to, among the modules that are loaded.
+fn callee_of(group: &Group, id: ModuleId, module: &Module, call: &Call) -> Result<Callee, NeedsLoading> {
+    let unit = group.program.unit(id);
+    let before = unit.module.call_index(&call.name).filter(|index| unit.module.calls[*index].source == call.source);
+    if let Some(index) = before.filter(|_| matches!(call.source, ModuleSource::Local(_))) {
+        return Ok(unit.callees[index]);
+    }
+    if unit.ownership == Ownership::Remote {
+        return Err(NeedsLoading);
+    }
+    let directory = match target_in(group.checker, module, call, &group.members[id.index()].settings) {
+        Target::Directory(directory, _) => directory,
+        Target::Missing => return Ok(Callee::Missing),
+        Target::Unavailable => return Ok(Callee::Unavailable),
+    };
+    match group.find(&directory) {
+        Some(callee) if !group.program.module(callee).has_configuration() => Ok(Callee::Unavailable),
+        Some(callee) if callee < id => Ok(Callee::Module(callee)),
+        None if group.interest(id) == Interest::Caller => Ok(Callee::Unavailable),
+        _ => Err(NeedsLoading),
+    }
+}
+
+/// Analyses a module and what it calls, and none of its callers.
+pub(super) fn analyse_with_callees(group: &Group, subject: ModuleId) -> Vec<RunError> {
+    let mut is_needed: Vec<bool> = group.program.ids().map(|id| id == subject).collect();
+    for id in group.program.ids().rev() {
+        if is_needed[id.index()] {
+            group.program.unit(id).called_modules().for_each(|callee| is_needed[callee.index()] = true);
+        }
+    }
+    group.analyse_where(|id| is_needed[id.index()])
+}
