@@ -1,0 +1,43 @@
+//! A pinned Git module that is cloned with all its history.
+
+use std::ops::RangeInclusive;
+
+use tflint_engine::{Check, Context, Draft, Preset, Repair, Rule, Safety};
+use tflint_parser::Span;
+
+use super::code::Code;
+use super::repository::{Repository, System};
+use super::{Drafts, warning};
+
+pub(super) static RULE: Rule = Rule {
+    name: "terraform_module_shallow_clone",
+    page: include_str!("terraform_module_shallow_clone.md"),
+    check: Check::Style(warning(Preset::None, check)),
+};
+
+/// From the shortest abbreviation that Git takes to a whole SHA-256.
+const COMMIT_DIGITS: RangeInclusive<usize> = 4..=64;
+
+fn check(cx: &Context) -> Drafts {
+    let drafts = cx.module.calls.iter().filter_map(|call| {
+        let repository = Repository::of(call).filter(|it| it.system == System::Git && it.has_host)?;
+        let (revision, depth) = (repository.parameter("ref")?, repository.parameter("depth"));
+        // Git can clone a branch or a tag shallowly, and nothing else.
+        let is_commit = COMMIT_DIGITS.contains(&revision.len()) && revision.bytes().all(|it| it.is_ascii_hexdigit());
+        if is_commit || depth.as_deref() == Some("1") {
+            return None;
+        }
+        let message = format!("module `{}` is cloned with its history", call.name);
+        let can_add = depth.is_none() && !revision.starts_with("refs/");
+        let draft = Draft::new(cx.at_expr(repository.source), message).help("set `depth=1` in the source's query");
+        Some(draft.repair(can_add.then(|| add_depth(cx, &repository)).flatten()))
+    });
+    Ok(drafts.collect())
+}
+
+fn add_depth(cx: &Context, repository: &Repository) -> Option<Repair> {
+    let code = Code::new(cx, repository.source.file);
+    let source = code.tree.span(repository.source.id);
+    let query = source.start as usize + code.text(source).find('?')? + 1;
+    code.repair(Safety::Safe, "add `depth=1`", [(Span::new(query, query), "depth=1&")])
+}
