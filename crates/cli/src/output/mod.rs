@@ -9,6 +9,8 @@ mod plain;
 mod rich;
 mod sarif;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod wording;
 mod xml;
 
