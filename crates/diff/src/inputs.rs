@@ -79,7 +79,9 @@ impl Comparison {
                 breaks(recorder, "needs the same attributes in every element");
             }
             (_, Type::Dynamic) | (Type::Bool | Type::Number, Type::String) => wider(recorder),
-            (Type::List(old), Type::List(new)) | (Type::Set(old), Type::Set(new)) | (Type::Map(old), Type::Map(new)) => {
+            (Type::List(old), Type::List(new))
+            | (Type::Set(old), Type::Set(new))
+            | (Type::Map(old), Type::Map(new)) => {
                 elements(recorder, old, new);
             }
             (Type::Set(old), Type::List(new)) => {

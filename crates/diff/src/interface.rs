@@ -71,13 +71,14 @@ impl Interface {
             };
             (variable.name.to_string(), input)
         });
-        let outputs = module.outputs.iter().zip(analysis.declarations_for_any_input().outputs).map(|(output, value)| {
-            let (file, body) = (output.declaration.file, &output.declaration.block.body);
-            let is_true = |id| *module.expr(ExprRef { file, id }) == Expr::Bool(true);
-            let is_ephemeral = body.attribute("ephemeral").is_some_and(|it| is_true(it.value));
-            let value = if output.sensitive { value.sensitive() } else { value };
-            (output.name.to_string(), Output { value, is_sensitive: output.sensitive, is_ephemeral })
-        });
+        let outputs =
+            module.outputs.iter().zip(analysis.declarations_for_any_input().outputs).map(|(output, value)| {
+                let (file, body) = (output.declaration.file, &output.declaration.block.body);
+                let is_true = |id| *module.expr(ExprRef { file, id }) == Expr::Bool(true);
+                let is_ephemeral = body.attribute("ephemeral").is_some_and(|it| is_true(it.value));
+                let value = if output.sensitive { value.sensitive() } else { value };
+                (output.name.to_string(), Output { value, is_sensitive: output.sensitive, is_ephemeral })
+            });
         Interface { inputs: inputs.collect(), outputs: outputs.collect() }
     }
 }

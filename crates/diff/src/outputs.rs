@@ -2,7 +2,9 @@
 //!
 //! A value may stand for more than can really happen, so only types that surely differ count as breaking.
 
-use tflint_types::{Field, Mapping, MappingKinds, Marks, Presence, Reason, Sequence, SequenceKinds, Shape, Step, Type, Value};
+use tflint_types::{
+    Field, Mapping, MappingKinds, Marks, Presence, Reason, Sequence, SequenceKinds, Shape, Step, Type, Value,
+};
 
 use crate::change::Verdict::{Breaking, Compatible, NotCompared};
 use crate::change::{Change, Kind, Recorder, Subject};
@@ -177,7 +179,9 @@ fn mappings(recorder: &mut Recorder, old: &Mapping, new: &Mapping, enclosing: En
     }
     match (&old.rest, &new.rest) {
         (Some(old), Some(new)) => elements(recorder, Some(old.value.clone()), Some(new.value.clone()), enclosing),
-        (Some(_), None) => recorder.record(NotCompared, Kind::Removed, "its keys were not all known, and are now fixed"),
+        (Some(_), None) => {
+            recorder.record(NotCompared, Kind::Removed, "its keys were not all known, and are now fixed")
+        }
         (None, _) => {}
     }
 }

@@ -44,7 +44,10 @@ impl Report {
         match (breaking.len(), compatible.len(), not_compared.len()) {
             (0, 0, 0) => writeln!(out, "From {old} to {new}: no change to inputs or outputs."),
             (breaking, compatible, others) => {
-                writeln!(out, "From {old} to {new}: {breaking} breaking, {compatible} compatible, {others} not compared.")
+                writeln!(
+                    out,
+                    "From {old} to {new}: {breaking} breaking, {compatible} compatible, {others} not compared."
+                )
             }
         }
     }
