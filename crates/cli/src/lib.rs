@@ -1,63 +1,117 @@
 //! The command line and output formats of tflint-rs.
 
+mod arguments;
+mod check;
+mod console;
+mod explain;
+mod filter;
 pub mod output;
+mod progress;
 mod types;
 
-use std::io::{self, BufWriter, Write};
+use std::ffi::OsString;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::{env, thread};
 
-use clap::Parser;
-use tflint_engine::{Checker, FixSearch, Recursion, Request, STACK_BYTES, Settings, Severity};
-use tflint_module::Disk;
+use clap::CommandFactory;
+use tflint_engine::{RunError, STACK_BYTES};
 
-use crate::output::{Format, Printing};
-use crate::types::{Inferred, Inputs, TypesFormat};
+use crate::arguments::{Arguments, Command, requested_format};
+use crate::console::print;
+use crate::output::Format;
 
-#[derive(Parser)]
-enum Command {
-    Check {
-        #[arg(default_value = ".")]
-        paths: Vec<PathBuf>,
-        #[arg(long, default_value = "default")]
-        format: Format,
-    },
-    Types {
-        directory: PathBuf,
-        #[arg(long)]
-        any_input: bool,
-        #[arg(long, default_value = "default")]
-        format: TypesFormat,
-    },
+/// More threads than this only cost address space.
+const MAX_THREADS: usize = 256;
+
+/// TFLint's exit statuses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Clean = 0,
+    CouldNotRun = 1,
+    Findings = 2,
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> ExitCode {
+        ExitCode::from(status as u8)
+    }
 }
 
 pub fn main() -> ExitCode {
-    let command = Command::parse();
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
-    pool.map_or(ExitCode::FAILURE, |pool| pool.install(|| run(command)).unwrap_or(ExitCode::FAILURE))
+    // A panic is caught and reported without its text, which may quote a secret, unless a developer asks for it.
+    if env::var_os("TFLINT_RS_PANICS").is_none() {
+        panic::set_hook(Box::new(|_| {}));
+    }
+    let words: Vec<OsString> = env::args_os().collect();
+    let outcome = match Command::parse(&words) {
+        Ok(command) => panic::catch_unwind(AssertUnwindSafe(|| run(command))).unwrap_or_else(|_| Err(internal_error())),
+        Err(error) => return refuse(&error, requested_format(&words)).into(),
+    };
+    outcome.unwrap_or_else(|error| check::give_up(error, requested_format(&words).unwrap_or_default()).into())
 }
 
-fn run(command: Command) -> io::Result<ExitCode> {
-    let settings = Settings::plain(&std::env::current_dir()?);
-    let mut out = BufWriter::new(io::stdout().lock());
+fn run(command: Command) -> Result<ExitCode, RunError> {
     let status = match command {
-        Command::Check { paths, format } => {
-            let rules = tflint_rules::all();
-            let request = Request { paths, recursion: Recursion::Subdirectories, fixes: FixSearch::Verified };
-            let report = Checker::new(&settings, &Disk, rules).check(&request);
-            let printing =
-                Printing { working_directory: settings.working_directory(), root: settings.root(), rules, color: false };
-            output::write(format, &report, &printing, &mut out)?;
-            let _ = output::write_errors(format, &report, &printing, &mut io::stderr());
-            let fails = report.diagnostics.iter().any(|it| it.severity >= Severity::Warning);
-            if report.errors.is_empty() { 2 * u8::from(fails) } else { 1 }
+        Command::Check(arguments) if arguments.init => {
+            print(|out| writeln!(out, "Nothing to install: tflint-rs uses no plugins."))?;
+            Status::Clean
         }
-        Command::Types { directory, any_input, format } => {
-            let inferred = Inferred::of(&settings, &directory, if any_input { Inputs::Any } else { Inputs::Given });
-            inferred.write(format, &mut out)?;
-            u8::from(!inferred.errors.is_empty())
+        Command::Check(arguments) => {
+            start_threads(arguments.threads())?;
+            rayon::scope(|_| check::run(&arguments))?
+        }
+        Command::Types(arguments) => {
+            start_threads(None)?;
+            rayon::scope(|_| types::run(&arguments))?
+        }
+        Command::Explain { rule } => explain::run(rule.as_deref())?,
+        Command::Diff(arguments) => return Ok(tflint_diff::run(arguments)),
+        Command::Lsp => {
+            start_threads(None)?;
+            let server = thread::Builder::new().stack_size(STACK_BYTES).spawn(tflint_lsp::run);
+            return server.map_err(no_threads)?.join().map_err(|_| internal_error());
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "tflint-rs", &mut script);
+            print(|out| out.write_all(&script))?;
+            Status::Clean
         }
     };
-    out.flush()?;
-    Ok(ExitCode::from(status))
+    Ok(status.into())
+}
+
+/// Prints help, the version or a usage error. A program that reads our output still gets its document.
+fn refuse(error: &clap::Error, format: Option<Format>) -> Status {
+    _ = error.print();
+    if !error.use_stderr() {
+        return Status::Clean;
+    }
+    let text = error.to_string();
+    let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+    if let Some(format) = format {
+        check::print_failure(RunError::new(cause.split_whitespace().collect::<Vec<_>>().join(" ")), format);
+    }
+    Status::CouldNotRun
+}
+
+/// Without a count, rayon goes by `RAYON_NUM_THREADS`, else by the cores.
+fn start_threads(count: Option<usize>) -> Result<(), RunError> {
+    let builder = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
+    builder.num_threads(count.unwrap_or(0).min(MAX_THREADS)).build_global().map_err(no_threads)
+}
+
+fn no_threads(error: impl std::fmt::Display) -> RunError {
+    RunError::new(format!("cannot start a thread: {error}"))
+}
+
+fn internal_error() -> RunError {
+    RunError::new("internal error; this is a bug in tflint-rs, please report it")
+}
+
+fn working_directory() -> Result<PathBuf, RunError> {
+    let directory = env::current_dir().and_then(|it| it.canonicalize());
+    directory.map_err(|error| RunError::new(format!("cannot read the working directory: {}", error.kind())))
 }

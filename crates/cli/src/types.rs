@@ -9,6 +9,10 @@ use tflint_engine::{Checker, RunError, Settings};
 use tflint_module::{Disk, Files, normalize};
 use tflint_types::Value;
 
+use crate::arguments::TypesArguments;
+use crate::console::{print, seen_from, tell};
+use crate::{Status, working_directory};
+
 /// A name longer than this does not push the other types to the right.
 const MAX_NAME_COLUMN: usize = 40;
 
@@ -20,27 +24,45 @@ pub enum TypesFormat {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Inputs {
+enum Inputs {
     Any,
     /// The defaults and the tfvars.
     Given,
 }
 
 #[derive(Default)]
-pub struct Inferred {
+struct Inferred {
     variables: Vec<(String, Value)>,
     locals: Vec<(String, Value)>,
     outputs: Vec<(String, Value)>,
-    pub errors: Vec<RunError>,
+    is_partial: bool,
+    errors: Vec<RunError>,
+}
+
+pub fn run(arguments: &TypesArguments) -> Result<Status, RunError> {
+    let here = working_directory()?;
+    let inputs = if arguments.any_input { Inputs::Any } else { Inputs::Given };
+    let settings =
+        Settings::load(&here, arguments.inputs.flags(vec![arguments.directory.clone()]), tflint_rules::all());
+    let mut inferred = settings.map_or_else(Inferred::failed, |it| Inferred::of(&it, &arguments.directory, inputs));
+    inferred.errors = inferred.errors.into_iter().map(|error| seen_from(&here, error)).collect();
+    print(|out| inferred.write(arguments.format, out))?;
+    if arguments.format == TypesFormat::Default {
+        inferred.errors.iter().for_each(|error| tell(&format!("error: {error}")));
+        if inferred.is_partial {
+            tell("notice: part of this module could not be read; `tflint-rs check` says why");
+        }
+    }
+    Ok(if inferred.errors.is_empty() { Status::Clean } else { Status::CouldNotRun })
 }
 
 impl Inferred {
-    pub fn failed(error: RunError) -> Inferred {
+    fn failed(error: RunError) -> Inferred {
         Inferred { errors: vec![error], ..Inferred::default() }
     }
 
-    pub fn of(settings: &Settings, directory: &Path, inputs: Inputs) -> Inferred {
-        let path = normalize(&settings.working_directory().join(directory));
+    fn of(settings: &Settings, directory: &Path, inputs: Inputs) -> Inferred {
+        let path = normalize(&settings.start().join(directory));
         let Some(mut real) = Disk.resolve(&path) else {
             return Inferred::failed(RunError::at(path, "no such file or directory"));
         };
@@ -64,17 +86,22 @@ impl Inferred {
             variables: module.variables.iter().map(|it| it.name.to_string()).zip(values.variables).collect(),
             locals: module.locals.iter().map(|it| it.name.to_string()).zip(values.locals).collect(),
             outputs: module.outputs.iter().map(|it| it.name.to_string()).zip(values.outputs).collect(),
+            is_partial: module.has_unread_declarations,
             errors,
         }
     }
 
-    pub fn write(&self, format: TypesFormat, out: &mut dyn Write) -> io::Result<()> {
+    fn write(&self, format: TypesFormat, out: &mut dyn Write) -> io::Result<()> {
         match format {
             TypesFormat::Default => self.write_text(out),
             TypesFormat::Json => {
                 let errors: Vec<Json> = self.errors.iter().map(|it| json!({"message": it.to_string()})).collect();
                 let (variables, locals, outputs) = (table(&self.variables), table(&self.locals), table(&self.outputs));
-                writeln!(out, "{}", json!({"variables": variables, "locals": locals, "outputs": outputs, "errors": errors}))
+                writeln!(
+                    out,
+                    "{}",
+                    json!({"variables": variables, "locals": locals, "outputs": outputs, "errors": errors})
+                )
             }
         }
     }

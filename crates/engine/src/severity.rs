@@ -10,6 +10,9 @@ pub enum Severity {
 }
 
 impl Severity {
+    pub const NAMES: [(&'static str, Severity); 3] =
+        [("notice", Severity::Notice), ("warning", Severity::Warning), ("error", Severity::Error)];
+
     pub fn of(evidence: Evidence) -> Severity {
         match evidence {
             Evidence::AlwaysFails | Evidence::FailsForGivenInputs => Severity::Error,

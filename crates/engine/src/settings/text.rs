@@ -35,6 +35,10 @@ pub(super) struct Text<'a> {
 }
 
 impl Text<'_> {
+    pub fn is_toml(&self) -> bool {
+        is_toml(self.path)
+    }
+
     pub fn error(&self, offset: usize, message: impl Into<String>) -> RunError {
         let before = self.text.get(..offset).unwrap_or(self.text);
         let column = 1 + before.chars().rev().take_while(|it| *it != '\n').count();
@@ -53,4 +57,8 @@ pub fn unknown<'a>(what: &str, name: &str, choices: impl IntoIterator<Item = &'a
         None => String::new(),
     };
     format!("unknown {what} `{}`{advice}", name.escape_debug())
+}
+
+pub(super) fn is_toml(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "toml")
 }
