@@ -63,16 +63,25 @@ impl Group<'_> {
 
     /// What checking these modules finds, narrowed to the findings at wanted locations.
     pub(crate) fn report_on(&self, checked: &[ModuleId], fixes: FixSearch, is_wanted: impl Fn(Location) -> bool) -> Report {
-        let (mut findings, errors) = self.findings(checked);
-        findings.retain(|finding| self.is_shown(finding));
-        crate::suppress::apply(self, &mut findings);
-        let mut findings =
-            merge(self, findings.into_iter().filter_map(|finding| self.with_configured_level(finding)).collect());
+        let (mut findings, errors) = self.shown_findings(checked);
         findings.retain(|finding| is_wanted(finding.draft.location));
         match fixes {
             FixSearch::Verified => crate::fix::verify(self, &mut findings),
             FixSearch::Skipped => findings.iter_mut().for_each(|finding| finding.draft.repairs.clear()),
         }
+        self.publish(findings, errors)
+    }
+
+    /// What the user is told of these modules, with repairs that are not yet verified.
+    pub(crate) fn shown_findings(&self, checked: &[ModuleId]) -> (Vec<Finding>, Vec<RunError>) {
+        let (mut findings, errors) = self.findings(checked);
+        findings.retain(|finding| self.is_shown(finding));
+        crate::suppress::apply(self, &mut findings);
+        (merge(self, findings.into_iter().filter_map(|finding| self.with_configured_level(finding)).collect()), errors)
+    }
+
+    /// The diagnostics are in the order of the findings.
+    pub(crate) fn publish(&self, findings: Vec<Finding>, errors: Vec<RunError>) -> Report {
         let mut publisher = Publisher::new(self);
         Report {
             diagnostics: findings.into_iter().map(|it| publisher.publish(it)).collect(),
@@ -85,7 +94,7 @@ impl Group<'_> {
         self.members[id.index()].interest
     }
 
-    fn is_checked(&self, id: ModuleId) -> bool {
+    pub(crate) fn is_checked(&self, id: ModuleId) -> bool {
         self.program.unit(id).ownership == Ownership::Local
     }
 
@@ -129,7 +138,7 @@ impl Group<'_> {
             })
     }
 
-    fn with_configured_level(&self, mut finding: Finding) -> Option<Finding> {
+    pub(crate) fn with_configured_level(&self, mut finding: Finding) -> Option<Finding> {
         match self.members[finding.checked.index()].settings.level(finding.rule, &self.path(finding.draft.location)) {
             Level::Off => return None,
             Level::On => {}

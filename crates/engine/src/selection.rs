@@ -159,15 +159,15 @@ pub(crate) fn glance(files: &dyn Files, directory: &Path) -> Glance {
     glance
 }
 
-/// Disjoint sets of directories.
+/// Disjoint sets of paths.
 #[derive(Default)]
-struct Sets<'a> {
+pub(crate) struct Sets<'a> {
     numbers: rustc_hash::FxHashMap<&'a Path, usize>,
     parents: Vec<usize>,
 }
 
 impl<'a> Sets<'a> {
-    fn find(&mut self, directory: &'a Path) -> usize {
+    pub fn find(&mut self, directory: &'a Path) -> usize {
         let mut at = *self.numbers.entry(directory).or_insert_with(|| {
             self.parents.push(self.parents.len());
             self.parents.len() - 1
@@ -179,7 +179,7 @@ impl<'a> Sets<'a> {
         at
     }
 
-    fn unite(&mut self, a: &'a Path, b: &'a Path) {
+    pub fn unite(&mut self, a: &'a Path, b: &'a Path) {
         let (a, b) = (self.find(a), self.find(b));
         self.parents[a.max(b)] = a.min(b);
     }

@@ -14,7 +14,7 @@ use crate::settings::Settings;
 #[derive(Default)]
 pub(crate) struct Walk {
     pub modules: BTreeSet<PathBuf>,
-    /// Configuration files that are links.
+    /// Configuration and tfvars files that are links.
     pub links: BTreeSet<PathBuf>,
     pub errors: Vec<RunError>,
 }
@@ -47,6 +47,9 @@ pub(crate) fn walk(start: &Path, recursion: Recursion, settings: &Settings) -> W
                 if entry.path_is_symlink() {
                     found.links.insert(entry.into_path());
                 }
+            }
+            Ok(entry) if entry.path_is_symlink() && classify(entry.file_name()).is_some() => {
+                found_so_far().links.insert(entry.into_path());
             }
             Ok(_) => {}
             Err(error) => found_so_far().errors.extend(unreadable(&error, start)),

@@ -1,24 +1,36 @@
 //! Verifies repairs and applies them.
+//!
+//! A rule's repair becomes a [`Candidate`] if it edits only what may be edited and loses nothing. The [`Bench`] applies
+//! candidates in memory and analyses the result, and those that leave their finding gone and no new one are offered.
+//! [`run`] applies as many as also hold together, and starts over on the result.
 
+mod bench;
+mod candidate;
+mod document;
+mod layout;
 mod patch;
+mod rounds;
+mod scope;
+mod search;
+mod splice;
+mod verdict;
 mod write;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use tflint_module::{Files, MAX_FILE_BYTES, Overlay};
 use tflint_parser::Span;
 
 pub use patch::diff;
+pub use rounds::run;
 pub use write::{write, write_all};
 
-use crate::check::{Checker, FixSearch, Request};
-use crate::diagnostic::{FixState, Safety};
+use crate::draft::Repair;
 use crate::finding::Finding;
 use crate::group::Group;
 use crate::report::Report;
-use crate::rule::Rule;
-use crate::settings::Settings;
+use bench::Bench;
+use candidate::Candidate;
+use search::{Budget, best_repairs};
 
 pub struct Outcome {
     /// The fixed findings, each in the text where it was found, and those that remain, in the new text.
@@ -34,47 +46,35 @@ pub struct FileChange {
     pub after: Vec<u8>,
     /// The sensitive values in `before`.
     secrets: Vec<Span>,
-    /// The same path for all files that share a fix.
-    leader: PathBuf,
-}
-
-/// Applies the fixes of the findings that `wanted` leaves in a report, in memory. [`write_all`] puts them on disk.
-pub fn run(
-    settings: &Settings,
-    files: &dyn Files,
-    rules: &'static [&'static Rule],
-    request: &Request,
-    up_to: Safety,
-    wanted: &(dyn Fn(&mut Report) + Sync),
-) -> Outcome {
-    let request = Request { fixes: FixSearch::Verified, ..request.clone() };
-    let mut changes: BTreeMap<PathBuf, FileChange> = BTreeMap::new();
-    let mut fixed = Vec::new();
-    loop {
-        let mut overlay = Overlay::new(files);
-        changes.values().for_each(|change| overlay.insert(change.path.clone(), change.after.clone()));
-        let mut report = Checker::new(settings, &overlay, rules).check(&request);
-        wanted(&mut report);
-        let next = report.diagnostics.iter().position(|it| it.fix.as_ref().is_some_and(|fix| fix.safety <= up_to));
-        let Some(mut diagnostic) = next.filter(|_| fixed.len() < 50).map(|it| report.diagnostics.remove(it)) else {
-            report.diagnostics.extend(fixed);
-            report.sort();
-            return Outcome { report, changes: changes.into_values().collect() };
-        };
-        if let Some(fix) = &mut diagnostic.fix {
-            fix.state = FixState::Applied;
-            fix.edits.sort_by_key(|edit| edit.range.span);
-            for edit in fix.edits.iter().rev() {
-                let path = &edit.range.source.path;
-                let Ok(before) = files.read(path, MAX_FILE_BYTES) else { continue };
-                let (after, secrets) = (before.clone(), edit.range.source.secrets.clone());
-                let change = FileChange { path: path.clone(), before, after, secrets, leader: path.clone() };
-                changes.entry(path.clone()).or_insert(change).after.splice(edit.range.span.range(), edit.text.bytes());
-            }
-        }
-        fixed.push(diagnostic);
-    }
+    /// The same for all files that share a fix.
+    set: usize,
 }
 
 /// Leaves each finding with its first repair that holds, or with none.
-pub(crate) fn verify(_group: &Group, _findings: &mut [Finding]) {}
+pub(crate) fn verify(group: &Group, findings: &mut [Finding]) {
+    if findings.iter().any(|finding| !finding.draft.repairs.is_empty()) {
+        let groups = [group];
+        let bench = Bench::new(&groups, findings);
+        let repairs = repairs_of(&bench, &best_repairs(&bench, Budget::CHECKING));
+        offer(findings, repairs);
+    }
+}
+
+/// By finding, with the edits as they are to be applied.
+fn repairs_of(bench: &Bench, held: &[Candidate]) -> Vec<Option<Repair>> {
+    let mut repairs = vec![None; bench.findings.len()];
+    for candidate in held {
+        let Repair { title, safety, .. } = &bench.findings[candidate.finding].draft.repairs[candidate.rank];
+        let edits = candidate.finished.iter().flat_map(|(id, splices)| {
+            splices.iter().map(|splice| (bench.documents[*id].holders[0].at(splice.span), splice.text.clone()))
+        });
+        repairs[candidate.finding] = Some(Repair { title: title.clone(), safety: *safety, edits: edits.collect() });
+    }
+    repairs
+}
+
+fn offer(findings: &mut [Finding], repairs: Vec<Option<Repair>>) {
+    for (finding, repair) in findings.iter_mut().zip(repairs) {
+        finding.draft.repairs = repair.into_iter().collect();
+    }
+}

@@ -20,8 +20,8 @@ pub fn write(change: &FileChange) -> Result<(), RunError> {
 /// Writes the files, and gives an error for each that was not written. Files that share a fix are written only if
 /// all of them can be.
 pub fn write_all(changes: &[FileChange]) -> Vec<RunError> {
-    let mut sets: BTreeMap<&Path, Vec<&FileChange>> = BTreeMap::new();
-    changes.iter().for_each(|change| sets.entry(&change.leader).or_default().push(change));
+    let mut sets: BTreeMap<usize, Vec<&FileChange>> = BTreeMap::new();
+    changes.iter().for_each(|change| sets.entry(change.set).or_default().push(change));
     sets.into_values().flat_map(|set| write_together(&set)).collect()
 }
 

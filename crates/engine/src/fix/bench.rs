@@ -1,0 +1,126 @@
+//! Applies candidates in memory and analyses the result.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use tflint_infer::{Environment, ModuleId, Ownership};
+use tflint_module::{Call, FileId, Module, ModuleSource, SourceFile};
+
+use super::candidate::{Candidate, Splices};
+use super::document::{DocumentId, Documents, Holder};
+use super::splice::apply_to_text;
+use crate::finding::Finding;
+use crate::group::Group;
+use crate::secrets::secrets_in;
+
+pub(super) struct Bench<'b, 'a> {
+    /// The group whose findings are being fixed, then any other in which the fixes must hold too.
+    pub groups: &'b [&'b Group<'a>],
+    pub findings: &'b [Finding],
+    pub documents: Documents,
+}
+
+/// By group, the user's modules that an edit can affect.
+pub(super) type Reach = Vec<Vec<ModuleId>>;
+
+/// The groups as they are after some edits.
+pub(super) struct Edited<'a> {
+    pub groups: Vec<Group<'a>>,
+    pub splices: Splices,
+}
+
+impl<'b, 'a> Bench<'b, 'a> {
+    pub fn new(groups: &'b [&'b Group<'a>], findings: &'b [Finding]) -> Self {
+        Bench { groups, findings, documents: Documents::new(groups, findings) }
+    }
+
+    pub fn finish(&self, splices: &Splices) -> Option<Splices> {
+        splices.iter().map(|(id, it)| Some((*id, self.documents[*id].finish(it, self.groups[0])?))).collect()
+    }
+
+    /// The modules that hold these files, and all that call them.
+    pub fn reach(&self, documents: impl IntoIterator<Item = DocumentId>) -> Reach {
+        let documents: BTreeSet<DocumentId> = documents.into_iter().collect();
+        let mut is_reached: Vec<Vec<bool>> = self.groups.iter().map(|it| vec![false; it.members.len()]).collect();
+        for holder in documents.into_iter().flat_map(|id| &self.documents[id].holders) {
+            is_reached[holder.group][holder.module.index()] = true;
+        }
+        let spread = |(group, mut is_reached): (&&Group, Vec<bool>)| {
+            let reaches = |id: &ModuleId| {
+                let unit = group.program.unit(*id);
+                is_reached[id.index()] |= unit.called_modules().any(|callee| is_reached[callee.index()]);
+                is_reached[id.index()] && unit.ownership == Ownership::Local
+            };
+            group.program.ids().filter(reaches).collect()
+        };
+        self.groups.iter().zip(is_reached).map(spread).collect()
+    }
+
+    pub fn bytes(&self, reach: &Reach) -> usize {
+        let modules =
+            self.groups.iter().zip(reach).flat_map(|(group, ids)| ids.iter().map(|id| group.program.module(*id)));
+        modules.flat_map(|module| &module.files).map(|file| file.text.len()).sum()
+    }
+
+    /// `None` if the result does not parse, or cannot be analysed as fully as the original.
+    pub fn edit(&self, candidates: &[&Candidate]) -> Option<Edited<'a>> {
+        let mut splices = Splices::new();
+        for distinct in candidates.iter().map(|it| &it.splices).collect::<BTreeSet<_>>() {
+            distinct.iter().for_each(|(id, own)| splices.entry(*id).or_default().extend_from_slice(own));
+        }
+        splices.values_mut().for_each(|it| it.sort_by_key(|splice| splice.span));
+        let splices = self.finish(&splices)?;
+        let files = self.parse(&splices)?;
+        let groups = (0..self.groups.len()).map(|index| self.with_files(index, &files)).collect::<Option<Vec<_>>>()?;
+        // A value that has become sensitive would stand in the patch.
+        let secrets = |group: &Group, it: &Holder| secrets_in(&group.program, it.module, it.file).len();
+        let adds_secret = |it: &Holder| secrets(&groups[it.group], it) > secrets(self.groups[it.group], it);
+        (!files.iter().any(|(holder, _)| adds_secret(holder))).then_some(Edited { groups, splices })
+    }
+
+    fn parse(&self, splices: &Splices) -> Option<Vec<(Holder, Arc<SourceFile>)>> {
+        let holders: Vec<_> =
+            splices.keys().flat_map(|id| self.documents[*id].holders.iter().map(move |it| (*id, *it))).collect();
+        let parse = |(id, holder): (DocumentId, Holder)| {
+            let (document, old) =
+                (&self.documents[id], self.groups[holder.group].program.module(holder.module).file(holder.file));
+            let text = apply_to_text(&old.text, document.whole(), &splices[&id]);
+            let new = SourceFile::new(old.path.clone(), old.kind, old.role, text.into_bytes());
+            new.tree.errors.is_empty().then(|| (holder, Arc::new(new)))
+        };
+        holders.into_par_iter().map(parse).collect()
+    }
+
+    fn with_files(&self, index: usize, files: &[(Holder, Arc<SourceFile>)]) -> Option<Group<'a>> {
+        let old = self.groups[index];
+        let mut own: Vec<_> = files.iter().filter(|(holder, _)| holder.group == index).collect();
+        own.sort_by_key(|(holder, _)| holder.module);
+        let replace = |files: &[&(Holder, Arc<SourceFile>)]| {
+            let id = files[0].0.module;
+            let files: Vec<(FileId, Arc<SourceFile>)> =
+                files.iter().map(|(holder, it)| (holder.file, it.clone())).collect();
+            let module = old.program.module(id).with_replaced_files(&files);
+            has_same_callees(old.program.module(id), &module).then(|| (id, Arc::new(module)))
+        };
+        let modules: Option<Vec<_>> = own.par_chunk_by(|(a, _), (b, _)| a.module == b.module).map(replace).collect();
+        let checker = old.checker;
+        let environment = Environment::new(checker.files, checker.settings.schemas(), checker.settings.root());
+        let new =
+            Group { checker, program: old.program.with_modules(environment, &modules?), members: old.members.clone() };
+        let errors = new.analyse_where(|id| old.program.analysis(id).is_some());
+        // Past a limit, a finding may be gone only because nobody looked.
+        let is_limited = |group: &Group, id| group.program.analysis(id).is_none_or(|it| it.gaps.has_hit_limit);
+        let is_less_checked = new.program.ids().any(|id| is_limited(&new, id) && !is_limited(old, id));
+        (errors.is_empty() && !is_less_checked).then_some(new)
+    }
+}
+
+/// A module that a repair would bring in has not been read. A remote address is only ever respelt.
+fn has_same_callees(old: &Module, new: &Module) -> bool {
+    let is_same = |(old, new): (&Call, &Call)| {
+        old.source == new.source
+            || matches!((&old.source, &new.source), (ModuleSource::Remote(_), ModuleSource::Remote(_)))
+    };
+    old.calls.len() == new.calls.len() && old.calls.iter().zip(&new.calls).all(is_same)
+}

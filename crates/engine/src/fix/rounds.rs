@@ -1,0 +1,180 @@
+//! Applies fixes in memory, round after round, until none is left.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use tflint_module::{Files, MAX_FILE_BYTES};
+
+use super::bench::{Bench, Edited};
+use super::candidate::Candidate;
+use super::document::Document;
+use super::scope::{Scope, scopes};
+use super::search::{Budget, best_repairs, together};
+use super::splice::apply;
+use super::write::{CHANGED_MEANWHILE, unfixed};
+use super::{FileChange, Outcome, offer, repairs_of};
+use crate::check::{Checker, Request, guarded};
+use crate::diagnostic::{Diagnostic, FixState, Safety};
+use crate::group::Group;
+use crate::load::load;
+use crate::report::{Report, RunError};
+use crate::rule::Rule;
+use crate::selection::Sets;
+use crate::settings::Settings;
+
+/// Each round mends one level of nested findings.
+const MAX_ROUNDS: usize = 64;
+
+/// Applies the fixes of the findings that `wanted` leaves in a report, in memory. [`write_all`] puts them on disk.
+///
+/// [`write_all`]: super::write_all
+pub fn run(
+    settings: &Settings,
+    files: &dyn Files,
+    rules: &'static [&'static Rule],
+    request: &Request,
+    up_to: Safety,
+    wanted: &(dyn Fn(&mut Report) + Sync),
+) -> Outcome {
+    let checker = Checker::new(settings, files, rules);
+    let (scopes, errors) = scopes(&checker, request);
+    let settle = |(index, scope): (usize, &Scope)| {
+        let first = scope.asked.modules.first().map_or(Path::new("."), |(directory, _)| directory);
+        (index, guarded(first, || Rounds { checker: &checker, up_to, wanted }.settle(scope)))
+    };
+    let mut parts: Vec<_> = scopes.iter().enumerate().par_bridge().map(settle).collect();
+    parts.sort_by_key(|(index, _)| *index);
+    let (mut report, mut fixed, mut changes) = (Report { errors, ..Report::default() }, Vec::new(), Vec::new());
+    for (_, part) in parts {
+        match part {
+            Ok((remaining, applied)) => {
+                report.absorb(remaining);
+                fixed.extend(applied.fixed);
+                changes.extend(applied.changes.into_values());
+            }
+            Err(error) => report.errors.push(error),
+        }
+    }
+    report.sort();
+    wanted(&mut report);
+    changes.sort_by(|a: &FileChange, b| a.path.cmp(&b.path));
+    tie(&mut changes, &fixed);
+    // Findings of different rounds may look the same, so no repeat is dropped.
+    report.diagnostics.extend(fixed);
+    report.diagnostics.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
+    Outcome { report, changes }
+}
+
+/// Marks the files that share a fix, so that they are written together.
+fn tie(changes: &mut [FileChange], fixed: &[Diagnostic]) {
+    let mut sets = Sets::default();
+    for fix in fixed.iter().flat_map(|it| &it.fix) {
+        fix.edits.iter().for_each(|edit| sets.unite(&fix.edits[0].range.source.path, &edit.range.source.path));
+    }
+    let paths: Vec<PathBuf> = changes.iter().map(|change| change.path.clone()).collect();
+    changes.iter_mut().zip(&paths).for_each(|(change, path)| change.set = sets.find(path));
+}
+
+struct Rounds<'a> {
+    checker: &'a Checker<'a>,
+    up_to: Safety,
+    wanted: &'a (dyn Fn(&mut Report) + Sync),
+}
+
+#[derive(Default)]
+struct Applied {
+    fixed: Vec<Diagnostic>,
+    changes: BTreeMap<PathBuf, FileChange>,
+}
+
+impl<'a> Rounds<'a> {
+    /// Returns what remains, and what was done.
+    fn settle(&self, scope: &Scope) -> (Report, Applied) {
+        let (asked, mut errors) = load(self.checker, &scope.asked);
+        errors.extend(asked.analyse());
+        let checked: Vec<_> = asked.program.ids().filter(|id| asked.is_checked(*id)).collect();
+        let (mut groups, mut applied, mut round) = (vec![asked], Applied::default(), 0);
+        loop {
+            let (findings, rule_errors) = groups[0].shown_findings(&checked);
+            let has_repairs = findings.iter().any(|it| !it.draft.repairs.is_empty());
+            if let Some(batch) = scope.surrounding.as_ref().filter(|_| has_repairs && round == 0) {
+                // What is wrong with a module that was not asked for is not this run's to report.
+                groups.push(load(self.checker, batch).0);
+                groups[1].analyse();
+            }
+            let current: Vec<&Group> = groups.iter().collect();
+            let bench = Bench::new(&current, &findings);
+            let held = best_repairs(&bench, Budget::FIXING);
+            let mut offered = findings.clone();
+            offer(&mut offered, repairs_of(&bench, &held));
+            let mut report = groups[0].publish(offered, rule_errors);
+            let chosen = if round < MAX_ROUNDS { self.choose(&held, &report) } else { Vec::new() };
+            if let Some((taken, edited)) = together(&bench, chosen) {
+                match applied.record(&bench, &edited) {
+                    Ok(()) => {
+                        applied.fixed.extend(taken.iter().map(|it| as_fixed(&report.diagnostics[it.finding])));
+                        (groups, round) = (edited.groups, round + 1);
+                        continue;
+                    }
+                    Err(error) => errors.push(error),
+                }
+            }
+            report.errors.extend(errors);
+            return (report, applied);
+        }
+    }
+
+    /// The candidates that the user wants applied. The report is in the order of the findings.
+    fn choose<'c>(&self, held: &'c [Candidate], report: &Report) -> Vec<&'c Candidate> {
+        let is_allowed =
+            |it: &&Candidate| report.diagnostics[it.finding].fix.as_ref().is_some_and(|fix| fix.safety <= self.up_to);
+        let mut chosen: Vec<&Candidate> = held.iter().filter(is_allowed).collect();
+        if !chosen.is_empty() {
+            let mut kept = Report { diagnostics: report.diagnostics.clone(), ..Report::default() };
+            kept.sort();
+            (self.wanted)(&mut kept);
+            let kept: BTreeSet<_> = kept.diagnostics.iter().map(Diagnostic::sort_key).collect();
+            chosen.retain(|it| kept.contains(&report.diagnostics[it.finding].sort_key()));
+        }
+        chosen
+    }
+}
+
+fn as_fixed(diagnostic: &Diagnostic) -> Diagnostic {
+    let mut fixed = diagnostic.clone();
+    fixed.fix.iter_mut().for_each(|fix| fix.state = FixState::Applied);
+    fixed
+}
+
+impl Applied {
+    /// Makes the edits in the files' real bytes: in all of them or, on an error, in none.
+    fn record(&mut self, bench: &Bench, edited: &Edited) -> Result<(), RunError> {
+        let documents = || edited.splices.iter().map(|(id, splices)| (&bench.documents[*id], splices));
+        let unread = documents().filter(|(document, _)| !self.changes.contains_key(&document.path));
+        let read: Result<Vec<_>, _> =
+            unread.map(|(document, _)| unchanged(bench.groups[0].checker.files, document)).collect();
+        self.changes.extend(read?.into_iter().map(|change| (change.path.clone(), change)));
+        for (document, splices) in documents() {
+            if let Some(change) = self.changes.get_mut(&document.path) {
+                change.after = apply(&change.after, document.whole(), splices);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn unchanged(files: &dyn Files, document: &Document) -> Result<FileChange, RunError> {
+    let text = document.source.text.as_bytes();
+    let is_same = |(read, known): (&u8, &u8)| read == known || *known == b'?' && !read.is_ascii();
+    let bytes = files.read(&document.path, MAX_FILE_BYTES).ok();
+    let before = bytes.filter(|it| it.len() == text.len() && it.iter().zip(text).all(is_same));
+    let before = before.ok_or_else(|| unfixed(&document.path, CHANGED_MEANWHILE))?;
+    Ok(FileChange {
+        path: document.path.clone(),
+        after: before.clone(),
+        before,
+        secrets: document.secrets.clone(),
+        set: 0,
+    })
+}

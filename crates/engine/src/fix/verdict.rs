@@ -1,0 +1,216 @@
+//! Compares the findings before and after some edits.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tflint_infer::ModuleId;
+use tflint_parser::Span;
+
+use super::bench::{Bench, Edited, Reach};
+use super::candidate::{Candidate, is_about_style};
+use super::document::{DocumentId, Holder, join_touching};
+use super::splice::Splice;
+use crate::draft::Location;
+use crate::finding::Finding;
+use crate::group::Group;
+use crate::rule::Check;
+use crate::severity::Severity;
+
+/// What is said of some modules before any edit.
+pub(super) struct Before {
+    /// Each with the finding on the bench that it is, if any.
+    marks: Vec<(Mark, Option<usize>)>,
+    errors: usize,
+}
+
+/// The findings on the bench that the candidates were tried for, by how they fared.
+#[derive(Default)]
+pub(super) struct Verdict {
+    /// Still there.
+    pub unmended: FxHashSet<usize>,
+    /// A new finding points at its edit, and at no other.
+    pub blamed: FxHashSet<usize>,
+    /// There is a new finding, or the result could not be checked.
+    pub is_worse: bool,
+}
+
+/// A finding, as far as it can be recognised after an edit.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Mark {
+    tally: Tally,
+    rule: &'static str,
+    checked: ModuleId,
+    holder: Holder,
+    span: Span,
+}
+
+/// One finding may count in several.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Tally {
+    /// Here a fixed finding must be gone, so that hiding it does not do.
+    Any,
+    /// A type rule's, even if the rule is off or a comment ignores it.
+    AtLeast(Severity),
+    Reported,
+}
+
+impl Before {
+    /// `subjects` are the findings on the bench that will be tried.
+    pub fn new(bench: &Bench, reach: &Reach, subjects: impl Iterator<Item = usize>) -> Before {
+        let mut paths = FxHashMap::default();
+        let mut real_path = |group: usize, location: Location| {
+            let known = paths.entry(Holder::of(group, location));
+            known.or_insert_with(|| bench.groups[group].real_path(location)).clone()
+        };
+        let mut by_place: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        for index in subjects {
+            let (rule, location) = (bench.findings[index].rule.name, bench.findings[index].draft.location);
+            by_place.entry((rule, location.place.span, real_path(0, location))).or_default().push(index);
+        }
+        let rules: FxHashSet<&str> = by_place.keys().map(|(rule, ..)| *rule).collect();
+        let mut marks = Vec::new();
+        let errors = survey(bench.groups, reach, &mut |mark, finding| {
+            let is_wanted = mark.tally == Tally::Any && rules.contains(mark.rule);
+            let place = is_wanted.then(|| (mark.rule, mark.span, real_path(mark.holder.group, finding.draft.location)));
+            let there = place.and_then(|it| by_place.get(&it)).map_or(&[][..], Vec::as_slice);
+            // An event's words differ from caller to caller, while other rules may say several things of one place.
+            let same = there.iter().find(|it| bench.findings[**it].draft.message == finding.draft.message);
+            marks.push((
+                mark,
+                same.or(there.first().filter(|_| matches!(finding.rule.check, Check::Event(_)))).copied(),
+            ));
+        });
+        Before { marks, errors }
+    }
+
+    /// `reach` is that of the candidates, and within the one that was surveyed.
+    pub fn compare(&self, bench: &Bench, reach: &Reach, candidates: &[&Candidate], edited: &Edited) -> Verdict {
+        let zones = Zones::of(candidates, edited);
+        let zones_of = |holder: Holder| bench.documents.find(holder).and_then(|id| Some((id, zones.get(&id)?)));
+        let tried: FxHashSet<usize> = candidates.iter().map(|it| it.finding).collect();
+        let mut allowed: FxHashMap<Mark, usize> = FxHashMap::default();
+        let mut due: FxHashMap<Mark, Vec<usize>> = FxHashMap::default();
+        for (mark, subject) in &self.marks {
+            let mark = Mark { span: zones_of(mark.holder).map_or(mark.span, |(_, it)| it.of_old(mark.span)), ..*mark };
+            match subject.filter(|it| tried.contains(it)) {
+                Some(subject) => due.entry(mark).or_default().push(subject),
+                None => *allowed.entry(mark).or_default() += 1,
+            }
+        }
+        let mut verdict = Verdict::default();
+        let errors = survey(&edited.groups.iter().collect::<Vec<_>>(), reach, &mut |mark, finding| {
+            let mark = Mark { span: zones_of(mark.holder).map_or(mark.span, |(_, it)| it.of_new(mark.span)), ..mark };
+            if let Some(count) = allowed.get_mut(&mark).filter(|count| **count > 0) {
+                *count -= 1;
+            } else if mark.tally == Tally::Any {
+                verdict.unmended.extend(due.remove(&mark).unwrap_or_default());
+            } else {
+                let in_old_text = |location: &Location| {
+                    zones_of(Holder::of(mark.holder.group, *location))
+                        .map(|(id, it)| (id, it.of_new(location.place.span)))
+                };
+                let related = finding.draft.related.iter().map(|(location, _)| location);
+                let places = [&finding.draft.location].into_iter().chain(&finding.callers).chain(related);
+                verdict.blamed.extend(culprits(candidates, places.filter_map(|it| in_old_text(it))));
+                verdict.is_worse = true;
+            }
+        });
+        verdict.is_worse |= errors > self.errors;
+        verdict
+    }
+}
+
+impl Verdict {
+    pub fn holds(&self) -> bool {
+        !self.is_worse && self.unmended.is_empty()
+    }
+}
+
+/// The findings whose edit lies at the first of these places that has any, unless different edits lie there.
+fn culprits(candidates: &[&Candidate], places: impl Iterator<Item = (DocumentId, Span)>) -> Vec<usize> {
+    let at = |(id, span): (DocumentId, Span)| -> Vec<&&Candidate> {
+        let meets = |(own, claim): (DocumentId, Span)| own == id && claim.start < span.end && span.start < claim.end;
+        candidates.iter().filter(|it| it.claims().any(meets)).collect()
+    };
+    let found = places.map(at).find(|found| !found.is_empty());
+    let found = found.filter(|found| found.iter().all(|it| it.splices == found[0].splices));
+    found.into_iter().flatten().map(|it| it.finding).collect()
+}
+
+/// Visits each finding of these modules once for each tally that it counts in. Returns how many rules failed.
+fn survey(groups: &[&Group], reach: &Reach, visit: &mut dyn FnMut(Mark, &Finding)) -> usize {
+    let mut failures = 0;
+    for (index, (group, modules)) in groups.iter().zip(reach).enumerate() {
+        let mut count = |tally, finding: &Finding| {
+            let (holder, span) = (Holder::of(index, finding.draft.location), finding.draft.location.place.span);
+            visit(Mark { tally, rule: finding.rule.name, checked: finding.checked, holder, span }, finding);
+        };
+        let (mut findings, errors) = group.findings(modules);
+        failures += errors.len();
+        for finding in &findings {
+            count(Tally::Any, finding);
+            let levels = [Severity::Warning, Severity::Error].into_iter();
+            let reached = levels.filter(|level| *level <= finding.severity && !is_about_style(finding));
+            reached.for_each(|level| count(Tally::AtLeast(level), finding));
+        }
+        crate::suppress::apply(group, &mut findings);
+        findings.retain(|finding| modules.binary_search(&finding.checked).is_ok());
+        for finding in findings.into_iter().filter_map(|finding| group.with_configured_level(finding)) {
+            if matches!(finding.rule.check, Check::UnusedIgnore) {
+                count(Tally::Any, &finding);
+            }
+            count(Tally::Reported, &finding);
+        }
+    }
+    failures
+}
+
+/// The edited ranges of a file, in the old text and in the new. All positions within one count as the same.
+struct Zones {
+    old: Vec<Span>,
+    new: Vec<Span>,
+}
+
+impl Zones {
+    fn of(candidates: &[&Candidate], edited: &Edited) -> BTreeMap<DocumentId, Zones> {
+        let mut spans: BTreeMap<DocumentId, Vec<Span>> = BTreeMap::new();
+        for (id, splices) in candidates.iter().flat_map(|it| &it.splices).chain(&edited.splices) {
+            spans.entry(*id).or_default().extend(splices.iter().map(|it| it.span));
+        }
+        spans.into_iter().map(|(id, spans)| (id, Zones::new(spans, &edited.splices[&id]))).collect()
+    }
+
+    fn new(mut old: Vec<Span>, splices: &[Splice]) -> Zones {
+        join_touching(&mut old);
+        let (mut splices, mut shift) = (splices.iter().peekable(), 0);
+        let moved = |zone: &Span| {
+            let start = i64::from(zone.start) + shift;
+            while let Some(splice) = splices.next_if(|it| it.span.start <= zone.end) {
+                shift += splice.growth();
+            }
+            Span::new(start as usize, (i64::from(zone.end) + shift) as usize)
+        };
+        Zones { new: old.iter().map(moved).collect(), old }
+    }
+
+    fn of_old(&self, span: Span) -> Span {
+        self.locate(&self.old, span)
+    }
+
+    fn of_new(&self, span: Span) -> Span {
+        self.locate(&self.new, span)
+    }
+
+    /// The span in the old text, widened to the zones in which it starts and ends.
+    fn locate(&self, zones: &[Span], span: Span) -> Span {
+        let place = |offset: u32| {
+            let point = |at: u32| Span { start: at, end: at };
+            match zones.partition_point(|zone| zone.start <= offset).checked_sub(1) {
+                Some(last) if offset <= zones[last].end => self.old[last],
+                Some(last) => point(self.old[last].end + offset - zones[last].end),
+                None => point(offset),
+            }
+        };
+        Span { start: place(span.start).start, end: place(span.end).end }
+    }
+}
