@@ -27,7 +27,7 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
             draft.message = format!("{effect}: {}", draft.message);
             Some(draft)
         }
-        Problem::BypassedDefault { function, null } => Some(
+        Problem::BypassedDefault { function, null, .. } => Some(
             Draft::new(location, format!("{function}() gives null here, not its default, when the optional attribute is left out"))
                 .label("null")
                 .related(origin_of(cx, null.origin, location), "left out, this attribute still exists, as null")

@@ -29,7 +29,7 @@ pub(crate) fn word(cx: &Context, event: &Event, base: &Value, name: &str) -> Dra
         Some(_) if subject.starts_with("`module.") && base.as_mapping().is_some_and(|it| it.is_declared() || it.fields.is_empty()) && subject.matches('.').count() == 1 => {
             format!("{subject} has no output `{name}`")
         }
-        Some(_) if base.noun() == "a map" && !is_from_schema(base) => format!("{subject} has no key `{name}`"),
+        Some(_) if base.noun() == "a map" => format!("{subject} has no key `{name}`"),
         Some(_) => format!("{subject} has no attribute `{name}`"),
         None => format!("{subject} is {}, which has no attribute `{name}`", base.noun()),
     };

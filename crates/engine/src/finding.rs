@@ -76,7 +76,7 @@ impl Group<'_> {
             findings.extend(worded.map(|(rule, draft)| {
                 let callers = event.callers.iter().map(|site| cx.at_site(*site)).collect();
                 let draft = with_evidence(&cx, event, draft);
-                in_own_code(&cx, Finding { rule, severity: Severity::of(event.evidence), draft, callers, checked: id })
+                in_own_code(&cx, Finding { rule, severity: Severity::of(self.program.evidence(id, event)), draft, callers, checked: id })
             }));
         }
         (findings, errors)
@@ -87,6 +87,9 @@ impl Group<'_> {
 fn with_evidence(cx: &Context, event: &Event, mut draft: Draft) -> Draft {
     for input in event.inputs.iter().take(MAX_CAUSES) {
         draft = draft.related(cx.at_site(input.site), describe_input(input));
+    }
+    for site in event.repeats.iter().take(MAX_CALLERS) {
+        draft = draft.related(cx.at_site(*site), "this fails too");
     }
     if let Some(observer) = event.observer {
         let text = match observer.kind {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use tflint_module::{ExprRef, FileId, Module, ModuleSource, Place, closest};
 use tflint_parser::Expr;
-use tflint_types::{Marks, Type, Value};
+use tflint_types::{Class, Marks, Type, Value};
 
 use crate::eval::{Evaluator, Raised};
 use crate::event::{Circumstance, Event, Evidence, Input, InputSource};
@@ -125,6 +125,8 @@ struct Analyser<'p> {
     analysis: Analysis,
     /// What converting the defaults changed. It matters only if something can tell once they are in use.
     default_losses: Vec<Raised>,
+    /// By the input that causes it, the index of the first event of each kind.
+    first_for_input: FxHashMap<Key, usize>,
 }
 
 impl<'p> Analyser<'p> {
@@ -163,7 +165,8 @@ impl<'p> Analyser<'p> {
             with_values: None,
             evidence_at: FxHashMap::default(),
         };
-        let mut analyser = Analyser { run, id, module, analysis, default_losses };
+        let mut analyser =
+            Analyser { run, id, module, analysis, default_losses, first_for_input: FxHashMap::default() };
         for event in events {
             analyser.analysis.evidence_at.insert(key_of(&event), event.evidence);
             analyser.analysis.events.push(event);
@@ -183,16 +186,27 @@ impl<'p> Analyser<'p> {
         caused
     }
 
-    /// Keeps an event that holds for legal inputs which nobody has asked for.
+    /// Keeps an event that holds for legal inputs which nobody has asked for. One input is one mistake.
     fn add_possible(&mut self, mut event: Event) {
         if event.evidence.is_certain() {
             event.evidence = Evidence::FailsSometimes(Circumstance::Inputs);
         }
-        self.add(event);
-    }
-
-    fn add(&mut self, event: Event) {
         self.analysis.evidence_at.insert(key_of(&event), event.evidence);
+        let omitted = event
+            .problem
+            .culprit()
+            .filter(|it| it.marks.contains(Marks::OMITTED))
+            .and_then(|it| Site::of_origin(it.origin));
+        let cause = omitted.or(event.inputs.first().map(|input| input.site));
+        if let Some(cause) = cause.filter(|_| event.evidence.is_failure() && event.problem.hangs_on_value()) {
+            let first = *self
+                .first_for_input
+                .entry((cause, std::mem::discriminant(&event.problem)))
+                .or_insert(self.analysis.events.len());
+            if let Some(first) = self.analysis.events.get_mut(first) {
+                return first.repeats.push(event.site);
+            }
+        }
         self.analysis.events.push(event);
     }
 
@@ -214,6 +228,18 @@ impl<'p> Analyser<'p> {
         };
         if inputs.iter().any(holds_culprit) {
             inputs.retain(holds_culprit);
+        } else if caused.event.problem.hangs_on_value() && inputs.iter().any(|input| is_placeholder(&input.value)) {
+            inputs.retain(|input| is_placeholder(&input.value));
+            // Something empty mostly comes of one empty collection.
+            let is_empty_collection =
+                |value: &Value| is_placeholder(value) && !value.is_null() && value.class() > Some(Class::String);
+            if let Some(first) = inputs
+                .iter()
+                .position(|input| is_empty_collection(&input.value))
+                .filter(|_| caused.event.problem.culprit().is_some_and(is_empty_collection))
+            {
+                inputs = vec![inputs.swap_remove(first)];
+            }
         }
         inputs
     }
@@ -228,8 +254,28 @@ impl<'p> Analyser<'p> {
         self.analysis.with_defaults = instance.values.clone();
         for mut caused in self.news(instance) {
             caused.event.inputs = self.blame(&caused, |index| self.default_input(index));
-            self.add_possible(caused.event);
+            if self.is_required_on_purpose(&caused.event) {
+                caused.event.evidence = Evidence::MayBeIntended;
+            }
+            let is_clash = matches!(caused.event.problem, Problem::Branches { .. });
+            if is_clash || caused.event.evidence != Evidence::FailsSometimes(Circumstance::Reached) {
+                self.add_possible(caused.event);
+            }
         }
+    }
+
+    /// Whether a validation rejects an empty default in order to make its variable required, as opposed to by a slip.
+    fn is_required_on_purpose(&self, event: &Event) -> bool {
+        let Problem::Validation { variable, .. } = &event.problem else { return false };
+        let default = self.module.variable_index(variable).and_then(|index| self.analysis.defaults[index].as_ref());
+        let condition = event.site.anchor.place(self.run.program.module(event.site.module));
+        let means_to_allow_it = self.analysis.events.iter().any(|it| {
+            let place = it.site.anchor.place(self.run.program.module(it.site.module));
+            matches!(it.problem, Problem::NeverNull { .. })
+                && place.file == condition.file
+                && condition.span.contains(place.span)
+        });
+        event.callers.is_empty() && default.is_some_and(is_placeholder) && !means_to_allow_it
     }
 
     fn try_values(&mut self, files: &[FileId]) {
@@ -401,9 +447,10 @@ impl<'p> Analyser<'p> {
     }
 }
 
-fn is_placeholder(default: &Value) -> bool {
+/// A default that stands for "not given".
+pub(crate) fn is_placeholder(default: &Value) -> bool {
     default.is_null()
         || default.as_str().is_some_and(|text| text.is_empty())
         || default.as_sequence().is_some_and(|it| it.element().is_none())
-        || default.as_mapping().is_some_and(|it| it.element().is_none())
+        || default.as_mapping().is_some_and(|it| it.parts().all(|part| part.marks.contains(Marks::OMITTED)))
 }

@@ -21,6 +21,8 @@ pub struct Event {
     pub callers: Vec<Site>,
     /// The values of the outermost module's variables that cause it.
     pub inputs: Vec<Input>,
+    /// Other places that fail in the same way for the same input.
+    pub repeats: Vec<Site>,
 }
 
 /// What is known about a problem. Severity follows from this alone.
@@ -117,6 +119,15 @@ pub enum InputSource {
 
 impl Event {
     pub(crate) fn new(site: Site, problem: Problem, evidence: Evidence) -> Event {
-        Event { site, problem, evidence, template: None, observer: None, callers: Vec::new(), inputs: Vec::new() }
+        Event {
+            site,
+            problem,
+            evidence,
+            template: None,
+            observer: None,
+            callers: Vec::new(),
+            inputs: Vec::new(),
+            repeats: Vec::new(),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Decides which of the problems raised in one evaluation hold, and on what evidence.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tflint_module::Module;
+use tflint_module::{ExprRef, Module};
 use tflint_types::{Loss, LossKind, Origin};
 
 use crate::analysis::Analysis;
@@ -9,7 +9,7 @@ use crate::eval::{Raised, Reach};
 use crate::event::{Circumstance, Event, Evidence, Observer, ObserverKind};
 use crate::instance::Instance;
 use crate::plan::{Node, Plan};
-use crate::problem::{Cause, Problem};
+use crate::problem::{Cause, Fault, Problem, Role};
 use crate::site::{ModuleId, Site, origin_of};
 
 /// An event, with the variables of the evaluated module whose values reach it.
@@ -51,7 +51,7 @@ pub(crate) fn for_particular_inputs(
     let (mut raised, observations) = with_observers(instance.raised);
     raised.retain(|it| {
         let is_weak = it.event.evidence.is_failure() && it.reach != Reach::Sure;
-        !(it.event.problem.must_hold_for_all_inputs() || (is_weak && it.event.problem.hangs_on_value()))
+        !(it.event.problem.must_hold_for_all_inputs() || (is_weak && !is_type_clash(&it.event.problem)))
     });
     if raised.is_empty() {
         return (Vec::new(), observations);
@@ -66,12 +66,14 @@ pub(crate) fn for_particular_inputs(
     let caused = raised.into_iter().filter_map(|raised| {
         let mut event = *raised.event;
         let own = event.callers.iter().chain([&event.site]).filter(|site| site.module == id);
-        let mut variables: Vec<usize> = own
-            .filter_map(|site| site.anchor.expr())
-            .flat_map(|expr| plan.variables_behind(module, expr, raised.node))
-            .collect();
-        variables.sort_unstable();
-        variables.dedup();
+        let mut exprs: Vec<ExprRef> = own.filter_map(|site| site.anchor.expr()).collect();
+        // Whether an argument's value will do can hang on the other arguments.
+        if matches!(event.problem, Problem::Unfit { role: Role::Argument { .. }, fault: Fault::Value(_), .. })
+            && event.callers.is_empty()
+        {
+            exprs.extend(exprs.first().and_then(|it| Some(it.with(module.file(it.file).tree.parent(it.id)?))));
+        }
+        let variables = plan.variables_behind(module, exprs, raised.node);
         if event.evidence.is_certain() && raised.reach != Reach::Sure {
             event.evidence = Evidence::FailsSometimes(Circumstance::Reached);
         }
@@ -144,6 +146,7 @@ enum Need {
     Nothing,
     SeesType,
     SeesNull,
+    SeesEmpty,
     SeesOrder,
 }
 
@@ -162,6 +165,8 @@ impl Need {
             Problem::Loss { cause, losses } => {
                 losses.iter().map(|loss| of_loss(loss, cause)).min_by_key(|need| *need as u8)
             }
+            // To a provider, null and an empty value mostly say the same.
+            Problem::BypassedDefault { is_default_empty: true, .. } => Some(Need::SeesEmpty),
             Problem::BypassedDefault { .. } | Problem::ErasedDefault { .. } => Some(Need::SeesNull),
             _ => None,
         }
@@ -179,4 +184,10 @@ impl Need {
 
 fn is_attribute_of_element(loss: &Loss) -> bool {
     loss.path.0.len() > 1 && matches!(loss.path.0.last(), Some(tflint_types::Step::Key(_)))
+}
+
+/// Two types that cannot meet, as opposed to an input that lacks something or is only a placeholder.
+fn is_type_clash(problem: &Problem) -> bool {
+    matches!(problem, Problem::Branches { .. } | Problem::Unfit { fault: Fault::Mismatch(_), .. })
+        && !problem.hangs_on_value()
 }

@@ -135,6 +135,7 @@ pub enum Problem {
     BypassedDefault {
         function: SmolStr,
         null: Value,
+        is_default_empty: bool,
     },
     /// The null of an omitted attribute replaces a value in `merge`.
     ErasedDefault {

@@ -12,6 +12,8 @@ pub(crate) enum Trust {
     Exact,
     /// Another release of the same major version: known attributes keep their types, but names come and go.
     SameMajor,
+    /// As `SameMajor`, but the constraint admits older major versions, for which the module may be written.
+    Loose,
 }
 
 /// `namespace/type` of the provider that `module` calls `local_name`.
@@ -49,6 +51,8 @@ pub(crate) fn trust(module: &Module, source: &str, provider: &Provider) -> Optio
             || !constraint.allows_below(Version { patch: patch + 1, ..ours })
         {
             return None;
+        } else if !constraint.is_any() && constraint.allows_below(first_of_major) {
+            trust = Trust::Loose;
         }
     }
     Some(trust)

@@ -4,7 +4,7 @@ use crate::convert::Converter;
 use crate::join::{join, join_all};
 use crate::loss::{Loss, Path};
 use crate::mapping::{Mapping, MappingKinds};
-use crate::mismatch::{Certainty, Mismatch};
+use crate::mismatch::{Certainty, Mismatch, labelled_parts};
 use crate::sample::probe;
 use crate::sequence::{Sequence, SequenceKinds};
 use crate::ty::Type;
@@ -39,6 +39,31 @@ impl Unified {
             Target::Exact(ty) => Some(ty),
             Target::Uncertain { .. } => None,
         }
+    }
+
+    /// As [`Unified::convert`], for one branch of a conditional.
+    ///
+    /// Beside an empty list or map of no element type, a tuple or object goes in with its parts unconverted.
+    pub fn convert_branch(
+        &self,
+        index: usize,
+        branches: &[Value; 2],
+        converter: &mut Converter,
+    ) -> Result<Value, Box<Mismatch>> {
+        let (own, other) = (branches[index].ty(), branches[1 - index].ty());
+        if let Some(Type::List(element) | Type::Map(element)) = self.ty()
+            && **element == Type::Dynamic
+            && self.ty() == Some(&other)
+            && own.element().is_none()
+            && !branches[index].may_be_null()
+        {
+            let mut parts = labelled_parts(&Path::default(), &own);
+            parts.retain(|(_, ty)| *ty != Type::Dynamic);
+            if parts.iter().any(|(_, ty)| *ty != parts[0].1) {
+                return Err(Mismatch::between(parts));
+            }
+        }
+        self.convert(index, &branches[index], converter)
     }
 
     /// What the operand at `index` becomes. Types can unify and a value still fail.
@@ -158,13 +183,7 @@ pub(crate) fn adapt(value: &Value, pool: &Value, changed_by: Origin) -> Value {
             value.reshaped(adapt_mapping(mapping, peers, pool, changed_by))
         }
     };
-    adapted.derived_if_widened(value)
-}
-
-impl Value {
-    fn derived_if_widened(self, source: &Value) -> Value {
-        if self.is_unknown() { self.derived_from(source) } else { self }
-    }
+    if adapted.is_unknown() { adapted.derived_from(value) } else { adapted }
 }
 
 fn adapt_sequence(sequence: &Sequence, peers: Option<&Sequence>, pool: &Value, changed_by: Origin) -> Shape {

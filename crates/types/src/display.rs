@@ -130,7 +130,11 @@ impl Value {
             Shape::Union(members) => return members.iter().map(Value::noun).collect::<Vec<_>>().join(" or "),
             Shape::Sequence(sequence) if sequence.kinds == SequenceKinds::SET => "a set",
             Shape::Sequence(_) => "a list",
-            Shape::Mapping(mapping) if mapping.kinds == MappingKinds::MAP || mapping.rest.is_some() => "a map",
+            Shape::Mapping(mapping)
+                if mapping.kinds == MappingKinds::MAP || (mapping.rest.is_some() && !mapping.has_declared_field()) =>
+            {
+                "a map"
+            }
             Shape::Mapping(_) => "an object",
             _ => self.clone().not_null().ty().noun(),
         };

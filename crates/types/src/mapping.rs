@@ -114,6 +114,10 @@ impl Mapping {
             && self.fields.iter().all(|field| field.presence == Presence::Declared)
     }
 
+    pub fn has_declared_field(&self) -> bool {
+        self.fields.iter().any(|field| field.presence == Presence::Declared)
+    }
+
     pub fn parts(&self) -> impl Iterator<Item = &Value> + Clone {
         self.fields.iter().map(|field| &field.value).chain(self.rest.iter().map(|rest| &rest.value))
     }

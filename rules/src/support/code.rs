@@ -102,7 +102,11 @@ impl<'a> Code<'a> {
     /// `name` in backticks if this is a short reference, else `otherwise`.
     pub fn named_or(self, otherwise: &str) -> String {
         let is_reference = matches!(self.expr(), Expr::Name(_) | Expr::Attribute { .. } | Expr::Index { .. });
-        if is_reference && self.brief() == self.text() && !self.text().contains('*') { format!("`{}`", self.text()) } else { otherwise.to_owned() }
+        match self.expr() {
+            _ if is_reference && self.brief() == self.text() && !self.text().contains('*') => format!("`{}`", self.text()),
+            Expr::Attribute { name, .. } => format!("`...{}`", name.text),
+            _ => otherwise.to_owned(),
+        }
     }
 
     /// Whether an operator or a traversal applied to it needs parentheses around it.

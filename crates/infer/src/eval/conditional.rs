@@ -1,6 +1,8 @@
 //! `condition ? then : otherwise`. Terraform unifies both branches before it looks at the condition.
 
-use tflint_parser::ExprId;
+use crate::plan::Node;
+use tflint_parser::{Expr, ExprId};
+use tflint_types::MismatchKind;
 use tflint_types::{
     Certainty, Converter, Marks, Mismatch, Nullness, Reason, Shape, Type, Unified, Value, join_all, unify_values,
 };
@@ -36,8 +38,7 @@ impl Evaluator<'_, '_> {
             self.risks += 1;
             return Value::unknown(Reason::Limit).derived_from(&values[0]).derived_from(&values[1]);
         }
-        let can_be_untyped =
-            [0, 1].map(|index| branches[index].attempt.may_fail && !self.keeps_type_on_failure(branches[index].id));
+        let can_be_untyped = branches.each_ref().map(|branch| self.can_lose_type(branch));
         let unified = if branches.iter().any(Branch::has_no_type) || values.iter().any(Value::is_bare_null) {
             None
         } else {
@@ -45,8 +46,15 @@ impl Evaluator<'_, '_> {
                 Ok(unified) => Some(unified),
                 // What is wrong inside a branch that runs says more than the mismatch that follows from it.
                 Err(_) if test.as_bool().is_none() && branches.iter().any(|it| it.attempt.surely_fails()) => None,
+                // `c ? a[0] : b[0]` usually has opposite counts, so that one branch fails and nothing is compared.
+                Err(_) if can_be_untyped == [true; 2] && branches.iter().all(|it| self.picks_instance(it.id)) => None,
                 Err(mismatch) => {
-                    let evidence = evidence_for(&mismatch, can_be_untyped.contains(&true));
+                    let is_outermost =
+                        matches!(&mismatch.kind, MismatchKind::NoCommonType(it) if it.first.0.is_empty());
+                    let can_escape = |index: usize| {
+                        can_be_untyped[index] && !(is_outermost && self.is_constructor(branches[index].id))
+                    };
+                    let evidence = evidence_for(&mismatch, can_escape(0) || can_escape(1));
                     return self.fail_with(id, Problem::Branches { branches: facts, mismatch }, evidence);
                 }
             }
@@ -101,7 +109,7 @@ impl Evaluator<'_, '_> {
         other_can_be_untyped: bool,
     ) -> Option<Value> {
         let mut converter = Converter::at(self.origin(id));
-        match unified.convert(index, &branches.values[index], &mut converter) {
+        match unified.convert_branch(index, &branches.values, &mut converter) {
             Ok(converted) => {
                 self.risk_if(unified.ty().is_none());
                 self.note_losses(id, converter.losses, || Cause::Conditional(branches.clone()));
@@ -115,10 +123,33 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    /// Operators and templates have a type even when something inside them fails.
-    fn keeps_type_on_failure(&self, id: ExprId) -> bool {
-        use tflint_parser::Expr;
-        matches!(self.tree().expr(self.tree().unwrap(id)), Expr::Template(_) | Expr::Unary { .. } | Expr::Binary { .. })
+    /// Whether some input makes part of the branch fail, and so leaves that part without a type.
+    fn can_lose_type(&self, branch: &Branch) -> bool {
+        let tree = self.tree();
+        // Operators and templates have a type even when something inside them fails.
+        let keeps_type =
+            matches!(tree.expr(tree.unwrap(branch.id)), Expr::Template(_) | Expr::Unary { .. } | Expr::Binary { .. });
+        branch.attempt.may_fail && !branch.attempt.surely_fails() && !keeps_type
+    }
+
+    fn is_constructor(&self, id: ExprId) -> bool {
+        match self.tree().expr(self.tree().unwrap(id)) {
+            Expr::Tuple(_) => true,
+            Expr::Object(items) => {
+                items.iter().all(|item| matches!(self.tree().expr(item.key), Expr::Key(_) | Expr::String(_)))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether the expression indexes a resource or a module call.
+    fn picks_instance(&self, id: ExprId) -> bool {
+        let expr = self.tree().expr(id);
+        let is_repeated =
+            |base: &ExprId| matches!(self.referenced_node(*base), Some(Node::Resource(_) | Node::Call(_)));
+        let mut picks = matches!(expr, Expr::Index { base, .. } if is_repeated(base));
+        expr.for_each_child(&mut |child| picks = picks || self.picks_instance(child));
+        picks
     }
 }
 

@@ -32,8 +32,8 @@ impl Evaluator<'_, '_> {
             if fails {
                 continue;
             }
-            if !may_fail && results.is_empty() && self.is_useful_default(arguments[index + 1]) {
-                value = self.note_bypass(id, "try", value);
+            if !may_fail && results.is_empty() {
+                value = self.note_bypass(id, "try", value, arguments[index + 1]);
             }
             results.push(value);
             if !may_fail {
@@ -75,14 +75,17 @@ impl Evaluator<'_, '_> {
         attempt.value
     }
 
-    fn is_useful_default(&self, id: ExprId) -> bool {
-        *self.tree().expr(self.tree().unwrap(id)) != Expr::Null
-    }
-
     /// Follows the null of an omitted attribute that came out in place of a default, to see whether it matters.
-    pub fn note_bypass(&mut self, id: ExprId, function: &str, mut value: Value) -> Value {
-        if value.is_null() && value.marks.contains(Marks::OMITTED) {
-            let problem = Problem::BypassedDefault { function: function.into(), null: value.clone() };
+    pub fn note_bypass(&mut self, id: ExprId, function: &str, mut value: Value, default: ExprId) -> Value {
+        let default = self.tree().expr(self.tree().unwrap(default));
+        if value.is_null() && value.marks.contains(Marks::OMITTED) && *default != Expr::Null {
+            let is_default_empty = match default {
+                Expr::Tuple(items) => items.is_empty(),
+                Expr::Object(items) => items.is_empty(),
+                Expr::String(text) => text.is_empty(),
+                other => *other == Expr::Bool(false),
+            };
+            let problem = Problem::BypassedDefault { function: function.into(), null: value.clone(), is_default_empty };
             self.raise(id, problem, Evidence::ChangesData);
             value.changed_by = self.origin(id);
         }

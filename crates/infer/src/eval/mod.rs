@@ -20,7 +20,7 @@ pub(crate) use raised::{Raised, Reach};
 
 use crate::environment::Template;
 use crate::instance::Run;
-use crate::plan::{NodeId, Plan, Resolved};
+use crate::plan::{Node, NodeId, Plan, Resolved};
 use crate::problem::{Fault, Problem, Role};
 use crate::site::{ModuleId, origin_of};
 
@@ -134,6 +134,14 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             self.trace_expression(id, &value);
         }
         value
+    }
+
+    /// The declaration that `id` is a whole reference to.
+    fn referenced_node(&self, id: ExprId) -> Option<Node> {
+        match self.resolutions.get(id.0 as usize)? {
+            Resolved::Node(node) => Some(self.plan.nodes[node.index()]),
+            _ => None,
+        }
     }
 
     fn referenced(&mut self, resolved: Resolved) -> Value {

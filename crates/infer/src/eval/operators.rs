@@ -6,7 +6,7 @@ use tflint_types::{Class, Number, NumberError, Shape, Type, Value, equals, may_s
 use super::raised::Attempt;
 use super::{Evaluator, Reach};
 use crate::event::{Evidence, ObserverKind};
-use crate::plan::{Node, Resolved};
+use crate::plan::Node;
 use crate::problem::{Fault, Problem, Role, Test};
 use crate::release::{SHORT_CIRCUIT, Support, support};
 
@@ -115,23 +115,16 @@ impl Evaluator<'_, '_> {
         if operand.may_be_null() || operand.is_wholly_known() || *self.tree().expr(null_id) != Expr::Null {
             return;
         }
-        let operand_id = self.tree().unwrap(operand_id);
-        let is_variable = matches!(
-            self.resolutions.get(operand_id.0 as usize),
-            Some(Resolved::Node(node)) if matches!(self.plan.nodes[node.index()], Node::Variable(_))
+        let is_variable = matches!(self.referenced_node(self.tree().unwrap(operand_id)), Some(Node::Variable(_)));
+        // Whoever tests what `merge` or its kin built means "is it empty". A spare test of a variable does no harm.
+        let is_built = matches!(
+            self.expr_at(operand.origin),
+            Some(Expr::Call(call)) if matches!(call.name.text.as_str(), "merge" | "concat" | "flatten" | "compact" | "distinct" | "keys" | "values")
         );
-        let is_built_collection = operand.class() > Some(Class::String) && self.is_made_by_call(operand);
-        if is_variable || is_built_collection {
-            // A spare test of a variable does no harm, unless it is what a validation rests on.
-            let is_in_validation = matches!(self.plan.nodes[self.node.index()], Node::Validation(_));
-            let evidence =
-                if is_built_collection || is_in_validation { Evidence::NeverWorks } else { Evidence::MayBeIntended };
+        if is_variable || is_built {
+            let evidence = if is_variable { Evidence::MayBeIntended } else { Evidence::NeverWorks };
             self.raise(id, Problem::NeverNull { operand: operand.clone(), is_variable }, evidence);
         }
-    }
-
-    fn is_made_by_call(&self, value: &Value) -> bool {
-        matches!(self.expr_at(value.origin), Some(Expr::Call(_)))
     }
 
     /// Both sides are evaluated and type-checked. A side that decides the result hides the other's failure.
@@ -175,7 +168,7 @@ impl Evaluator<'_, '_> {
             if is_eager || other.is_some() || failed { Reach::Sure } else { Reach::Guarded }
         };
         let (left_reach, right_reach) = (reach_beside(y, b.surely_fails()), reach_beside(x, false));
-        // An unknown right side is no excuse while Terraform plans, but may be once it knows the value.
+
         let (a, b) = (self.accept(a, left_reach), self.accept(b, right_reach));
         match (x.zip(y), null) {
             _ if a.holds_failure() || b.holds_failure() => failed(Type::Bool),

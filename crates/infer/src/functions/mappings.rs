@@ -82,7 +82,7 @@ pub(super) fn lookup(evaluator: &mut Evaluator, call: &Call) -> Outcome {
     let default = lookup_default(evaluator, mapping, default, &mut converter)?;
     match found {
         Some(value) if is_there && call.arguments[2].is_null() => marked(value.clone()),
-        Some(value) if is_there => marked(evaluator.note_bypass(call.id, "lookup", value.clone())),
+        Some(value) if is_there => marked(evaluator.note_bypass(call.id, "lookup", value.clone(), call.written_at(2))),
         _ => {
             evaluator.note_losses(call.id, converter.losses, || call.cause());
             if let Some(hidden) = key.filter(|_| found.is_none()).map(missing).filter(crate::eval::is_slip) {

@@ -296,14 +296,16 @@ impl<'p> Evaluator<'_, 'p> {
             }
             None => (call.id, Role::Arguments { function }, Value::tuple(originals.to_vec())),
         };
-        let certainty = match &refusal.fault {
+        let fault =
+            if value.is_null() && matches!(refusal.fault, Fault::Value(_)) { Fault::Null } else { refusal.fault };
+        let certainty = match &fault {
             Fault::Mismatch(mismatch) => mismatch.certainty,
             Fault::Kind(_) if value.may_be_null() && blamed_accepts_null(callee, refusal.argument) => {
                 Certainty::UnlessNull
             }
             _ => Certainty::Always,
         };
-        self.fail_unless(at, Problem::Unfit { role, value, fault: refusal.fault }, certainty)
+        self.fail_unless(at, Problem::Unfit { role, value, fault }, certainty)
     }
 
     fn fit(&mut self, call: ExprId, value: &Value, parameter: &Parameter) -> Result<Value, Fault> {

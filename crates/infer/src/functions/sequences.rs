@@ -67,7 +67,18 @@ pub(super) fn concat(evaluator: &mut Evaluator, call: &Call) -> Outcome {
                     };
                 }
                 if let Some(element) = unified.ty().and_then(Type::element).filter(|_| are_lists) {
-                    (kinds, element_type) = (SequenceKinds::LIST, element.clone());
+                    // Where the common type is left open, the elements decide it.
+                    let mut filled = operands.iter().filter_map(Value::as_sequence).filter(|it| it.element().is_some());
+                    element_type = match filled.next().filter(|_| element.has_dynamic()) {
+                        None => element.clone(),
+                        Some(first)
+                            if first.min_len() > 0 && filled.all(|it| it.element_type == first.element_type) =>
+                        {
+                            first.element_type.clone()
+                        }
+                        Some(_) => Type::Unknown,
+                    };
+                    kinds = SequenceKinds::LIST;
                     if converter.losses.is_empty() {
                         note_old_attribute_loss(evaluator, call);
                     }
@@ -107,7 +118,11 @@ fn note_old_attribute_loss(evaluator: &mut Evaluator, call: &Call) {
         let types: Vec<Type> = call.arguments.iter().take(MAX_COMPARED).map(Value::ty).collect();
         let pairs = types.iter().flat_map(|wide| types.iter().map(move |narrow| (wide, narrow)));
         if let Some(path) = pairs.filter(|(wide, narrow)| wide != narrow).find_map(|(a, b)| extra_attribute(a, b)) {
-            evaluator.raise(call.id, Problem::OldConcatDrop { path: Path(path), arguments: call.arguments.clone() }, Evidence::ChangesData);
+            evaluator.raise(
+                call.id,
+                Problem::OldConcatDrop { path: Path(path), arguments: call.arguments.clone() },
+                Evidence::ChangesData,
+            );
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 use tflint_types::{
-    Converter, MAX_VALUE_WEIGHT, Reason, Rest, Sequence, SequenceKinds, Type, Value, convert, join_all, unify_values,
+    Converter, MAX_VALUE_WEIGHT, Reason, Rest, Sequence, SequenceKinds, Type, Value, convert, join_all, unify,
+    unify_values,
 };
 
 use super::{Call, Outcome, Refusal, derived_from, marked_by, refuse};
@@ -91,7 +92,9 @@ pub(super) fn product(evaluator: &mut Evaluator, call: &Call) -> Outcome {
         match converter.convert(argument, &Type::list(Type::Dynamic)) {
             Ok(list) => lists.push(list),
             // A bare null among the elements leaves their type open, which works as long as nothing is combined.
-            Err(_) if argument.ty().has_dynamic() => return Ok(Value::unknown(Reason::Computed)),
+            Err(_) if matches!(argument.ty(), Type::Tuple(parts) if unify(&parts).is_some()) => {
+                return Ok(Value::unknown(Reason::Computed));
+            }
             Err(mismatch) => return Err(Refusal { argument: Some(index), fault: Fault::Mismatch(mismatch) }),
         }
     }

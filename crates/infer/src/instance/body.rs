@@ -307,8 +307,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
             faults.extend(missing.into_iter().map(|(name, fault)| (header, name.clone(), fault)));
         }
         for (place, name, fault) in faults {
-            let is_unknown = matches!(fault, SchemaFault::UnknownArgument { .. } | SchemaFault::UnknownBlock { .. });
-            if schema.trust == Trust::Exact || !is_unknown || suggestion_of(&fault).is_some() {
+            if schema.can_tell(&fault) {
                 self.raise_at(
                     place,
                     Problem::Schema { owner: schema.owner.clone(), name, fault },
@@ -320,11 +319,26 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
 
     /// A null may be given to a read-only attribute.
     fn is_surely_set(&mut self, value: ExprRef) -> bool {
-        !self.attempt(|it| it.evaluate(value)).value.is_null()
+        !self.attempt(|it| it.evaluate(value)).value.may_be_null()
     }
 }
 
 impl<'s> Schema<'s> {
+    /// Whether the fault is worth saying, given how far the release in use may be from this schema.
+    fn can_tell(self, fault: &SchemaFault) -> bool {
+        match (self.trust, fault) {
+            (Trust::Exact, _)
+            | (_, SchemaFault::MissingArgument | SchemaFault::MissingBlock | SchemaFault::BlockAsArgument) => true,
+            (_, SchemaFault::UnknownArgument { suggestion }) => {
+                suggestion.as_ref().is_some_and(|it| self.block.attribute(it).is_some())
+            }
+            (_, SchemaFault::UnknownBlock { suggestion }) => {
+                suggestion.as_ref().is_some_and(|it| self.nested(it).is_some())
+            }
+            (trust, _) => trust == Trust::SameMajor,
+        }
+    }
+
     fn nested(self, name: &str) -> Option<Schema<'s>> {
         if let Some(nested) = self.block.nested(name) {
             let nature = if self.nature == Nature::Provider { Nature::Provider } else { Nature::Block };

@@ -177,6 +177,13 @@ impl Evaluator<'_, '_> {
             let (key, whole) = (site.anchor.place(self.run.program.module(site.module)), self.module.place(expr));
             site.module == self.id && key.file == whole.file && whole.span.contains(key.span)
         });
+        let is_from_type = written.is_some_and(|site| {
+            let module = self.run.program.module(site.module);
+            let key = site.anchor.place(module);
+            let mut types = module.variables.iter().filter_map(|it| Some(module.place(it.constraint.as_ref()?.expr)));
+            types.any(|ty| ty.file == key.file && ty.span.contains(key.span))
+        });
+        let written = written.filter(|_| !is_from_type);
         let is_data = field.presence == Presence::Written
             && (written.is_some_and(|site| site.module == self.id) || !key.is_some());
         if suggestion.is_none() && !is_in_place && !(is_data && self.run.depth == 0 && !self.is_read_anywhere(name)) {

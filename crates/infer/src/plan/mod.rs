@@ -172,15 +172,15 @@ impl Plan {
         self.edges(node).iter().map(|edge| edge.target)
     }
 
-    /// The variables whose values can reach `expr`, which lies in `node`.
-    pub fn variables_behind(&self, module: &Module, expr: ExprRef, node: NodeId) -> Vec<usize> {
+    /// The variables whose values can reach `exprs`, which lie in `node`. What decides their shape comes first.
+    pub fn variables_behind(&self, module: &Module, exprs: Vec<ExprRef>, node: NodeId) -> Vec<usize> {
         let repetition = match self.nodes[node.index()] {
             Node::ResourceBody(index) => walk::repetition_expr(module.resources[index].repetition),
             Node::Call(index) => walk::repetition_expr(module.calls[index].repetition),
             _ => None,
         };
         let mut seen_exprs = rustc_hash::FxHashSet::default();
-        let (mut exprs, mut nodes) = (vec![expr], Vec::new());
+        let (mut exprs, mut nodes) = (exprs, Vec::new());
         while let Some(expr) = exprs.pop() {
             match self.resolved(expr) {
                 Resolved::Node(node) => nodes.push(node),
@@ -223,10 +223,10 @@ impl Plan {
         while let Some(node) = nodes.pop() {
             if seen.insert(node) {
                 picked.extend(pick(self.nodes[node.index()]));
-                nodes.extend(self.dependencies(node));
+                nodes.extend(self.edges(node).iter().rev().map(|edge| edge.target));
             }
         }
-        picked.sort_unstable();
+
         picked
     }
 
