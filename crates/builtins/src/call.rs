@@ -5,6 +5,9 @@ use tflint_types::{Number, NumberError, Shape, Text, Type, Value};
 
 use crate::text::normalized;
 
+/// A document may hold very many numbers, and the work on each grows with its exponent.
+const MAX_EXPONENT_IN_TEXT: u64 = 400;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CallError {
     /// Terraform fails. The reason never quotes an argument, which may be secret.
@@ -125,6 +128,10 @@ pub(crate) fn within_limits(value: Value) -> Outcome {
 
 /// A number in a document. One that we cannot hold is still a number.
 pub(crate) fn number_in_text(text: &str) -> Option<Value> {
+    let exponent = text.split_once(['e', 'E']).and_then(|(_, exponent)| exponent.parse::<i64>().ok());
+    if exponent.is_some_and(|exponent| exponent.unsigned_abs() > MAX_EXPONENT_IN_TEXT) {
+        return Some(Value::some_number());
+    }
     match Number::parse(text) {
         Ok(number) => Some(Value::number(number)),
         Err(NumberError::Inexact) => Some(Value::some_number()),

@@ -21,6 +21,8 @@ const MAX_COMPILED_BYTES: usize = 512 << 10;
 const MAX_CACHED_PATTERNS: usize = 1024;
 /// Bounds the worst case of all the searches of one call: bytes of the subject times bytes of the compiled pattern.
 const MAX_SEARCH_WORK: usize = u32::MAX as usize;
+/// The same for one search, which comes near its worst case more easily.
+const MAX_SINGLE_SEARCH_WORK: usize = 1 << 28;
 
 static PATTERNS: LazyLock<Mutex<FxHashMap<SmolStr, Outcome<Arc<Pattern>>>>> = LazyLock::new(Mutex::default);
 
@@ -100,8 +102,9 @@ impl Pattern {
         let cost_per_byte = regex.memory_usage().saturating_mul(1 + self.translation.groups.len() / 8);
         let (mut searches, mut left, mut work) = (regex.captures_iter(subject), subject.len(), 0usize);
         Ok(std::iter::from_fn(move || {
-            work = work.saturating_add(left.saturating_mul(cost_per_byte));
-            if work >= MAX_SEARCH_WORK {
+            let cost = left.saturating_mul(cost_per_byte);
+            work = work.saturating_add(cost);
+            if cost > MAX_SINGLE_SEARCH_WORK || work >= MAX_SEARCH_WORK {
                 return Some(Err(CallError::Unknown));
             }
             let found = searches.next()?;
