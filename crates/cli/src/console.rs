@@ -7,6 +7,8 @@ use std::path::Path;
 use clap::ColorChoice;
 use tflint_engine::{RunError, relative_path};
 
+use crate::output::plain_line;
+
 /// A reader that has seen enough is no failure, and does not change the verdict.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), RunError> {
     let mut out = BufWriter::new(io::stdout().lock());
@@ -20,8 +22,7 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(),
 
 /// One line on standard error. Control characters are escaped, since a path may hold them.
 pub fn tell(line: &str) {
-    let printable = |it: char| if it.is_control() { it.escape_default().to_string() } else { it.to_string() };
-    _ = writeln!(io::stderr(), "{}", line.chars().map(printable).collect::<String>());
+    _ = writeln!(io::stderr(), "{}", plain_line(line));
 }
 
 pub fn seen_from(working_directory: &Path, error: RunError) -> RunError {

@@ -21,6 +21,8 @@ use std::str::FromStr;
 use clap::ValueEnum;
 use tflint_engine::{Diagnostic, Range, Report, Rule, RunError, baseline, relative_path};
 
+pub use plain::line as plain_line;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     /// The code, the cause and advice, for people

@@ -16,7 +16,10 @@ pub fn causes(diagnostic: &Diagnostic) -> impl Iterator<Item = (&Range, &str)> {
 /// What follows the code: the notes, the help and the fix on offer.
 pub fn advice(diagnostic: &Diagnostic) -> impl Iterator<Item = String> {
     let help = diagnostic.help.iter().map(|help| format!("help: {help}"));
-    let fix = diagnostic.fix.iter().map(|fix| format!("fix: {} ({})", fix.title, fix_flags(fix.safety)));
+    let fix = diagnostic.fix.iter().map(|fix| match &diagnostic.help {
+        Some(help) if help.ends_with(&fix.title) => format!("fix: {} does this", fix_flags(fix.safety)),
+        _ => format!("fix: {} ({})", fix.title, fix_flags(fix.safety)),
+    });
     diagnostic.notes.iter().cloned().chain(help).chain(fix)
 }
 

@@ -51,6 +51,17 @@ The check is incomplete: 1 failure occurred.
 }
 
 #[test]
+fn a_fix_does_not_repeat_the_help() {
+    let range = at(&source("/repo/app/a.tf", "old"), "old");
+    let diagnostic = Diagnostic {
+        help: Some("to be current, write new".to_owned()),
+        fix: fix(range.clone(), "new", Safety::Safe, FixState::Offered),
+        ..finding(Severity::Error, "wrong", label(range, ""))
+    };
+    assert!(snippet(diagnostic).ends_with("= help: to be current, write new\n  = fix: --fix does this"));
+}
+
+#[test]
 fn summary_says_what_was_not_checked() {
     let mut report = report(Vec::new());
     assert_eq!(printed(Format::Default, &report), "Checked 1 module (2 files): no findings.\n");
