@@ -17,6 +17,7 @@ pub(super) static RULE: Rule = Rule {
 
 /// From the shortest abbreviation that Git takes to a whole SHA-256.
 const COMMIT_DIGITS: RangeInclusive<usize> = 4..=64;
+const QUALIFIERS: [&str; 5] = ["refs/", "tags/", "heads/", "remotes/", "origin/"];
 
 fn check(cx: &Context) -> Drafts {
     let drafts = cx.module.calls.iter().filter_map(|call| {
@@ -28,11 +29,21 @@ fn check(cx: &Context) -> Drafts {
             return None;
         }
         let message = format!("module `{}` is cloned with its history", call.name);
-        let can_add = depth.is_none() && !revision.starts_with("refs/");
-        let draft = Draft::new(cx.at_expr(repository.source), message).help("set `depth=1` in the source's query");
-        Some(draft.repair(can_add.then(|| add_depth(cx, &repository)).flatten()))
+        let draft = Draft::new(cx.at_expr(repository.source), message);
+        if !is_plain_name(&revision) {
+            return Some(
+                draft.help("set `depth=1` in the source's query, and `ref` to the bare name of a tag or branch"),
+            );
+        }
+        let repair = depth.is_none().then(|| add_depth(cx, &repository)).flatten();
+        Some(draft.help("set `depth=1` in the source's query").repair(repair))
     });
     Ok(drafts.collect())
+}
+
+/// A shallow clone gives the name to `git clone --branch`, which takes less than `git checkout` does.
+fn is_plain_name(revision: &str) -> bool {
+    revision != "HEAD" && !revision.contains(['~', '^', '@']) && !QUALIFIERS.iter().any(|it| revision.starts_with(it))
 }
 
 fn add_depth(cx: &Context, repository: &Repository) -> Option<Repair> {

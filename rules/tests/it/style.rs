@@ -189,6 +189,7 @@ module "b" { source = "github.com/a/b?ref=env%2Flive" } #!"#;
     assert_marked("module_pinned_source", r#"default_branches = ["env/live"]"#, text);
     let text = r#"
 module "a" { source = "github.com/a/b?ref=v1&depth=2" } #!
+module "qualified" { source = "github.com/a/b?ref=tags/v1" } #!
 module "b" { source = "github.com/a/b?ref=v1&depth=1" }
 module "c" { source = "github.com/a/b" }
 module "d" { source = "hg::https://example.com/a?ref=v1" }"#;
