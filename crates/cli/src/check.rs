@@ -167,7 +167,10 @@ impl<'a> Run<'a> {
         destination.send(|out| out.write_all(&fix::diff(&changes, self.settings.working_directory())))?;
         destination.write_errors(&report);
         let fixed = report.diagnostics.iter().filter(|it| it.is_fixed()).count();
-        tell(&format!("This patch fixes {fixed} of {}. No file was changed.", findings(report.diagnostics.len())));
+        tell(&match fixed {
+            0 => format!("The patch is empty, with {} left.", findings(report.diagnostics.len())),
+            _ => format!("This patch fixes {fixed} of {}. No file was changed.", findings(report.diagnostics.len())),
+        });
         report.diagnostics.iter_mut().flat_map(|it| &mut it.fix).for_each(|fix| fix.state = FixState::Offered);
         Ok(report)
     }

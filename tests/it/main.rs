@@ -1,0 +1,12 @@
+//! Tests of the binary.
+
+mod baseline;
+mod command_line;
+mod configuration;
+mod diff;
+mod fixes;
+mod formats;
+mod ignore_comments;
+mod lsp;
+mod support;
+mod tflint_configuration;
