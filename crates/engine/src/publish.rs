@@ -40,6 +40,7 @@ impl<'g> Publisher<'g> {
         };
         let is_printable =
             |repair: &Repair| repair.edits.iter().all(|(_, text)| !secrets.iter().any(|it| text.contains(it)));
+        let repair = draft.repairs.into_iter().next().filter(is_printable);
         Diagnostic {
             rule: finding.rule,
             severity: finding.severity,
@@ -53,7 +54,7 @@ impl<'g> Publisher<'g> {
             callers: finding.callers.into_iter().map(|at| self.range(at)).collect(),
             notes: draft.notes.into_iter().map(clean).collect(),
             help: draft.help.map(clean),
-            fix: draft.repairs.into_iter().next().filter(is_printable).map(|repair| self.fix(repair)),
+            fix: repair.map(|repair| self.fix(Repair { title: clean(repair.title), ..repair })),
         }
     }
 

@@ -6,19 +6,24 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use tflint_infer::{Environment, ModuleId, Ownership};
 use tflint_module::{Call, FileId, Module, ModuleSource, SourceFile};
+use tflint_parser::Span;
 
 use super::candidate::{Candidate, Splices};
 use super::document::{DocumentId, Documents, Holder};
 use super::splice::apply_to_text;
+use crate::draft::Location;
 use crate::finding::Finding;
 use crate::group::Group;
 use crate::secrets::secrets_in;
+use crate::severity::Severity;
 
 pub(super) struct Bench<'b, 'a> {
     /// The group whose findings are being fixed, then any other in which the fixes must hold too.
     pub groups: &'b [&'b Group<'a>],
     pub findings: &'b [Finding],
     pub documents: Documents,
+    /// Where the errors are that have no repair.
+    lasting_errors: BTreeSet<Location>,
 }
 
 /// By group, the user's modules that an edit can affect.
@@ -32,7 +37,16 @@ pub(super) struct Edited<'a> {
 
 impl<'b, 'a> Bench<'b, 'a> {
     pub fn new(groups: &'b [&'b Group<'a>], findings: &'b [Finding]) -> Self {
-        Bench { groups, findings, documents: Documents::new(groups, findings) }
+        let lasting = findings.iter().filter(|it| it.severity == Severity::Error && it.draft.repairs.is_empty());
+        let lasting_errors = lasting.map(|it| it.draft.location).collect();
+        Bench { groups, findings, documents: Documents::new(groups, findings), lasting_errors }
+    }
+
+    pub fn holds_lasting_error(&self, location: Location) -> bool {
+        let (span, at) = (location.place.span, |start| Holder::of(0, location).at(Span { start, end: start }));
+        self.lasting_errors
+            .range(at(span.start)..at(span.end))
+            .any(|it| it.place.span.end <= span.end && it.place.span != span)
     }
 
     pub fn finish(&self, splices: &Splices) -> Option<Splices> {

@@ -61,6 +61,10 @@ impl Candidate {
         if !is_disjoint || loses_comment(bench, finding, repair) {
             return None;
         }
+        // What is wrong inside it must be mended first, or there is no telling what the rewritten code means.
+        if !is_about_style(finding) && repair.edits.iter().any(|(location, _)| bench.holds_lasting_error(*location)) {
+            return None;
+        }
         let finished = bench.finish(&splices).filter(|it| it.values().any(|splices| !splices.is_empty()))?;
         let related = draft.related.iter().map(|(location, _)| location);
         let subjects = related.chain(&finding.callers).chain([&draft.location]);

@@ -13,6 +13,8 @@ mod rounds;
 mod scope;
 mod search;
 mod splice;
+#[cfg(test)]
+mod tests;
 mod verdict;
 mod write;
 

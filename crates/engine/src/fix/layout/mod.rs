@@ -31,6 +31,7 @@ struct Patch<'a> {
     splices: &'a [Splice],
     text: String,
     lines: Vec<Line>,
+    shapes: Vec<Shape>,
 }
 
 impl Layout {
@@ -55,15 +56,22 @@ impl Layout {
     pub fn complete(&self, text: &str, splices: &[Splice]) -> Vec<Splice> {
         let patches = self.patches(text, splices);
         let Some((first, last)) = patches.first().zip(patches.last()) else { return Vec::new() };
-        let reach = self.reach(first.old.start..last.old.end);
+        // Most edits move nothing, and a block may be very long.
+        let moves_nothing = patches.iter().all(|patch| {
+            let old = &self.shapes[patch.old.clone()];
+            old.len() == patch.shapes.len() && old.iter().zip(&patch.shapes).all(|(old, new)| old.is_placed_like(new))
+        });
+        let touched = first.old.start..last.old.end;
+        let reach = if moves_nothing { touched } else { self.reach(touched) };
         let (mut shapes, mut old) = (Vec::new(), reach.start);
         for patch in &patches {
             shapes.extend(&self.shapes[old..patch.old.start]);
-            shapes.extend(patch.lines.iter().map(|line| Shape::of(&patch.text, line)));
+            shapes.extend(&patch.shapes);
             old = patch.old.end;
         }
         shapes.extend(&self.shapes[old..reach.end]);
-        let mut rows = shapes.iter().copied().zip(place(&shapes).0);
+        let placements = if moves_nothing { self.placements[reach.clone()].to_vec() } else { place(&shapes).0 };
+        let mut rows = shapes.into_iter().zip(placements);
         let (mut completed, mut old) = (Vec::new(), reach.start);
         for patch in &patches {
             self.follow(text, old..patch.old.start, &mut rows, &mut completed);
@@ -110,7 +118,8 @@ impl Layout {
             let text = apply_to_text(text, within, splices);
             let mut lines = lines(&text);
             lines.pop_if(|line| line.tokens.is_empty());
-            Patch { old, within, splices, text, lines }
+            let shapes = lines.iter().map(|line| Shape::of(&text, line)).collect();
+            Patch { old, within, splices, text, lines, shapes }
         };
         splices.chunk_by(|a, b| touched(b).start < touched(a).end).map(patch).collect()
     }

@@ -48,6 +48,11 @@ impl Shape {
         }
     }
 
+    pub fn is_placed_like(&self, other: &Shape) -> bool {
+        let measures = |it: &Shape| (it.opens, it.head_width, it.value.map(|(_, width)| width), it.comment.is_some());
+        measures(self) == measures(other)
+    }
+
     pub fn is_aligned_with(&self, other: &Shape) -> bool {
         self.value.and(other.value).is_some() || self.comment.and(other.comment).is_some()
     }
