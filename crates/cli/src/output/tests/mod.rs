@@ -21,8 +21,8 @@ fn source(path: &str, text: &str) -> Arc<Source> {
 
 fn between(source: &Arc<Source>, start: usize, end: usize) -> Range {
     let position = |offset| {
-        let lines = source.text[..offset].trim_start_matches('\u{feff}').split('\n');
-        Position { line: lines.clone().count(), column: 1 + lines.last().unwrap().chars().count() }
+        let mut lines = source.text[..offset].trim_start_matches('\u{feff}').split('\n');
+        Position { line: lines.clone().count(), column: 1 + lines.next_back().unwrap().chars().count() }
     };
     Range { source: source.clone(), span: Span::new(start, end), start: position(start), end: position(end) }
 }
