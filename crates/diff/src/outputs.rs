@@ -178,10 +178,17 @@ fn mappings(recorder: &mut Recorder, old: &Mapping, new: &Mapping, enclosing: En
         });
     }
     match (&old.rest, &new.rest) {
+        _ if is_open_schema(old) && is_open_schema(new) => {}
         (Some(old), Some(new)) => elements(recorder, Some(old.value.clone()), Some(new.value.clone()), enclosing),
         (Some(_), None) => {
             recorder.record(NotCompared, Kind::Removed, "its keys were not all known, and are now fixed")
         }
         (None, _) => {}
     }
+}
+
+/// A resource or block whose unknown keys only allow for what another release of its provider may add.
+fn is_open_schema(mapping: &Mapping) -> bool {
+    mapping.rest.as_ref().is_some_and(|rest| rest.value.is_unknown())
+        && mapping.fields.iter().any(|field| field.presence == Presence::Declared)
 }

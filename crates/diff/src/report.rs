@@ -6,6 +6,9 @@ use serde::Serialize;
 
 use crate::change::{Change, Verdict};
 
+/// In text, more parts than this that were not compared share one line.
+const MAX_LISTED_PARTS: usize = 3;
+
 #[derive(Serialize)]
 pub struct Report {
     old: String,
@@ -37,7 +40,16 @@ impl Report {
         for (title, changes) in [("Breaking", breaking), ("Compatible", compatible), ("Not compared", not_compared)] {
             if !changes.is_empty() {
                 writeln!(out, "{title}:")?;
-                changes.iter().try_for_each(|change| writeln!(out, "  {change}"))?;
+                for parts in changes.chunk_by(|a, b| (a.subject, &a.name) == (b.subject, &b.name)) {
+                    match parts {
+                        [first, others @ ..]
+                            if first.verdict == Verdict::NotCompared && parts.len() > MAX_LISTED_PARTS =>
+                        {
+                            writeln!(out, "  {first} (and {} more parts of it)", others.len())?;
+                        }
+                        _ => parts.iter().try_for_each(|change| writeln!(out, "  {change}"))?,
+                    }
+                }
                 writeln!(out)?;
             }
         }

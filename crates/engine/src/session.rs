@@ -2,6 +2,7 @@
 
 mod callers;
 mod kept;
+mod stages;
 mod watched;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +14,8 @@ use tflint_module::{FileId, FileRole, Files, Overlay, Place, SourceFile, classif
 use tflint_parser::Span;
 
 use self::callers::Callers;
-use self::kept::{Kept, analyse_with_callees};
+use self::kept::Kept;
+use self::stages::{analyse_with_callees, with_callers};
 use self::watched::{DiskChange, WatchedDisk};
 use crate::check::{Checker, FixSearch, guarded};
 use crate::diagnostic::Diagnostic;
@@ -46,6 +48,8 @@ pub enum Subject {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scope {
+    /// The module, without evaluating what it calls for the arguments that it gives.
+    Interfaces,
     Module,
     /// All that `check` reports for a file of the module.
     WithCallers,
@@ -162,7 +166,9 @@ impl Session {
         self.kept.get(subject)?.checked
     }
 
-    /// Offers no fixes. Among the callers it gives up once `is_interrupted`, which must then stay true.
+    /// Checks at least as far as `scope`, and offers no fixes.
+    ///
+    /// Past the first scope it gives up once `is_interrupted`, which must then stay true.
     pub fn check(
         &mut self,
         subject: &Subject,
@@ -170,19 +176,12 @@ impl Session {
         is_interrupted: impl Fn() -> bool + Sync,
     ) -> Option<Report> {
         let report = self.with_group(subject, |group, kept| {
-            let mut errors = kept.errors.clone();
-            errors.extend(kept.subject.into_iter().flat_map(|id| analyse_with_callees(group, id)));
-            let checked = modules_in(group, scope);
-            if scope == Scope::WithCallers {
-                errors.extend(group.analyse_where(|_| !is_interrupted()));
-                if is_interrupted() {
-                    return None;
-                }
-            }
-            let is_whole = checked.len() == modules_in(group, Scope::WithCallers).len();
-            kept.checked = Some(if is_whole { Scope::WithCallers } else { scope });
-            let mut report = group.report_on(&checked, FixSearch::Skipped, |_| true);
-            report.errors.extend(errors);
+            let (reached, mut report) = match kept.subject {
+                Some(id) => stages::check(group, id, scope, &is_interrupted)?,
+                None => (Scope::WithCallers, Report::default()),
+            };
+            kept.checked = Some(reached);
+            report.errors.extend(kept.errors.iter().cloned());
             report.sort();
             Some(report)
         });
@@ -200,7 +199,7 @@ impl Session {
                 holders.contains(&(module, file)) && found.start <= span.end && span.start <= found.end
             };
             group.analyse();
-            group.report_on(&modules_in(group, Scope::WithCallers), FixSearch::Verified, is_wanted)
+            group.report_on(&with_callers(group), FixSearch::Verified, is_wanted)
         });
         report.map(|it| it.diagnostics).unwrap_or_default()
     }
@@ -233,7 +232,11 @@ impl Session {
         });
     }
 
-    fn with_group<T>(&mut self, subject: &Subject, work: impl FnOnce(&Group, &mut Kept) -> T) -> Result<T, RunError> {
+    fn with_group<T>(
+        &mut self,
+        subject: &Subject,
+        work: impl FnOnce(&mut Group, &mut Kept) -> T,
+    ) -> Result<T, RunError> {
         let kept = self.kept.remove(subject).ok_or_else(|| self.batch_for(subject));
         let files = overlay(&self.disk, &self.buffers);
         let checker = Checker::new(&self.settings, &files, self.rules);
@@ -266,14 +269,4 @@ fn overlay<'a>(disk: &'a WatchedDisk, buffers: &FxHashMap<PathBuf, Arc<str>>) ->
     let mut files = Overlay::new(disk);
     buffers.iter().for_each(|(path, text)| files.insert(path.clone(), text.as_bytes().to_vec()));
     files
-}
-
-/// A callee's own findings are never shown, so it is not checked.
-fn modules_in(group: &Group, scope: Scope) -> Vec<ModuleId> {
-    let is_checked = |id: &ModuleId| match group.interest(*id) {
-        Interest::Asked => true,
-        Interest::Caller => scope == Scope::WithCallers,
-        Interest::Callee => false,
-    };
-    group.program.ids().filter(is_checked).collect()
 }

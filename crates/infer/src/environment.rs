@@ -14,6 +14,8 @@ pub const MAX_DATA_FILE_BYTES: u64 = 1 << 20;
 pub struct Environment<'a> {
     pub files: &'a dyn Files,
     pub schemas: &'a Schemas,
+    /// While it returns true, a call takes its callee's outputs for any input. That is quick, and finds less.
+    pub is_hurried: &'a (dyn Fn() -> bool + Sync),
     /// Links resolved. Nothing outside it is read.
     root: PathBuf,
     templates: Mutex<FxHashMap<PathBuf, Result<Arc<Template>, Unavailable>>>,
@@ -35,7 +37,7 @@ pub(crate) enum Unavailable {
 impl<'a> Environment<'a> {
     pub fn new(files: &'a dyn Files, schemas: &'a Schemas, root: &Path) -> Self {
         let root = files.resolve(root).unwrap_or_else(|| root.to_owned());
-        Environment { files, schemas, root, templates: Mutex::default() }
+        Environment { files, schemas, is_hurried: &|| false, root, templates: Mutex::default() }
     }
 
     /// The real path, if it exists inside the repository.

@@ -15,11 +15,17 @@ use crate::document::{Documents, showing};
 use crate::position::Lines;
 use crate::{transport, uri};
 
-#[derive(Clone, PartialEq)]
 pub struct Located {
     /// With links resolved.
     pub file: PathBuf,
     pub diagnostic: Diagnostic,
+}
+
+impl Located {
+    /// The same for one finding at every stage of a check.
+    pub fn key(&self) -> (PathBuf, Range, Option<NumberOrString>) {
+        (self.file.clone(), self.diagnostic.range, self.diagnostic.code.clone())
+    }
 }
 
 /// Converts what one subject's check has just found.

@@ -27,7 +27,7 @@ pub struct Editor {
 pub struct Task {
     root: PathBuf,
     subject: Subject,
-    pub scope: Scope,
+    scope: Scope,
 }
 
 impl Editor {
@@ -92,7 +92,8 @@ impl Editor {
         let Some(Workspace { session, .. }) = self.workspaces.get(&document.root) else { return Vec::new() };
         let task = |subject| {
             let scope = match session.checked(&subject) {
-                None => Scope::Module,
+                None => Scope::Interfaces,
+                Some(Scope::Interfaces) => Scope::Module,
                 Some(Scope::Module) => Scope::WithCallers,
                 Some(Scope::WithCallers) => return None,
             };
@@ -114,20 +115,22 @@ impl Editor {
             let open: Vec<Subject> = own.flat_map(|it| workspace.session.subjects_of(&it.path)).collect();
             workspace.retain(|subject| open.contains(subject));
         }
-        let is_waiting = |it: &&Document| self.tasks_for(it).iter().any(|task| task.scope == Scope::Module);
+        let is_waiting = |it: &&Document| self.tasks_for(it).iter().any(|task| task.scope == Scope::Interfaces);
         let waiting: Vec<&Path> = self.documents.values().filter(is_waiting).map(|it| it.path.as_path()).collect();
         let found = self.workspaces.values().flat_map(Workspace::found);
         self.published.update(found, &self.documents, |path| !waiting.contains(&path));
     }
 
     /// Brings a document's own diagnostics up to date, so that a request about it does not hold them back.
-    pub fn check_document(&mut self, uri: &Uri) {
-        let tasks = path_of(uri).and_then(|path| self.documents.get(&path)).map(|document| self.tasks_for(document));
-        tasks.iter().flatten().filter(|task| task.scope == Scope::Module).for_each(|task| self.perform(task, || false));
+    fn check_document(&mut self, path: &Path) {
+        let is_own = |task: &Task| task.scope < Scope::WithCallers;
+        while let Some(task) = self.documents.get(path).and_then(|it| self.tasks_for(it).into_iter().find(is_own)) {
+            self.perform(&task, || false);
+        }
     }
 
     pub fn inspect<T>(&mut self, uri: &Uri, look: impl FnOnce(&Inspection) -> T) -> Option<T> {
-        self.check_document(uri);
+        self.check_document(&path_of(uri)?);
         let document = self.documents.get(&path_of(uri)?)?;
         let session = &mut self.workspaces.get_mut(&document.root)?.session;
         let subject = session.subjects_of(&document.path).into_iter().next()?;
@@ -135,7 +138,7 @@ impl Editor {
     }
 
     pub fn code_actions(&mut self, uri: &Uri, range: Range) -> Option<Vec<CodeAction>> {
-        self.check_document(uri);
+        self.check_document(&path_of(uri)?);
         let document = self.documents.get(&path_of(uri)?)?;
         let session = &mut self.workspaces.get_mut(&document.root)?.session;
         let subject = session.subjects_of(&document.path).into_iter().next()?;

@@ -140,6 +140,10 @@ impl Server {
     }
 
     fn answer(&mut self, Request { id, method, params }: Request) -> Answer {
+        if method == InlayHintRequest::METHOD {
+            // Editors ask for hints after each keystroke. They can wait, and the next keystroke cannot.
+            self.work_until(self.inbox.has_mail());
+        }
         let refusal = |code, reason: &str| Err((code, reason.to_owned()));
         match (self.state, method.as_str()) {
             (State::New, Initialize::METHOD) => {
@@ -181,7 +185,6 @@ impl Server {
         self.inbox.waiting_notifications().any(|it| it.method == Cancel::METHOD && it.params["id"] == id)
     }
 
-    /// Editors ask for hints after each keystroke, which would otherwise break up a burst of edits.
     fn is_edited_next(&mut self, params: &Value) -> bool {
         let mut edits = self.inbox.waiting_notifications().filter(|it| it.method == DidChangeTextDocument::METHOD);
         edits.any(|it| it.params["textDocument"]["uri"] == params["textDocument"]["uri"])

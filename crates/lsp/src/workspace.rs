@@ -1,6 +1,6 @@
 //! One folder's configuration, session and findings.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,12 +24,8 @@ pub struct Workspace {
     shown_errors: BTreeSet<RunError>,
 }
 
-#[derive(Default)]
-struct Results {
-    own: Vec<Located>,
-    /// These stay on show while the callers wait to be checked again.
-    from_callers: Vec<Located>,
-}
+/// Each finding with the first stage that gave it. It stays on show until that stage has run again.
+type Results = Vec<(Scope, Located)>;
 
 impl Workspace {
     pub fn new(root: &Path) -> Workspace {
@@ -94,20 +90,17 @@ impl Workspace {
             baseline.hide(&mut report);
         }
         let mut converter = Converter::new(&self.session, subject, documents);
-        let found: Vec<Located> = report.diagnostics.iter().flat_map(|it| converter.with_copies(it)).collect();
+        let found = report.diagnostics.iter().flat_map(|it| converter.with_copies(it));
+        let reached = self.session.checked(subject).unwrap_or(scope);
         let results = self.results.entry(subject.clone()).or_default();
-        match scope {
-            Scope::WithCallers => {
-                (results.own, results.from_callers) = found.into_iter().partition(|it| results.own.contains(it));
-            }
-            Scope::Module if self.session.checked(subject) == Some(Scope::Module) => results.own = found,
-            Scope::Module => *results = Results { own: found, from_callers: Vec::new() },
-        }
+        let (later, earlier): (Results, Results) = results.drain(..).partition(|(stage, _)| *stage > reached);
+        let stages: HashMap<_, Scope> = earlier.iter().map(|(stage, it)| (it.key(), *stage)).collect();
+        results.extend(found.map(|it| (stages.get(&it.key()).copied().unwrap_or(reached), it)).chain(later));
         report.errors.into_iter().for_each(|error| self.show(error));
     }
 
     pub fn found(&self) -> impl Iterator<Item = &Located> {
-        self.results.values().flat_map(|results| results.own.iter().chain(&results.from_callers))
+        self.results.values().flatten().map(|(_, it)| it)
     }
 
     /// Also drops the findings whose ranges the edit has moved.
@@ -115,10 +108,7 @@ impl Workspace {
         let file = crate::uri::real_path(path);
         self.session.set_text(path, text);
         let stale = self.results.iter_mut().filter(|(subject, _)| self.session.checked(subject).is_none());
-        for (_, results) in stale {
-            results.own.retain(|it| it.file != file);
-            results.from_callers.retain(|it| it.file != file);
-        }
+        stale.for_each(|(_, results)| results.retain(|(_, it)| it.file != file));
     }
 
     pub fn retain(&mut self, is_open: impl Fn(&Subject) -> bool) {

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tflint_infer::{Callee, DetachedProgram, Environment, ModuleId, Ownership, Trace, Unit};
+use tflint_infer::{Callee, DetachedProgram, ModuleId, Ownership, Trace, Unit};
 use tflint_module::{Call, FileId, MAX_FILE_BYTES, Module, ModuleSource, SourceFile};
 
 use super::Scope;
+use super::stages::environment;
 use crate::check::Checker;
 use crate::group::{Group, Member};
 use crate::load::{Target, load, target_in};
@@ -60,9 +61,9 @@ impl Kept {
     }
 
     /// A `Kept` whose `work` panics is left empty, and must be dropped.
-    pub fn with_group<T>(&mut self, checker: &Checker, work: impl FnOnce(&Group, &mut Kept) -> T) -> T {
-        let group = self.take_group(checker);
-        let result = work(&group, self);
+    pub fn with_group<T>(&mut self, checker: &Checker, work: impl FnOnce(&mut Group, &mut Kept) -> T) -> T {
+        let mut group = self.take_group(checker);
+        let result = work(&mut group, self);
         self.put_back(group);
         result
     }
@@ -93,8 +94,8 @@ impl Kept {
     }
 
     fn take_group<'a>(&mut self, checker: &'a Checker<'a>) -> Group<'a> {
-        let environment = Environment::new(checker.files, checker.settings.schemas(), checker.settings.root());
-        Group { checker, program: take(&mut self.program).attach(environment), members: take(&mut self.members) }
+        let program = take(&mut self.program).attach(environment(checker));
+        Group { checker, program, members: take(&mut self.members) }
     }
 
     fn put_back(&mut self, group: Group) {
@@ -123,15 +124,4 @@ fn callee_of(group: &Group, id: ModuleId, module: &Module, call: &Call) -> Resul
         None if group.interest(id) == Interest::Caller => Ok(Callee::Unavailable),
         _ => Err(NeedsLoading),
     }
-}
-
-/// Analyses a module and what it calls, and none of its callers.
-pub(super) fn analyse_with_callees(group: &Group, subject: ModuleId) -> Vec<RunError> {
-    let mut is_needed: Vec<bool> = group.program.ids().map(|id| id == subject).collect();
-    for id in group.program.ids().rev() {
-        if is_needed[id.index()] {
-            group.program.unit(id).called_modules().for_each(|callee| is_needed[callee.index()] = true);
-        }
-    }
-    group.analyse_where(|id| is_needed[id.index()])
 }
