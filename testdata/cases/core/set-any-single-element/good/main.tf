@@ -1,0 +1,8 @@
+variable "policies" {
+  type = set(any)
+}
+
+module "snapshots" {
+  source   = "./snapshots"
+  policies = var.policies
+}
