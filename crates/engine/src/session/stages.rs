@@ -23,29 +23,23 @@ pub(super) fn check(
 ) -> Option<(Scope, Report)> {
     let is_called = callees_of(group, subject);
     let mut errors = group.analyse_where(|id| is_called[id.index()]);
-    let is_analysed = group.program.analysis(subject).is_some();
-    match scope {
-        _ if is_analysed => {}
-        Scope::Interfaces if bytes_in(group, &is_called) > MAX_BYTES_CALLED_AT_ONCE => {
-            let sketch = analysed_copy(group, subject, &|| true);
-            let mut report = sketch.report_on(&[subject], FixSearch::Skipped, |_| true);
-            // A comment may hide something that only a later stage finds.
-            report.diagnostics.retain(|it| !matches!(it.rule.check, Check::UnusedIgnore));
-            report.errors.extend(errors);
-            return Some((Scope::Interfaces, report));
-        }
-        Scope::Interfaces => _ = group.program.analyse(subject),
-        Scope::Module | Scope::WithCallers => {
-            let whole =
-                Some(analysed_copy(group, subject, is_interrupted).program.detach()).filter(|_| !is_interrupted())?;
-            group.program = whole.attach(environment(group.checker));
-        }
-    }
-    if scope == Scope::WithCallers {
-        errors.extend(group.analyse_where(|_| !is_interrupted()));
+    if scope > Scope::Interfaces {
+        let copy = hurried_copy(group, is_interrupted);
+        errors.extend(copy.analyse_where(|id| (scope == Scope::WithCallers || id == subject) && !is_interrupted()));
         if is_interrupted() {
             return None;
         }
+        group.program = copy.program.detach().attach(environment(group.checker));
+    } else if group.program.analysis(subject).is_none() && bytes_in(group, &is_called) > MAX_BYTES_CALLED_AT_ONCE {
+        let sketch = hurried_copy(group, &|| true);
+        errors.extend(sketch.analyse_where(|id| id == subject));
+        let mut report = sketch.report_on(&[subject], FixSearch::Skipped, |_| true);
+        // A comment may hide something that only a later stage finds.
+        report.diagnostics.retain(|it| !matches!(it.rule.check, Check::UnusedIgnore));
+        report.errors.extend(errors);
+        return Some((Scope::Interfaces, report));
+    } else {
+        errors.extend(group.analyse_where(|id| id == subject));
     }
     let everything = with_callers(group);
     let (reached, checked) = match scope == Scope::WithCallers || everything == [subject] {
@@ -72,12 +66,11 @@ pub(super) fn environment<'a>(checker: &Checker<'a>) -> Environment<'a> {
     Environment::new(checker.files, checker.settings.schemas(), checker.settings.root())
 }
 
-/// On a copy, since an analysis that was hurried must not be kept.
-fn analysed_copy<'a>(group: &Group<'a>, subject: ModuleId, is_hurried: Signal<'a>) -> Group<'a> {
+/// An analysis that was hurried must not be kept, so it is made on a copy.
+fn hurried_copy<'a>(group: &Group<'a>, is_hurried: Signal<'a>) -> Group<'a> {
     let mut environment = environment(group.checker);
     environment.is_hurried = is_hurried;
     let program = group.program.with_modules(environment, &[]);
-    program.analyse(subject);
     Group { checker: group.checker, program, members: group.members.clone() }
 }
 
