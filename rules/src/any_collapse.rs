@@ -1,10 +1,11 @@
 use tflint_engine::{Check, Context, Draft, Rule, Safety};
 use tflint_infer::{Callee, Cause, Event, Problem, VariableRef};
-use tflint_types::{Attribute, Class, Requirement, Type, Value};
+use tflint_types::{Attribute, Class, Requirement, Type, Value, is_plain_name};
 
 use crate::support::{Code, describe_losses, variable_type};
 
-pub(crate) static RULE: Rule = Rule { name: "any_collapse", page: include_str!("any_collapse.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "any_collapse", page: include_str!("any_collapse.md"), check: Check::Event(check) };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let Problem::Loss { cause: Cause::Variable { variable, value, .. }, losses } = &event.problem else { return None };
@@ -23,7 +24,9 @@ pub(crate) fn offer_precise_type(cx: &Context, mut draft: Draft, variable: &Vari
     let constraint = cx.program.analysis(variable.module).map(|analysis| &analysis.constraints[variable.index]);
     // A type with defaults or required attributes says more than one value does.
     let Some(constraint) = constraint.filter(|ty| is_only_collections(ty)) else {
-        return draft.help("replace that `any` with the exact type, using optional() for attributes that only some elements have");
+        return draft.help(
+            "replace that `any` with the exact type, using optional() for attributes that only some elements have",
+        );
     };
     let inferred = common_type(&[value], Some(constraint)).filter(|_| !value.holds_secret());
     for ty in [type_further_on(cx, variable), inferred, Some(Type::Dynamic)].into_iter().flatten() {
@@ -47,8 +50,12 @@ fn type_further_on(cx: &Context, variable: &VariableRef) -> Option<Type> {
     module.calls.iter().zip(&cx.program.unit(variable.module).callees).find_map(|(call, callee)| {
         let Callee::Module(callee) = callee else { return None };
         let site = |value: tflint_module::ExprRef| tflint_infer::Site { module: variable.module, anchor: value.into() };
-        let argument = call.arguments.iter().find(|it| Code::at(cx, site(it.value)).is_some_and(|code| code.text() == reference))?;
-        let ty = &cx.program.analysis(*callee)?.constraints[cx.program.module(*callee).variable_index(&argument.name)?];
+        let argument = call
+            .arguments
+            .iter()
+            .find(|it| Code::at(cx, site(it.value)).is_some_and(|code| code.text() == reference))?;
+        let ty =
+            &cx.program.analysis(*callee)?.constraints[cx.program.module(*callee).variable_index(&argument.name)?];
         (!ty.has_dynamic() && !ty.has_unknown()).then(|| ty.clone())
     })
 }
@@ -62,7 +69,8 @@ fn common_type(values: &[&Value], declared: Option<&Type>) -> Option<Type> {
     match class {
         Class::Bool | Class::Number | Class::String => Some((*first).clone().not_null().ty()),
         Class::Sequence => {
-            let elements: Vec<&Value> = values.iter().filter_map(|value| value.as_sequence()).flat_map(|it| it.parts()).collect();
+            let elements: Vec<&Value> =
+                values.iter().filter_map(|value| value.as_sequence()).flat_map(|it| it.parts()).collect();
             let collection = if matches!(declared, Some(Type::Set(_))) { Type::set } else { Type::list };
             common_type(&elements, element).map(collection)
         }
@@ -73,14 +81,19 @@ fn common_type(values: &[&Value], declared: Option<&Type>) -> Option<Type> {
             if let Some(element) = is_map.then(|| common_type(&elements, element)).flatten() {
                 return Some(Type::map(element));
             }
-            let names: std::collections::BTreeSet<_> = mappings.iter().flat_map(|it| &it.fields).map(|field| &field.name).collect();
+            let names: std::collections::BTreeSet<_> =
+                mappings.iter().flat_map(|it| &it.fields).map(|field| &field.name).collect();
             let attribute = |name: &&smol_str::SmolStr| {
-                let given: Vec<&Value> = mappings.iter().filter_map(|it| it.field(name)).map(|field| &field.value).collect();
-                let requirement = if given.len() == mappings.len() { Requirement::Required } else { Requirement::Optional };
+                let given: Vec<&Value> =
+                    mappings.iter().filter_map(|it| it.field(name)).map(|field| &field.value).collect();
+                let requirement =
+                    if given.len() == mappings.len() { Requirement::Required } else { Requirement::Optional };
                 Some(Attribute { requirement, ..Attribute::required((*name).clone(), common_type(&given, None)?) })
             };
             let attributes = names.iter().map(attribute).collect::<Option<Vec<_>>>();
-            attributes.filter(|_| mappings.iter().all(|it| it.rest.is_none())).map(Type::object)
+            let can_be_declared =
+                mappings.iter().all(|it| it.rest.is_none()) && names.iter().all(|name| is_plain_name(name));
+            attributes.filter(|_| can_be_declared).map(Type::object)
         }
     }
 }

@@ -5,7 +5,8 @@ use tflint_types::{Class, MappingKinds, SequenceKinds, Type, Value, convert};
 
 use crate::support::{Code, origin_of};
 
-pub(crate) static RULE: Rule = Rule { name: "constant_comparison", page: include_str!("constant_comparison.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "constant_comparison", page: include_str!("constant_comparison.md"), check: Check::Event(check) };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let location = cx.at_site(event.site);
@@ -17,27 +18,40 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
     match &event.problem {
         Problem::NeverEqual { left, right, test } => {
             let message = match test {
-                Test::Contains => format!("contains() is always false here: it looks for {} among elements that are each {}", kind(right), kind(left)),
-                Test::Operator(_) => format!("this test is always {outcome}: {} never equals {}", kind(left), kind(right)),
+                Test::Contains => format!(
+                    "contains() is always false here: it looks for {} among elements that are each {}",
+                    kind(right),
+                    kind(left)
+                ),
+                Test::Operator(_) => {
+                    format!("this test is always {outcome}: {} never equals {}", kind(left), kind(right))
+                }
             };
             let mut draft = Draft::new(location, message).label(format!("{} against {}", left.brief(), right.brief()));
             for value in [left, right].into_iter().filter(|value| !value.holds_secret()) {
                 draft = draft.related(origin_of(cx, value.origin, location), format!("{} from here", kind(value)));
             }
-            let draft = draft.note("Terraform never converts when it compares, so values of different types are never equal.");
+            let draft =
+                draft.note("Terraform never converts when it compares, so values of different types are never equal.");
             Some(match operands {
                 Some((whole, operator, codes)) => advise(draft, whole, operator, codes, [left, right]),
                 None => draft.help("convert the value with tostring(), tonumber() or tobool()"),
             })
         }
         Problem::NeverNull { operand, is_variable } => {
-            let why = if *is_variable { "the variable has nullable = false" } else { "the function that makes it never returns null" };
+            let why = if *is_variable {
+                "the variable has nullable = false"
+            } else {
+                "the function that makes it never returns null"
+            };
             let draft = Draft::new(location, format!("this test is always {outcome}: {why}")).label("never null");
             let draft = draft.related(origin_of(cx, operand.origin, location), "it comes from here");
             let tested = operands.and_then(|(.., codes)| codes.into_iter().find(|it| *it.expr() != Expr::Null));
             let comparison = if outcome == "true" { "> 0" } else { "== 0" };
             Some(match tested.filter(|_| operand.class() >= Some(Class::String)) {
-                Some(code) => draft.help(format!("to test whether it is empty, write length({}) {comparison}", code.brief())),
+                Some(code) => {
+                    draft.help(format!("to test whether it is empty, write length({}) {comparison}", code.brief()))
+                }
                 None => draft.help("remove the test"),
             })
         }
@@ -50,7 +64,9 @@ fn kind(value: &Value) -> String {
     match (value.as_sequence().map(|it| it.kinds), value.as_mapping().map(|it| it.kinds)) {
         (Some(SequenceKinds::TUPLE), _) => "a tuple (what [...] makes)".to_owned(),
         (Some(SequenceKinds::LIST), _) => "a typed list".to_owned(),
-        (_, Some(MappingKinds::OBJECT)) if value.as_mapping().is_some_and(|it| !it.is_declared()) => "an object (what {...} makes)".to_owned(),
+        (_, Some(MappingKinds::OBJECT)) if value.as_mapping().is_some_and(|it| !it.is_declared()) => {
+            "an object (what {...} makes)".to_owned()
+        }
         (_, Some(MappingKinds::MAP)) => "a typed map".to_owned(),
         _ => value.noun(),
     }
@@ -63,7 +79,9 @@ fn advise(draft: Draft, whole: Code, operator: BinaryOperator, codes: [Code; 2],
         let is_blank = codes[other].is_empty_literal() || values[other].as_str().is_some_and(|it| it.is_empty());
         let is_sized = value.class() >= Some(Class::String) && !value.as_mapping().is_some_and(|it| it.is_declared());
         if is_blank && is_sized {
-            let test = |text: &dyn Fn(Code) -> String| format!("length({}) {}", text(code), if is_equal { "== 0" } else { "> 0" });
+            let test = |text: &dyn Fn(Code) -> String| {
+                format!("length({}) {}", text(code), if is_equal { "== 0" } else { "> 0" })
+            };
             let draft = whole.rewrite(test).offer(draft, Safety::Unsafe, "to test whether it is empty");
             return whole.rewrite(|text| format!("try({}, {is_equal})", test(text))).offer(draft, Safety::Unsafe, "");
         }
@@ -72,7 +90,8 @@ fn advise(draft: Draft, whole: Code, operator: BinaryOperator, codes: [Code; 2],
         }
         let is_literal = matches!(codes[other].expr(), Expr::String(_) | Expr::Number(_) | Expr::Bool(_));
         let ty = value.clone().not_null().ty();
-        let spelt = convert(values[other], &Type::String).and_then(|text| convert(&text, &ty)).ok().and_then(|it| it.literal());
+        let spelt =
+            convert(values[other], &Type::String).and_then(|text| convert(&text, &ty)).ok().and_then(|it| it.literal());
         if let Some(literal) = spelt.filter(|_| is_literal && ty.is_primitive()) {
             let purpose = format!("in place of {}", codes[other].text());
             return codes[other].rewrite(|_| literal.clone()).offer(draft, Safety::Unsafe, &purpose);

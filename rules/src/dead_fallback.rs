@@ -4,7 +4,8 @@ use tflint_infer::{Event, Problem};
 use crate::support::{origin_of, unfit};
 use crate::{inconsistent_conditional, invalid_argument, invalid_index, unknown_function, unsupported_attribute};
 
-pub(crate) static RULE: Rule = Rule { name: "dead_fallback", page: include_str!("dead_fallback.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "dead_fallback", page: include_str!("dead_fallback.md"), check: Check::Event(check) };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let location = cx.at_site(event.site);
@@ -15,8 +16,12 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
                 Problem::Attribute { base, name } => unsupported_attribute::word(cx, event, base, name),
                 Problem::Index { base, key, fault } => invalid_index::word(cx, event, base, key, *fault),
                 Problem::Unfit { role, value, fault } => unfit(cx, event, role, value, fault),
-                Problem::ArgumentCount { function, given, min, max } => Draft::new(location, invalid_argument::describe_count(function, *given, *min, *max)),
-                Problem::Branches { branches, mismatch } => Draft::new(location, inconsistent_conditional::describe(branches, mismatch)),
+                Problem::ArgumentCount { function, given, min, max } => {
+                    Draft::new(location, invalid_argument::describe_count(function, *given, *min, *max))
+                }
+                Problem::Branches { branches, mismatch } => {
+                    Draft::new(location, inconsistent_conditional::describe(branches, mismatch))
+                }
                 _ => Draft::new(location, "this fails for every input"),
             };
             let effect = match function.as_str() {
@@ -28,10 +33,16 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
             Some(draft)
         }
         Problem::BypassedDefault { function, null, .. } => Some(
-            Draft::new(location, format!("{function}() gives null here, not its default, when the optional attribute is left out"))
-                .label("null")
-                .related(origin_of(cx, null.origin, location), "left out, this attribute still exists, as null")
-                .help(format!("put the default in the type, as in optional({}, ...), or use coalesce()", null.ty().brief())),
+            Draft::new(
+                location,
+                format!("{function}() gives null here, not its default, when the optional attribute is left out"),
+            )
+            .label("null")
+            .related(origin_of(cx, null.origin, location), "left out, this attribute still exists, as null")
+            .help(format!(
+                "put the default in the type, as in optional({}, ...), or use coalesce()",
+                null.ty().brief()
+            )),
         ),
         _ => None,
     }

@@ -5,7 +5,8 @@ use tflint_types::quote;
 
 use crate::support::{Code, did_you_mean, variable_type};
 
-pub(crate) static RULE: Rule = Rule { name: "dropped_attribute", page: include_str!("dropped_attribute.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "dropped_attribute", page: include_str!("dropped_attribute.md"), check: Check::Event(check) };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let Problem::DroppedAttribute { name, path, suggestion, variable, given } = &event.problem else { return None };
@@ -22,7 +23,9 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let draft = draft.help(did_you_mean(meant));
     Some(match Code::of(cx, event).map(|key| (key, key.expr())) {
         Some((key, Expr::Key(_))) => key.rewrite(|_| meant.to_string()).offer(draft, Safety::Unsafe, ""),
-        Some((key, Expr::String(text))) if text == name => key.rewrite(|_| quote(meant)).offer(draft, Safety::Unsafe, ""),
+        Some((key, Expr::String(text))) if text == name => {
+            key.rewrite(|_| quote(meant)).offer(draft, Safety::Unsafe, "")
+        }
         _ => draft,
     })
 }

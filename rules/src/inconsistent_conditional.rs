@@ -5,7 +5,11 @@ use tflint_types::{Mismatch, MismatchKind, Value};
 
 use crate::support::{Code, describe_conflict, origin_of, without_unification};
 
-pub(crate) static RULE: Rule = Rule { name: "inconsistent_conditional", page: include_str!("inconsistent_conditional.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "inconsistent_conditional",
+    page: include_str!("inconsistent_conditional.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let Problem::Branches { branches, mismatch } = &event.problem else { return None };
@@ -37,7 +41,8 @@ pub(crate) fn describe(branches: &Branches, mismatch: &Mismatch) -> String {
 /// Labels each branch with its type, and says where a branch that is only a reference got it.
 pub(crate) fn at_branches(cx: &Context, event: &Event, branches: &Branches, message: String) -> Draft {
     let whole = cx.at_site(event.site);
-    let Some((code, Expr::Conditional { then, otherwise, .. })) = Code::of(cx, event).map(|code| (code, code.expr())) else {
+    let Some((code, Expr::Conditional { then, otherwise, .. })) = Code::of(cx, event).map(|code| (code, code.expr()))
+    else {
         return Draft::new(whole, message);
     };
     let [first, second] = &branches.values;

@@ -5,7 +5,8 @@ use tflint_types::MismatchKind;
 use crate::any_collapse::offer_precise_type;
 use crate::support::{Code, unfit, variable_type};
 
-pub(crate) static RULE: Rule = Rule { name: "inconsistent_elements", page: include_str!("inconsistent_elements.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "inconsistent_elements", page: include_str!("inconsistent_elements.md"), check: Check::Event(check) };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let Problem::Unfit { role, value, fault: fault @ Fault::Mismatch(mismatch) } = &event.problem else { return None };
@@ -16,12 +17,22 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
     Some(match role {
         Role::Input { variable, .. } => {
             let label = "`any` in a list, set or map stands for one type, shared by all elements";
-            offer_precise_type(cx, draft.related(variable_type(cx, variable).map(Code::location), label), variable, value)
+            offer_precise_type(
+                cx,
+                draft.related(variable_type(cx, variable).map(Code::location), label),
+                variable,
+                value,
+            )
         }
         _ => {
             let call = Code::of(cx, event).and_then(Code::parent);
-            match call.and_then(|call| Some((call, call.argument_of(&["tolist", "tomap"])?))).filter(|(_, it)| !it.needs_parentheses()) {
-                Some((call, argument)) => call.rewrite(|text| text(argument)).offer(draft, Safety::Unsafe, "to keep each element as it is"),
+            match call
+                .and_then(|call| Some((call, call.argument_of(&["tolist", "tomap"])?)))
+                .filter(|(_, it)| !it.needs_parentheses())
+            {
+                Some((call, argument)) => {
+                    call.rewrite(|text| text(argument)).offer(draft, Safety::Unsafe, "to keep each element as it is")
+                }
                 None => draft.help("give every element the same type; use flatten() if some are lists of the others"),
             }
         }

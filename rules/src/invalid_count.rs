@@ -4,7 +4,8 @@ use tflint_types::Class;
 
 use crate::support::{Code, unfit};
 
-pub(crate) static RULE: Rule = Rule { name: "invalid_count", page: include_str!("invalid_count.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "invalid_count", page: include_str!("invalid_count.md"), check: Check::Event(check) };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let Problem::Unfit { role: role @ Role::Count, value, fault } = &event.problem else { return None };

@@ -5,7 +5,8 @@ use tflint_types::{Class, Value};
 
 use crate::support::{Code, origin_of};
 
-pub(crate) static RULE: Rule = Rule { name: "invalid_index", page: include_str!("invalid_index.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "invalid_index", page: include_str!("invalid_index.md"), check: Check::Event(check) };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let Problem::Index { base, key, fault } = &event.problem else { return None };
@@ -43,11 +44,18 @@ pub(crate) fn word(cx: &Context, event: &Event, base: &Value, key: &Value, fault
     }
     match (fault, base_code) {
         (IndexFault::Set, Some(code)) if key.class() == Some(Class::Number) => {
-            let draft = draft.help(format!("write one({0}) for its only element, or tolist({0})[{index}] for one in sorted order", code.brief()));
+            let draft = draft.help(format!(
+                "write one({0}) for its only element, or tolist({0})[{index}] for one in sorted order",
+                code.brief()
+            ));
             code.wrapped("tolist(", ")").offer(draft, Safety::Unsafe, "")
         }
-        (IndexFault::Set, Some(code)) => draft.help(format!("to test for an element, write contains({}, ...)", code.brief())),
-        (IndexFault::OutOfRange, Some(code)) => draft.help(format!("if it may be missing, write try({}[{index}], null)", code.brief())),
+        (IndexFault::Set, Some(code)) => {
+            draft.help(format!("to test for an element, write contains({}, ...)", code.brief()))
+        }
+        (IndexFault::OutOfRange, Some(code)) => {
+            draft.help(format!("if it may be missing, write try({}[{index}], null)", code.brief()))
+        }
         (IndexFault::NoSuchKey | IndexFault::NotIndexable, Some(code)) if key.class() == Some(Class::Number) => {
             draft.help(format!("it is not a list: write {} with no index", code.brief()))
         }

@@ -4,12 +4,17 @@ use tflint_types::{Class, MismatchKind, Type};
 
 use crate::support::{Code, unfit, variable_type};
 
-pub(crate) static RULE: Rule = Rule { name: "invalid_input", page: include_str!("invalid_input.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "invalid_input", page: include_str!("invalid_input.md"), check: Check::Event(check) };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let location = cx.at_site(event.site);
     match &event.problem {
-        Problem::Unfit { role: role @ (Role::Input { .. } | Role::AttributeDefault { .. } | Role::Output { .. }), value, fault } => {
+        Problem::Unfit {
+            role: role @ (Role::Input { .. } | Role::AttributeDefault { .. } | Role::Output { .. }),
+            value,
+            fault,
+        } => {
             let mut draft = unfit(cx, event, role, value, fault);
             if let Role::Input { variable, .. } = role {
                 draft = draft.related(variable_type(cx, variable).map(Code::location), "the declared type");
@@ -18,7 +23,8 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
         }
         Problem::Validation { variable, value, message } => {
             let given = value.brief_literal().map_or_else(|| "the value".to_owned(), |it| format!("the value {it}"));
-            let draft = Draft::new(location, format!("{given} fails the validation of `{variable}`")).label("false for this value");
+            let draft = Draft::new(location, format!("{given} fails the validation of `{variable}`"))
+                .label("false for this value");
             Some(match message {
                 Some(message) => draft.note(message.trim()),
                 None => draft,
@@ -44,13 +50,17 @@ pub(crate) fn advise_on_shape(draft: Draft, code: Option<Code>, fault: &Fault) -
         (Some(Class::Sequence), Type::Map(_) | Type::Object(_)) if part.is_empty_literal() => {
             part.rewrite(|_| "{}".to_owned()).offer(draft, Safety::Unsafe, "for an empty map")
         }
-        (Some(class), Type::List(element) | Type::Set(element)) if is_whole && element.class().is_none_or(|it| it == class) => {
+        (Some(class), Type::List(element) | Type::Set(element))
+            if is_whole && element.class().is_none_or(|it| it == class) =>
+        {
             code.wrapped("[", "]").offer(draft, Safety::Unsafe, "for a list of this one value")
         }
         (Some(Class::Sequence), _) if is_whole && wanted.is_primitive() => {
             draft.help(format!("write one({0}) if it has at most one element, or pick one with {0}[0]", code.brief()))
         }
-        (Some(Class::Sequence), _) if matches!(mismatch.path.0[..], [tflint_types::Step::Index(_) | tflint_types::Step::Each]) => {
+        (Some(Class::Sequence), _)
+            if matches!(mismatch.path.0[..], [tflint_types::Step::Index(_) | tflint_types::Step::Each]) =>
+        {
             code.wrapped("flatten(", ")").offer(draft, Safety::Unsafe, "to open the inner lists")
         }
         _ => draft,

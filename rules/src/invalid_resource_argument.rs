@@ -1,10 +1,14 @@
-use tflint_engine::{Check, Context, Draft, Rule, Repair, Safety};
+use tflint_engine::{Check, Context, Draft, Repair, Rule, Safety};
 use tflint_infer::{Event, Evidence, Problem, Role, SchemaFault};
 
 use crate::invalid_input::advise_on_shape;
 use crate::support::{Code, did_you_mean, unfit};
 
-pub(crate) static RULE: Rule = Rule { name: "invalid_resource_argument", page: include_str!("invalid_resource_argument.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "invalid_resource_argument",
+    page: include_str!("invalid_resource_argument.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let (owner, name, fault) = match &event.problem {
@@ -28,10 +32,19 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
         SchemaFault::UnknownBlock { suggestion } => return Some(unknown("block", suggestion.as_deref())),
         SchemaFault::MissingArgument => (format!("{owner} needs the argument `{name}`"), format!("add {name} = ...")),
         SchemaFault::MissingBlock => (format!("{owner} needs a `{name}` block"), format!("add {name} {{ ... }}")),
-        SchemaFault::TooManyBlocks { max } => (format!("{owner} takes at most {max} `{name}` block(s)"), "merge them, or remove one".to_owned()),
-        SchemaFault::ReadOnly => (format!("`{name}` of {owner} is set by the provider and cannot be given"), "remove it".to_owned()),
-        SchemaFault::BlockAsArgument => (format!("`{name}` of {owner} is a block, not an argument"), format!("write {name} {{ ... }} with no `=`, or use a dynamic block")),
-        SchemaFault::ArgumentAsBlock => (format!("`{name}` of {owner} is an argument, not a block"), format!("write {name} = ...")),
+        SchemaFault::TooManyBlocks { max } => {
+            (format!("{owner} takes at most {max} `{name}` block(s)"), "merge them, or remove one".to_owned())
+        }
+        SchemaFault::ReadOnly => {
+            (format!("`{name}` of {owner} is set by the provider and cannot be given"), "remove it".to_owned())
+        }
+        SchemaFault::BlockAsArgument => (
+            format!("`{name}` of {owner} is a block, not an argument"),
+            format!("write {name} {{ ... }} with no `=`, or use a dynamic block"),
+        ),
+        SchemaFault::ArgumentAsBlock => {
+            (format!("`{name}` of {owner} is an argument, not a block"), format!("write {name} = ..."))
+        }
     };
     Some(Draft::new(location, message).help(advice))
 }

@@ -1,8 +1,9 @@
-use tflint_engine::{Check, Context, Draft, Rule, Repair, Safety};
+use tflint_engine::{Check, Context, Draft, Repair, Rule, Safety};
 use tflint_infer::Evidence;
 use tflint_module::Problem;
 
-pub(crate) static RULE: Rule = Rule { name: "invalid_structure", page: include_str!("invalid_structure.md"), check: Check::Loading(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "invalid_structure", page: include_str!("invalid_structure.md"), check: Check::Loading(check) };
 
 fn check(cx: &Context) -> Vec<(Evidence, Draft)> {
     let word = |problem: &Problem| {
@@ -12,7 +13,10 @@ fn check(cx: &Context) -> Vec<(Evidence, Draft)> {
         if let Some((place, label)) = &problem.related {
             draft = draft.related(cx.at(*place), label);
         }
-        let repair = problem.replacement.as_ref().map(|text| Repair::replace(Safety::Safe, format!("write {text}"), location, text.as_str()));
+        let repair = problem
+            .replacement
+            .as_ref()
+            .map(|text| Repair::replace(Safety::Safe, format!("write {text}"), location, text.as_str()));
         Some((Evidence::AlwaysFails, draft.repair(repair)))
     };
     cx.module.problems.iter().filter_map(word).collect()

@@ -4,14 +4,16 @@ use tflint_types::{Class, Value};
 
 use crate::support::{Code, describe_losses, loss_advice, name_role, origin_of, variable_type};
 
-pub(crate) static RULE: Rule = Rule { name: "lossy_conversion", page: include_str!("lossy_conversion.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "lossy_conversion", page: include_str!("lossy_conversion.md"), check: Check::Event(check) };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     match &event.problem {
         Problem::Loss { cause: Cause::Function { name, arguments }, losses } => {
             let draft = Draft::new(cx.at_site(event.site), format!("{name}() {}", describe_losses(losses, arguments)));
             let draft = loss_advice(cx, draft.label("converted to one type here"), losses);
-            let was = losses.first().map(|loss| loss.value.clone().not_null().ty()).filter(tflint_types::Type::is_primitive);
+            let was =
+                losses.first().map(|loss| loss.value.clone().not_null().ty()).filter(tflint_types::Type::is_primitive);
             Some(match Code::of(cx, event) {
                 Some(call) => advise(draft, call, name, arguments, was),
                 None => draft,
@@ -26,16 +28,25 @@ fn advise(draft: Draft, call: Code, function: &str, arguments: &[Value], was: Op
     let is_collection = |value: &Value| value.class() > Some(Class::String);
     match (function, call.argument_of(&["tolist", "tomap"])) {
         (_, Some(argument)) => {
-            let (open, close) = if argument.needs_parentheses() && call.parent().is_some() { ("(", ")") } else { ("", "") };
-            call.rewrite(|text| format!("{open}{}{close}", text(argument))).offer(draft, Safety::Unsafe, "to keep each element as it is")
+            let (open, close) =
+                if argument.needs_parentheses() && call.parent().is_some() { ("(", ")") } else { ("", "") };
+            call.rewrite(|text| format!("{open}{}{close}", text(argument))).offer(
+                draft,
+                Safety::Unsafe,
+                "to keep each element as it is",
+            )
         }
         ("coalesce", _) if arguments.iter().any(is_collection) => first_non_null(draft, call),
         ("coalesce" | "lookup", _) if !arguments.last().is_some_and(is_collection) => {
             let back = was.map_or_else(|| "tostring".to_owned(), |ty| format!("to{ty}"));
             draft.help(format!("say which type you mean: {back}({0}) or tostring({0})", call.brief()))
         }
-        ("lookup", _) => draft.help("a map converts the default to the type of its elements; write try(map[key], default) to keep it as it is"),
-        ("sort", _) => draft.note("sort() orders text, so 10 comes before 9.").help("for numbers in order, write tolist(toset(...)), which also drops repeats"),
+        ("lookup", _) => draft.help(
+            "a map converts the default to the type of its elements; write try(map[key], default) to keep it as it is",
+        ),
+        ("sort", _) => draft
+            .note("sort() orders text, so 10 comes before 9.")
+            .help("for numbers in order, write tolist(toset(...)), which also drops repeats"),
         _ => draft.help("give the elements one type, with tostring() if strings are meant"),
     }
 }
@@ -54,17 +65,26 @@ pub(crate) fn first_non_null(draft: Draft, call: Code) -> Draft {
 
 fn respelt(cx: &Context, event: &Event, before: &str, after: &Value, role: &Role) -> Draft {
     let whole = cx.at_site(event.site);
-    let literal = tflint_infer::Site::of_origin(after.origin).and_then(|site| Code::at(cx, site)).filter(|code| code.text() == before);
+    let literal = tflint_infer::Site::of_origin(after.origin)
+        .and_then(|site| Code::at(cx, site))
+        .filter(|code| code.text() == before);
     let is_in_place = origin_of(cx, after.origin, whole).is_none();
     let location = literal.filter(|_| is_in_place).map_or(whole, Code::location);
-    let message = format!("{before} becomes {} {} in {}", after.noun().replacen("a ", "the ", 1), after.literal().unwrap_or_default(), name_role(role));
+    let message = format!(
+        "{before} becomes {} {} in {}",
+        after.noun().replacen("a ", "the ", 1),
+        after.literal().unwrap_or_default(),
+        name_role(role)
+    );
     let mut draft = Draft::new(location, message).related(literal.map(Code::location), "written here");
     if let Role::Input { variable, .. } = role {
         draft = draft.related(variable_type(cx, variable).map(Code::location), "the declared type");
     }
     match (after.class(), literal) {
         (Some(Class::Number), _) => draft.help("an identifier is text: declare it as a string"),
-        _ if matches!(before, "true" | "false") => draft.help("for no value, leave the default out; for a flag, use bool"),
+        _ if matches!(before, "true" | "false") => {
+            draft.help("for no value, leave the default out; for a flag, use bool")
+        }
         (_, Some(code)) => code.wrapped("\"", "\"").offer(draft, Safety::Unsafe, "to keep its spelling"),
         _ => draft.help(format!("to keep its spelling, write \"{before}\"")),
     }

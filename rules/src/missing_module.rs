@@ -1,7 +1,8 @@
 use tflint_engine::{Check, Context, Draft, Rule};
 use tflint_infer::{Event, Problem};
 
-pub(crate) static RULE: Rule = Rule { name: "missing_module", page: include_str!("missing_module.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "missing_module", page: include_str!("missing_module.md"), check: Check::Event(check) };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let Problem::MissingModule { directory } = &event.problem else { return None };

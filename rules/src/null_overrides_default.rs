@@ -3,7 +3,11 @@ use tflint_infer::{Event, Problem};
 
 use crate::support::origin_of;
 
-pub(crate) static RULE: Rule = Rule { name: "null_overrides_default", page: include_str!("null_overrides_default.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "null_overrides_default",
+    page: include_str!("null_overrides_default.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let location = cx.at_site(event.site);

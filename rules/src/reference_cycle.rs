@@ -1,7 +1,8 @@
 use tflint_engine::{Check, Context, Draft, Rule};
 use tflint_infer::{Event, Problem};
 
-pub(crate) static RULE: Rule = Rule { name: "reference_cycle", page: include_str!("reference_cycle.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "reference_cycle", page: include_str!("reference_cycle.md"), check: Check::Event(check) };
 
 /// A longer cycle is shown by its ends.
 const MAX_SHOWN: usize = 8;
@@ -18,7 +19,10 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
         }
         Problem::ModuleCycle { call } => {
             let message = format!("module `{call}` leads back to the module that calls it");
-            Some(Draft::new(location, message).note("Terraform loads every call, even one with count = 0, so this never ends."))
+            Some(
+                Draft::new(location, message)
+                    .note("Terraform loads every call, even one with count = 0, so this never ends."),
+            )
         }
         _ => None,
     }

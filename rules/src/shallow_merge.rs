@@ -3,7 +3,8 @@ use tflint_infer::{Event, Problem};
 
 use crate::support::{and_list, origin_of};
 
-pub(crate) static RULE: Rule = Rule { name: "shallow_merge", page: include_str!("shallow_merge.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "shallow_merge", page: include_str!("shallow_merge.md"), check: Check::Event(check) };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let Problem::ShallowMerge { key, lost, earlier } = &event.problem else { return None };

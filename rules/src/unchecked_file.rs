@@ -5,7 +5,8 @@ use tflint_parser::ParseErrorKind;
 
 use crate::syntax_error::parse_errors;
 
-pub(crate) static RULE: Rule = Rule { name: "unchecked_file", page: include_str!("unchecked_file.md"), check: Check::Loading(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "unchecked_file", page: include_str!("unchecked_file.md"), check: Check::Loading(check) };
 
 fn check(cx: &Context) -> Vec<(Evidence, Draft)> {
     let unread = cx.module.problems.iter().filter_map(|problem| {
@@ -14,7 +15,11 @@ fn check(cx: &Context) -> Vec<(Evidence, Draft)> {
             UnreadReason::DanglingLink => "it is a link to something that does not exist".to_owned(),
             UnreadReason::NotRegularFile => "it is not a regular file".to_owned(),
             UnreadReason::TooLarge { bytes, limit } => {
-                format!("at {:.1} MiB it is past the size limit of {} MiB", *bytes as f64 / f64::from(1 << 20), limit >> 20)
+                format!(
+                    "at {:.1} MiB it is past the size limit of {} MiB",
+                    *bytes as f64 / f64::from(1 << 20),
+                    limit >> 20
+                )
             }
             UnreadReason::Io(reason) => reason.clone(),
         };

@@ -4,7 +4,8 @@ use tflint_module::{ResourceMode, closest};
 
 use crate::support::{Code, and_list, did_you_mean};
 
-pub(crate) static RULE: Rule = Rule { name: "undeclared_reference", page: include_str!("undeclared_reference.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "undeclared_reference", page: include_str!("undeclared_reference.md"), check: Check::Event(check) };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let Problem::Reference(problem) = &event.problem else { return None };
@@ -13,22 +14,39 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
             let (message, advice) = undeclared(*kind, name);
             (message, advice, suggestion.clone())
         }
-        ReferenceProblem::OutOfScope { root } => {
-            let (place, advice) = match root.as_str() {
-                "each" => ("a block with `for_each`", "in a dynamic block, use its name: NAME.value"),
-                "count" => ("a block with `count`", "with `for_each`, use each.key"),
-                _ => ("a provisioner, a connection or a postcondition", "refer to what the value is made from"),
+        ReferenceProblem::OutOfScope { root, iterator } => {
+            let (place, advice) = match (root.as_str(), iterator) {
+                ("each", Some(it)) => (
+                    "a resource or module with `for_each`",
+                    format!("in this dynamic block, write {it}.key or {it}.value"),
+                ),
+                ("each", None) => {
+                    ("a resource or module with `for_each`", "add `for_each`, or use a dynamic block".to_owned())
+                }
+                ("count", _) => ("a resource or module with `count`", "with `for_each`, use each.key".to_owned()),
+                _ => (
+                    "a provisioner, a connection or a postcondition",
+                    "refer to what the value is made from".to_owned(),
+                ),
             };
-            (format!("`{root}` exists only inside {place}"), advice.to_owned(), None)
+            (format!("`{root}` exists only inside {place}"), advice, None)
         }
         ReferenceProblem::NoSuchMember { root, name, members } => {
             let near = closest(name, members.iter().copied()).map(|member| format!("{root}.{member}"));
             let message = format!("`{root}` has no `{name}`, only {}", and_list(*members));
-            (message, format!("write {root}.{}", members[0]), near.or_else(|| (root == "each").then(|| format!("each.value.{name}"))))
+            (
+                message,
+                format!("write {root}.{}", members[0]),
+                near.or_else(|| (root == "each").then(|| format!("each.value.{name}"))),
+            )
         }
         ReferenceProblem::Incomplete { root, suggestion } => {
             let is_keyword = matches!(root.as_str(), "var" | "local" | "module" | "data" | "each" | "count" | "path");
-            let advice = if is_keyword { format!("name one of them: {root}.NAME") } else { format!("for text, write \"{root}\"") };
+            let advice = if is_keyword {
+                format!("name one of them: {root}.NAME")
+            } else {
+                format!("for text, write \"{root}\"")
+            };
             (format!("`{root}` on its own refers to nothing"), advice, suggestion.clone())
         }
     };

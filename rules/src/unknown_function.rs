@@ -1,11 +1,12 @@
-use tflint_engine::{Check, Context, Draft, Rule, Repair};
+use tflint_engine::{Check, Context, Draft, Repair, Rule};
 use tflint_infer::{Event, Evidence, Problem, UnknownFunctionReason};
 use tflint_module::Dialect;
 use tflint_parser::Expr;
 
 use crate::support::{Code, did_you_mean};
 
-pub(crate) static RULE: Rule = Rule { name: "unknown_function", page: include_str!("unknown_function.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "unknown_function", page: include_str!("unknown_function.md"), check: Check::Event(check) };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let Problem::UnknownFunction { name, reason } = &event.problem else { return None };
@@ -22,9 +23,16 @@ pub(crate) fn word(cx: &Context, event: &Event, name: &str, reason: &UnknownFunc
     let draft = |message: String| Draft::new(name_location.unwrap_or_else(|| cx.at_site(event.site)), message);
     match reason {
         UnknownFunctionReason::NoSuchName { .. } if matches!(name, "type" | "typeof") => {
-            let message = if name == "type" { "type() exists only in `terraform console`" } else { "there is no function typeof()" };
-            let value = code.and_then(|code| code.arguments().first().map(|it| it.brief())).unwrap_or_else(|| "x".to_owned());
-            let advice = format!("to accept one value or a list, write flatten([{value}]); to test for a string, write can(tostring({value}))");
+            let message = if name == "type" {
+                "type() exists only in `terraform console`"
+            } else {
+                "there is no function typeof()"
+            };
+            let value =
+                code.and_then(|code| code.arguments().first().map(|it| it.brief())).unwrap_or_else(|| "x".to_owned());
+            let advice = format!(
+                "to accept one value or a list, write flatten([{value}]); to test for a string, write can(tostring({value}))"
+            );
             draft(message.to_owned()).help(advice)
         }
         UnknownFunctionReason::NoSuchName { suggestion } => {
@@ -43,13 +51,18 @@ pub(crate) fn word(cx: &Context, event: &Event, name: &str, reason: &UnknownFunc
             }
         }
         UnknownFunctionReason::TooNew { dialect, major, minor } => {
-            let allows = if event.evidence == Evidence::FailsOnOlderRelease { "also allows older releases" } else { "allows only older releases" };
+            let allows = if event.evidence == Evidence::FailsOnOlderRelease {
+                "also allows older releases"
+            } else {
+                "allows only older releases"
+            };
             draft(format!("{name}() needs {} {major}.{minor}, but `required_version` {allows}", tool(*dialect)))
                 .help(format!("write required_version = \">= {major}.{minor}\""))
         }
         UnknownFunctionReason::OnlyIn(dialect) => {
             let setting = tool(*dialect).to_lowercase();
-            draft(format!("{name}() exists only in {}", tool(*dialect))).help(format!("if you use that, put dialect = \"{setting}\" in .tflint-rs.toml"))
+            draft(format!("{name}() exists only in {}", tool(*dialect)))
+                .help(format!("if you use that, put dialect = \"{setting}\" in .tflint-rs.toml"))
         }
         UnknownFunctionReason::ProviderNotRequired { provider } => {
             draft(format!("{name}() needs the provider `{provider}` in this module's `required_providers`"))
@@ -80,8 +93,11 @@ fn modern_form(call: Code, name: &str) -> Option<crate::support::Rewrite> {
         if name == "list" {
             return format!("tolist([{}])", arguments.iter().map(|it| text(*it)).collect::<Vec<_>>().join(", "));
         }
-        let key = |it: Code| if matches!(it.expr(), Expr::String(_) | Expr::Template(_)) { text(it) } else { format!("({})", text(it)) };
-        let items: Vec<String> = arguments.chunks(2).map(|pair| format!("{} = {}", key(pair[0]), text(pair[1]))).collect();
+        let key = |it: Code| {
+            if matches!(it.expr(), Expr::String(_) | Expr::Template(_)) { text(it) } else { format!("({})", text(it)) }
+        };
+        let items: Vec<String> =
+            arguments.chunks(2).map(|pair| format!("{} = {}", key(pair[0]), text(pair[1]))).collect();
         if items.is_empty() { "tomap({})".to_owned() } else { format!("tomap({{ {} }})", items.join(", ")) }
     }))
 }

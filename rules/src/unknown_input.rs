@@ -1,9 +1,10 @@
-use tflint_engine::{Check, Context, Draft, Rule, Repair, Safety};
+use tflint_engine::{Check, Context, Draft, Repair, Rule, Safety};
 use tflint_infer::{Event, Giver, Problem};
 
 use crate::support::did_you_mean;
 
-pub(crate) static RULE: Rule = Rule { name: "unknown_input", page: include_str!("unknown_input.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "unknown_input", page: include_str!("unknown_input.md"), check: Check::Event(check) };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let Problem::UnknownInput { name, suggestion, giver } = &event.problem else { return None };

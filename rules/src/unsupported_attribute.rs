@@ -1,12 +1,13 @@
-use tflint_engine::{Check, Context, Draft, Rule, Repair};
+use tflint_engine::{Check, Context, Draft, Repair, Rule};
 use tflint_infer::{Event, Problem};
 use tflint_module::closest;
 use tflint_parser::Expr;
-use tflint_types::{Marks, Mapping, Value, is_plain_name, quote};
+use tflint_types::{Mapping, Marks, Value, is_plain_name, quote};
 
 use crate::support::{Code, and_list, did_you_mean, origin_of};
 
-pub(crate) static RULE: Rule = Rule { name: "unsupported_attribute", page: include_str!("unsupported_attribute.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule =
+    Rule { name: "unsupported_attribute", page: include_str!("unsupported_attribute.md"), check: Check::Event(check) };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let Problem::Attribute { base, name } = &event.problem else { return None };
@@ -26,7 +27,11 @@ pub(crate) fn word(cx: &Context, event: &Event, base: &Value, name: &str) -> Dra
     let subject = parts.map_or_else(|| "this".to_owned(), |(base, _)| base.named_or("this"));
     let mapping = base.members().iter().find_map(Value::as_mapping);
     let message = match mapping {
-        Some(_) if subject.starts_with("`module.") && base.as_mapping().is_some_and(|it| it.is_declared() || it.fields.is_empty()) && subject.matches('.').count() == 1 => {
+        Some(_)
+            if subject.starts_with("`module.")
+                && base.as_mapping().is_some_and(|it| it.is_declared() || it.fields.is_empty())
+                && subject.matches('.').count() == 1 =>
+        {
             format!("{subject} has no output `{name}`")
         }
         Some(_) if base.noun() == "a map" => format!("{subject} has no key `{name}`"),
@@ -43,8 +48,22 @@ pub(crate) fn word(cx: &Context, event: &Event, base: &Value, name: &str) -> Dra
     let Some(mapping) = mapping.filter(|it| it.is_declared() || !base.marks.contains(Marks::SECRET)) else {
         return advise_on_sequence(draft, base, base_code, name);
     };
+    let has_it = |value: &Value| value.as_mapping().is_some_and(|it| it.field(name).is_some() || it.rest.is_some());
+    if !mapping.is_declared()
+        && mapping.element().is_some_and(has_it)
+        && (mapping.rest.is_some() || *base_code.expr() == Expr::SplatItem)
+    {
+        let map = whole_map(base_code).brief();
+        return draft.help(format!(
+            "that is an attribute of each element: write values({map})[*].{name} for all, or {map}[key].{name} for one"
+        ));
+    }
     if is_forgotten_value(mapping, name) {
-        return base_code.wrapped("", ".value").offer(draft.help(format!("the element is in `.value`: write {}.value.{name}", base_code.brief())), safety, "");
+        return base_code.wrapped("", ".value").offer(
+            draft.help(format!("the element is in `.value`: write {}.value.{name}", base_code.brief())),
+            safety,
+            "",
+        );
     }
     let names = || mapping.fields.iter().map(|field| field.name.as_str());
     match closest(name, names()) {
@@ -53,14 +72,36 @@ pub(crate) fn word(cx: &Context, event: &Event, base: &Value, name: &str) -> Dra
                 Expr::Attribute { .. } => is_plain_name(meant).then(|| meant.to_owned()),
                 _ => (cx.text(key) == quote(name)).then(|| quote(meant)),
             };
-            draft.help(did_you_mean(meant)).repair(text.map(|text| Repair::replace(safety, format!("write {meant}"), key, text)))
+            draft
+                .help(did_you_mean(meant))
+                .repair(text.map(|text| Repair::replace(safety, format!("write {meant}"), key, text)))
         }
-        None => match mapping.fields.iter().find(|field| field.value.as_mapping().is_some_and(|it| it.field(name).is_some())) {
-            Some(holder) => draft.help(format!("it is one level down: {}.{}.{name}", base_code.brief(), holder.name)),
-            None if mapping.fields.is_empty() => draft.help(format!("it is empty; if `{name}` is optional, write try({}, null)", code.brief())),
-            None => draft.help(format!("it has {}", and_list(names()))),
-        },
+        None if mapping.fields.is_empty() => {
+            draft.help(format!("it is empty; if `{name}` is optional, write try({}, null)", code.brief()))
+        }
+        None => {
+            let holders = mapping
+                .fields
+                .iter()
+                .filter(|field| field.value.as_mapping().is_some_and(|it| it.field(name).is_some()));
+            let paths: Vec<String> = holders.map(|holder| format!(".{}.{name}", holder.name)).collect();
+            draft.help(if paths.is_empty() {
+                format!("it has {}", and_list(names()))
+            } else {
+                format!("one level down there is {}", and_list(paths))
+            })
+        }
     }
+}
+
+/// For the element of a splat, what the splat is applied to.
+fn whole_map(code: Code) -> Code {
+    let splat_base = |it: Code<'_>| match it.expr() {
+        Expr::Splat { base, .. } => Some(*base),
+        _ => None,
+    };
+    let base = std::iter::successors(code.parent(), |it| it.parent()).find_map(splat_base);
+    base.filter(|_| *code.expr() == Expr::SplatItem).map_or(code, |base| code.with(base))
 }
 
 fn is_from_schema(base: &Value) -> bool {
@@ -69,7 +110,9 @@ fn is_from_schema(base: &Value) -> bool {
 
 /// Whether this is an iterator whose element has, or may have, the attribute.
 fn is_forgotten_value(mapping: &Mapping, name: &str) -> bool {
-    let may_have = |value: &Value| value.is_unknown() || value.as_mapping().is_some_and(|it| it.rest.is_some() || it.field(name).is_some());
+    let may_have = |value: &Value| {
+        value.is_unknown() || value.as_mapping().is_some_and(|it| it.rest.is_some() || it.field(name).is_some())
+    };
     mapping.fields.iter().map(|field| field.name.as_str()).eq(["key", "value"])
         && closest(name, ["key", "value"]).is_none()
         && may_have(&mapping.fields[1].value)
@@ -77,6 +120,10 @@ fn is_forgotten_value(mapping: &Mapping, name: &str) -> bool {
 
 fn advise_on_sequence(draft: Draft, base: &Value, code: Code, name: &str) -> Draft {
     let (text, Some(sequence)) = (code.brief(), base.as_sequence()) else { return draft };
-    let one = if sequence.kinds == tflint_types::SequenceKinds::SET { format!("one({text}).{name}") } else { format!("{text}[0].{name}") };
+    let one = if sequence.kinds == tflint_types::SequenceKinds::SET {
+        format!("one({text}).{name}")
+    } else {
+        format!("{text}[0].{name}")
+    };
     draft.help(format!("write {one} for one element, or {text}[*].{name} for all of them"))
 }

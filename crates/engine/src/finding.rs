@@ -76,7 +76,16 @@ impl Group<'_> {
             findings.extend(worded.map(|(rule, draft)| {
                 let callers = event.callers.iter().map(|site| cx.at_site(*site)).collect();
                 let draft = with_evidence(&cx, event, draft);
-                in_own_code(&cx, Finding { rule, severity: Severity::of(self.program.evidence(id, event)), draft, callers, checked: id })
+                in_own_code(
+                    &cx,
+                    Finding {
+                        rule,
+                        severity: Severity::of(self.program.evidence(id, event)),
+                        draft,
+                        callers,
+                        checked: id,
+                    },
+                )
             }));
         }
         (findings, errors)
@@ -111,6 +120,9 @@ fn with_evidence(cx: &Context, event: &Event, mut draft: Draft) -> Draft {
         }
         Evidence::FailsSometimes(Circumstance::BothBranchesWork) => {
             "It fails whenever both branches can be evaluated.".to_owned()
+        }
+        Evidence::FailsSometimes(Circumstance::NoSuchKey) => {
+            "It fails unless the map has a key of that name.".to_owned()
         }
         Evidence::FailsSometimes(Circumstance::Reached) => {
             "It fails if the conditions around it let it run.".to_owned()

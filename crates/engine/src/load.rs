@@ -34,6 +34,8 @@ struct Loaded {
     wanted: Wanted,
     settings: Arc<ModuleSettings>,
     targets: Vec<Target>,
+    /// Why its own configuration could not be used.
+    problem: Option<RunError>,
 }
 
 pub(crate) enum Target {
@@ -86,6 +88,7 @@ pub(crate) fn load<'a>(checker: &'a Checker<'a>, batch: &Batch) -> (Group<'a>, V
     }
     let (mut units, mut members) = (Vec::new(), Vec::new());
     for ((mut it, callees), is_called) in ordered.into_iter().zip(is_called) {
+        errors.extend(it.problem.take());
         let is_root = (!is_called || it.settings.is_entry_point) && it.wanted.interest == Interest::Asked;
         let value_sets = match it.wanted.interest {
             Interest::Callee => Vec::new(),
@@ -118,7 +121,10 @@ impl Loaded {
 }
 
 fn read(checker: &Checker, directory: &Path, mut wanted: Wanted) -> Result<Loaded, RunError> {
-    let settings = checker.settings.for_module(directory)?;
+    let (settings, problem) = match checker.settings.for_module(directory) {
+        Ok(settings) => (settings, None),
+        Err(problem) => (checker.settings.without_tflint_file(directory), Some(problem)),
+    };
     let module = Module::load(checker.files, directory, checker.settings.dialect())
         .map_err(|error| RunError::at(directory, format!("cannot read this directory: {}", error.kind())))?;
     if wanted.installed.is_none() && module.calls.iter().any(|call| matches!(call.source, ModuleSource::Remote(_))) {
@@ -126,7 +132,7 @@ fn read(checker: &Checker, directory: &Path, mut wanted: Wanted) -> Result<Loade
         wanted.installed = InstalledModules::load(checker.files, &data_directory).map(Arc::new);
     }
     let targets = module.calls.iter().map(|call| target_of(checker, &module, call, &wanted, &settings)).collect();
-    Ok(Loaded { module, wanted, settings, targets })
+    Ok(Loaded { module, wanted, settings, targets, problem })
 }
 
 /// Where a call in one of the user's modules leads.
@@ -229,7 +235,7 @@ fn read_loose(checker: &Checker, file: &Path) -> Result<Loaded, RunError> {
         module.add_values(read_values(checker.files, file)?);
     }
     let wanted = Wanted { interest: Interest::Asked, ownership: Ownership::Local, installed: None };
-    Ok(Loaded { module, wanted, settings: checker.settings.for_module(directory)?, targets: Vec::new() })
+    Ok(Loaded { module, wanted, settings: checker.settings.for_module(directory)?, targets: Vec::new(), problem: None })
 }
 
 /// Terraform's order: the environment, automatic files, named files, then single values.

@@ -29,7 +29,8 @@ pub(crate) fn secrets_in(program: &Program, id: ModuleId, file: FileId) -> Vec<S
         let is_sensitive = |name: &str| callee.variable_index(name).is_some_and(|it| callee.variables[it].sensitive);
         roots.extend(call.arguments.iter().filter(|it| is_sensitive(&it.name)).map(|it| it.value));
     }
-    for (_, expr) in source.tree.exprs() {
+    roots.extend(module.outputs.iter().filter(|it| it.sensitive).filter_map(|it| it.value));
+    for (file, (_, expr)) in module.file_ids().flat_map(|id| module.file(id).tree.exprs().map(move |it| (id, it))) {
         if let Expr::Call(call) = expr
             && call.name.text == "sensitive"
         {

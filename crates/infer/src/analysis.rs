@@ -1,5 +1,7 @@
 //! Analyses one module: for any input, then for its defaults, its tfvars, and a few telling inputs.
 
+use std::mem::Discriminant;
+
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use tflint_module::{ExprRef, FileId, Module, ModuleSource, Place, closest};
@@ -8,7 +10,7 @@ use tflint_types::{Class, Marks, Type, Value};
 
 use crate::eval::{Evaluator, Raised};
 use crate::event::{Circumstance, Event, Evidence, Input, InputSource};
-use crate::findings::{Caused, Key, for_any_input, for_particular_inputs, key_of};
+use crate::findings::{Caused, Key, for_any_input, for_particular_inputs, is_assertion, key_of};
 use crate::instance::{CallDepth, Instance, Receiver, Run, Values, evaluate, outputs_object};
 use crate::plan::{Node, NodeId, Plan};
 use crate::problem::{Giver, Problem, VariableRef};
@@ -118,6 +120,9 @@ pub(crate) fn trace(program: &Program, id: ModuleId) -> Trace {
     Analyser::for_any_input(run, id).run.trace.unwrap_or_default()
 }
 
+/// Where a bad input is written, and for an omitted attribute the declaration that uses it.
+type Source = (Site, Option<NodeId>);
+
 struct Analyser<'p> {
     run: Run<'p>,
     id: ModuleId,
@@ -126,13 +131,13 @@ struct Analyser<'p> {
     /// What converting the defaults changed. It matters only if something can tell once they are in use.
     default_losses: Vec<Raised>,
     /// By the input that causes it, the index of the first event of each kind.
-    first_for_input: FxHashMap<Key, usize>,
+    first_for_input: FxHashMap<(Source, Discriminant<Problem>), usize>,
 }
 
 impl<'p> Analyser<'p> {
     fn for_any_input(mut run: Run<'p>, id: ModuleId) -> Self {
         let module = run.program.module(id);
-        let (plan, mut events) = Plan::new(id, module);
+        let (mut plan, mut events) = Plan::new(id, module);
         let mut evaluator = Evaluator::new(&mut run, id, &plan, &[], NodeId(0));
         let (mut constraints, mut defaults, mut variables) = (Vec::new(), Vec::new(), Vec::new());
         for (index, variable) in module.variables.iter().enumerate() {
@@ -153,6 +158,9 @@ impl<'p> Analyser<'p> {
         run.checks_names = false;
         raised.append(&mut instance.raised);
         events.extend(for_any_input(raised));
+        events.extend(
+            plan.on_expansion.drain(..).filter(|(content, _)| run.expanded.contains(content)).map(|(_, event)| event),
+        );
         let analysis = Analysis {
             events: Vec::new(),
             gaps: Gaps::default(),
@@ -187,7 +195,7 @@ impl<'p> Analyser<'p> {
     }
 
     /// Keeps an event that holds for legal inputs which nobody has asked for. One input is one mistake.
-    fn add_possible(&mut self, mut event: Event) {
+    fn add_possible(&mut self, Caused { mut event, node, .. }: Caused) {
         if event.evidence.is_certain() {
             event.evidence = Evidence::FailsSometimes(Circumstance::Inputs);
         }
@@ -197,7 +205,8 @@ impl<'p> Analyser<'p> {
             .culprit()
             .filter(|it| it.marks.contains(Marks::OMITTED))
             .and_then(|it| Site::of_origin(it.origin));
-        let cause = omitted.or(event.inputs.first().map(|input| input.site));
+        // A default is mended in one place, but each user of an optional attribute needs its own guard.
+        let cause = omitted.map(|site| (site, Some(node))).or(event.inputs.first().map(|input| (input.site, None)));
         if let Some(cause) = cause.filter(|_| event.evidence.is_failure() && event.problem.hangs_on_value()) {
             let first = *self
                 .first_for_input
@@ -230,15 +239,13 @@ impl<'p> Analyser<'p> {
             inputs.retain(holds_culprit);
         } else if caused.event.problem.hangs_on_value() && inputs.iter().any(|input| is_placeholder(&input.value)) {
             inputs.retain(|input| is_placeholder(&input.value));
-            // Something empty mostly comes of one empty collection.
-            let is_empty_collection =
+            // Something empty comes of the input that decides its shape, which is the first.
+            let is_empty =
                 |value: &Value| is_placeholder(value) && !value.is_null() && value.class() > Some(Class::String);
-            if let Some(first) = inputs
-                .iter()
-                .position(|input| is_empty_collection(&input.value))
-                .filter(|_| caused.event.problem.culprit().is_some_and(is_empty_collection))
+            if matches!(caused.event.problem, Problem::Index { .. })
+                && caused.event.problem.culprit().is_some_and(is_empty)
             {
-                inputs = vec![inputs.swap_remove(first)];
+                inputs.truncate(1);
             }
         }
         inputs
@@ -259,7 +266,7 @@ impl<'p> Analyser<'p> {
             }
             let is_clash = matches!(caused.event.problem, Problem::Branches { .. });
             if is_clash || caused.event.evidence != Evidence::FailsSometimes(Circumstance::Reached) {
-                self.add_possible(caused.event);
+                self.add_possible(caused);
             }
         }
     }
@@ -381,7 +388,7 @@ impl<'p> Analyser<'p> {
             let may_be_ruled_out =
                 caused.variables.iter().any(|it| undecided.contains(it) && self.validates(*it, null));
             if !may_be_ruled_out && caused.event.evidence != Evidence::FailsSometimes(Circumstance::Reached) {
-                self.add_possible(caused.event);
+                self.add_possible(caused);
             }
         }
     }
@@ -423,7 +430,7 @@ impl<'p> Analyser<'p> {
                         source: InputSource::Flag,
                         site,
                     }];
-                    self.add_possible(caused.event);
+                    self.add_possible(caused);
                 }
             }
         }
@@ -431,6 +438,9 @@ impl<'p> Analyser<'p> {
 
     fn finish(mut self) -> Analysis {
         let (program, module) = (self.run.program, self.module);
+        self.analysis
+            .events
+            .retain(|it| !(matches!(it.evidence, Evidence::FailsSometimes(_)) && is_assertion(program, it)));
         let calls = module.calls.iter().zip(&program.unit(self.id).callees);
         let is_unavailable = |(call, callee): &(&tflint_module::Call, &Callee)| {
             **callee == Callee::Unavailable && !matches!(call.source, ModuleSource::Local(_))

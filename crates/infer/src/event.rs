@@ -54,6 +54,8 @@ pub enum Circumstance {
     NotEmpty,
     /// Unless a branch of the conditional fails, in which case Terraform does not compare their types.
     BothBranchesWork,
+    /// Unless the map happens to have a key that is spelt like an attribute of its elements.
+    NoSuchKey,
     /// When a condition that we cannot decide leads here.
     Reached,
 }

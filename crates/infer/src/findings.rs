@@ -2,20 +2,23 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_module::{ExprRef, Module};
+use tflint_parser::{Expr, TemplatePart};
 use tflint_types::{Loss, LossKind, Origin};
 
 use crate::analysis::Analysis;
 use crate::eval::{Raised, Reach};
 use crate::event::{Circumstance, Event, Evidence, Observer, ObserverKind};
 use crate::instance::Instance;
-use crate::plan::{Node, Plan};
+use crate::plan::{Node, NodeId, Plan};
 use crate::problem::{Cause, Fault, Problem, Role};
+use crate::program::Program;
 use crate::site::{ModuleId, Site, origin_of};
 
 /// An event, with the variables of the evaluated module whose values reach it.
 pub(crate) struct Caused {
     pub event: Event,
     pub variables: Vec<usize>,
+    pub node: NodeId,
 }
 
 /// What makes two events the same finding.
@@ -23,6 +26,19 @@ pub(crate) type Key = (Site, std::mem::Discriminant<Problem>);
 
 pub(crate) fn key_of(event: &Event) -> Key {
     (event.site, std::mem::discriminant(&event.problem))
+}
+
+/// Whether the code fails on purpose, to show a sentence: `ok ? true : tobool("ok must be set")`.
+pub(crate) fn is_assertion(program: &Program, event: &Event) -> bool {
+    let module = program.module(event.site.module);
+    let is_sentence = |expr: ExprRef| {
+        matches!(module.expr(expr), Expr::String(text) if text.trim().contains(' '))
+            || matches!(module.expr(expr), Expr::Template(parts) if parts.iter().any(|it| matches!(it, TemplatePart::Text(text) if text.trim().contains(' '))))
+    };
+    let Some(expr) = event.site.anchor.expr().filter(|_| event.problem.hangs_on_value()) else { return false };
+    let mut is_shown = is_sentence(expr);
+    module.expr(expr).for_each_child(&mut |child| is_shown |= is_sentence(expr.with(child)));
+    is_shown && !matches!(event.problem, Problem::Unfit { fault: Fault::Null, .. } | Problem::Validation { .. })
 }
 
 /// The events of the evaluation for any input.
@@ -78,7 +94,11 @@ pub(crate) fn for_particular_inputs(
             event.evidence = Evidence::FailsSometimes(Circumstance::Reached);
         }
         let is_validation = matches!(plan.nodes[raised.node.index()], Node::Validation(_));
-        (is_validation || !variables.iter().any(|it| rejected.contains(it))).then_some(Caused { event, variables })
+        (is_validation || !variables.iter().any(|it| rejected.contains(it))).then_some(Caused {
+            event,
+            variables,
+            node: raised.node,
+        })
     });
     (caused.collect(), observations)
 }
@@ -101,7 +121,11 @@ pub(crate) fn for_call(
     for it in caused.iter_mut().filter(|it| it.event.evidence.is_certain()) {
         it.event.evidence = Evidence::FailsForGivenInputs;
     }
-    caused.extend(observations.into_iter().map(|raised| Caused { event: *raised.event, variables: Vec::new() }));
+    caused.extend(observations.into_iter().map(|raised| Caused {
+        event: *raised.event,
+        variables: Vec::new(),
+        node: raised.node,
+    }));
     caused
 }
 

@@ -193,6 +193,7 @@ pub enum ReferenceProblem {
     /// `each`, `count` or `self` where it is not defined.
     OutOfScope {
         root: SmolStr,
+        iterator: Option<SmolStr>,
     },
     /// `each.name`, `path.name` and the like.
     NoSuchMember {

@@ -1,5 +1,6 @@
 //! Modules that call one another, and their analyses.
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use smol_str::SmolStr;
@@ -49,6 +50,7 @@ pub struct Program<'a> {
     pub environment: Environment<'a>,
     units: Vec<Unit>,
     analyses: Vec<OnceLock<Arc<Analysis>>>,
+
     /// By module, the providers that it or a caller pins to a version that our schema does not describe.
     distant_providers: Vec<Vec<String>>,
 }
@@ -158,9 +160,15 @@ impl<'a> Program<'a> {
         self.analysis(id).map(|analysis| analysis.plan.calls_behind(self.module(id), place)).unwrap_or_default()
     }
 
+    /// The directory in which Terraform runs when `id` is the outermost module. Unknown if something calls it.
+    pub(crate) fn working_directory(&self, id: ModuleId) -> Option<&Path> {
+        let is_called = self.units[id.index()..].iter().flat_map(Unit::called_modules).any(|callee| callee == id);
+        (!is_called).then(|| self.module(id).directory.as_path())
+    }
+
     pub(crate) fn provider(&self, id: ModuleId, local_name: &str) -> Result<(&'a Provider, Trust), SmolStr> {
         let source = providers::source_of(self.module(id), local_name);
-        let provider = self.environment.schemas.provider(&source);
+        let provider = providers::schema_for(self.environment.schemas, &source);
         let provider = provider.filter(|_| !self.distant_providers[id.index()].iter().any(|it| *it == source));
         provider.and_then(|it| Some((it, providers::trust(self.module(id), &source, it)?))).ok_or(source)
     }

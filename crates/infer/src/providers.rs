@@ -4,6 +4,7 @@ use smol_str::{SmolStr, format_smolstr};
 use tflint_module::{Module, Resource, ResourceMode, Version};
 use tflint_schemas::{Kind, Provider, Schemas};
 
+const BETA_SOURCE: &str = "hashicorp/google-beta";
 const BUILT_IN_SOURCE: &str = "terraform.io/builtin/terraform";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +15,8 @@ pub(crate) enum Trust {
     SameMajor,
     /// As `SameMajor`, but the constraint admits older major versions, for which the module may be written.
     Loose,
+    /// The provider in use has more than the schema, so an unknown name says nothing.
+    Subset,
 }
 
 /// `namespace/type` of the provider that `module` calls `local_name`.
@@ -26,8 +29,18 @@ pub(crate) fn source_of(module: &Module, local_name: &str) -> SmolStr {
     }
 }
 
+/// The schema for a source. `google-beta` has all that `google` has, and more.
+pub(crate) fn schema_for<'a>(schemas: &'a Schemas, source: &str) -> Option<&'a Provider> {
+    schemas.provider(source).or_else(|| (source == BETA_SOURCE).then(|| schemas.provider("hashicorp/google")).flatten())
+}
+
 /// How well the schema fits what `module` itself says of the version. `None` when they may disagree on anything.
 pub(crate) fn trust(module: &Module, source: &str, provider: &Provider) -> Option<Trust> {
+    let is_stand_in = source == BETA_SOURCE && provider.source != source;
+    trust_by_version(module, source, provider).map(|trust| if is_stand_in { Trust::Subset } else { trust })
+}
+
+fn trust_by_version(module: &Module, source: &str, provider: &Provider) -> Option<Trust> {
     let Some((major, minor, patch)) = provider.version else {
         return Some(if source == BUILT_IN_SOURCE { Trust::SameMajor } else { Trust::Exact });
     };
@@ -64,7 +77,7 @@ pub fn ruled_out_providers(module: &Module, schemas: &Schemas) -> Vec<String> {
     let locked = module.settings.locked_providers.iter().map(|(source, _)| source.clone());
     required
         .chain(locked)
-        .filter(|source| schemas.provider(source).is_some_and(|provider| trust(module, source, provider).is_none()))
+        .filter(|source| schema_for(schemas, source).is_some_and(|provider| trust(module, source, provider).is_none()))
         .map(String::from)
         .collect()
 }

@@ -3,7 +3,7 @@
 use crate::convert::Converter;
 use crate::join::{join, join_all};
 use crate::loss::{Loss, Path};
-use crate::mapping::{Mapping, MappingKinds};
+use crate::mapping::{Field, Mapping, MappingKinds, Presence};
 use crate::mismatch::{Certainty, Mismatch, labelled_parts};
 use crate::sample::probe;
 use crate::sequence::{Sequence, SequenceKinds};
@@ -156,67 +156,89 @@ impl Value {
 
 /// Whatever `value` may become when it is unified with other values. `pool` is the join of them all.
 pub(crate) fn adapt(value: &Value, pool: &Value, changed_by: Origin) -> Value {
-    if pool.has_exact_type() && value.has_exact_type() && !value.is_null() {
-        return value.clone();
-    }
-    let peer = |class: Class| pool.members().iter().find(|member| member.class() == Some(class));
-    let adapted = match &value.shape {
-        Shape::Unknown(_) | Shape::Failed(_) | Shape::String(_) => value.clone(),
-        Shape::Null(_) => value.reshaped(Shape::Null(pool.ty())),
-        Shape::Union(members) => {
-            let adapted: Vec<Value> = members.iter().map(|member| adapt(member, pool, changed_by)).collect();
-            join_all(&adapted).map_or_else(
-                || value.clone(),
-                |joined| Value { changed_by: joined.changed_by.or(value.changed_by), ..value.reshaped(joined.shape) },
-            )
-        }
-        Shape::Bool(_) | Shape::Number(_) if pool.is_unknown() || peer(Class::String).is_some() => {
-            Value { changed_by, ..value.reshaped(join(value, &Value::some_string()).shape) }
-        }
-        Shape::Bool(_) | Shape::Number(_) => value.clone(),
-        Shape::Sequence(sequence) => {
-            let peers = peer(Class::Sequence).and_then(Value::as_sequence);
-            value.reshaped(adapt_sequence(sequence, peers, pool, changed_by))
-        }
-        Shape::Mapping(mapping) => {
-            let peers = peer(Class::Mapping).and_then(Value::as_mapping);
-            value.reshaped(adapt_mapping(mapping, peers, pool, changed_by))
-        }
-    };
-    if adapted.is_unknown() { adapted.derived_from(value) } else { adapted }
+    Adapter { changed_by, may_drop: false }.adapt(value, pool)
 }
 
-fn adapt_sequence(sequence: &Sequence, peers: Option<&Sequence>, pool: &Value, changed_by: Origin) -> Shape {
-    if let Some(peers) = peers.filter(|it| it.kinds == SequenceKinds::TUPLE && it.rest.is_none()) {
-        let items = sequence.items.iter().zip(&peers.items).map(|(item, pool)| adapt(item, pool, changed_by));
-        return sequence.with_parts(items.collect(), None);
-    }
-    let kinds = match peers.map_or(SequenceKinds::all(), |peers| peers.kinds) {
-        _ if sequence.kinds == SequenceKinds::LIST => SequenceKinds::LIST,
-        SequenceKinds::SET => SequenceKinds::SET,
-        peers => sequence.kinds | SequenceKinds::LIST | (peers & SequenceKinds::SET),
-    };
-    let element_pool = peers.and_then(Sequence::element).unwrap_or(pool);
-    let adapt_part = |part: &Value| adapt(part, element_pool, changed_by);
-    let element_type = peers.map_or(Type::Unknown, |peers| peers.element_type.clone());
-    if kinds.contains(SequenceKinds::SET) {
-        return Sequence::shape(kinds, element_type, Vec::new(), sequence.as_rest().map(|rest| rest.map(adapt_part)));
-    }
-    let items = sequence.items.iter().map(adapt_part).collect();
-    Sequence::shape(kinds, element_type, items, sequence.rest.as_ref().map(|rest| rest.map(adapt_part)))
+#[derive(Clone, Copy)]
+struct Adapter {
+    changed_by: Origin,
+    /// Under a list, set or map, Terraform may settle for one operand's type and drop what that lacks.
+    may_drop: bool,
 }
 
-fn adapt_mapping(mapping: &Mapping, peers: Option<&Mapping>, pool: &Value, changed_by: Origin) -> Shape {
-    if let Some(peers) = peers.filter(|it| it.kinds == MappingKinds::OBJECT && it.has_known_keys()) {
-        let fields = mapping.fields.iter().zip(peers.parts());
-        return mapping
-            .with_parts(fields.map(|(it, pool)| it.with_value(adapt(&it.value, pool, changed_by))).collect(), None);
+impl Adapter {
+    fn adapt(self, value: &Value, pool: &Value) -> Value {
+        if pool.has_exact_type() && value.has_exact_type() && !value.is_null() {
+            return value.clone();
+        }
+        let peer = |class: Class| pool.members().iter().find(|member| member.class() == Some(class));
+        let adapted = match &value.shape {
+            Shape::Unknown(_) | Shape::Failed(_) | Shape::String(_) => value.clone(),
+            Shape::Null(_) => value.reshaped(Shape::Null(pool.ty())),
+            Shape::Union(members) => {
+                let adapted: Vec<Value> = members.iter().map(|member| self.adapt(member, pool)).collect();
+                let joined = join_all(&adapted).unwrap_or_else(|| value.clone());
+                Value { changed_by: joined.changed_by.or(value.changed_by), ..value.reshaped(joined.shape) }
+            }
+            Shape::Bool(_) | Shape::Number(_) if pool.is_unknown() || peer(Class::String).is_some() => {
+                Value { changed_by: self.changed_by, ..value.reshaped(join(value, &Value::some_string()).shape) }
+            }
+            Shape::Bool(_) | Shape::Number(_) => value.clone(),
+            Shape::Sequence(it) => {
+                value.reshaped(self.sequence(it, peer(Class::Sequence).and_then(Value::as_sequence), pool))
+            }
+            Shape::Mapping(it) => {
+                value.reshaped(self.mapping(it, peer(Class::Mapping).and_then(Value::as_mapping), pool))
+            }
+        };
+        if adapted.is_unknown() { adapted.derived_from(value) } else { adapted }
     }
-    let kinds =
-        if peers.is_some_and(|it| it.kinds == MappingKinds::MAP) { MappingKinds::MAP } else { MappingKinds::all() };
-    let element_pool = peers.and_then(Mapping::element).unwrap_or(pool);
-    let adapt_part = |part: &Value| adapt(part, element_pool, changed_by);
-    let fields = mapping.fields.iter().map(|field| field.with_value(adapt_part(&field.value))).collect();
-    let element_type = peers.map_or(Type::Unknown, |peers| peers.element_type.clone());
-    Mapping::shape(kinds, element_type, fields, mapping.rest.as_ref().map(|rest| rest.map(adapt_part)))
+
+    fn sequence(mut self, sequence: &Sequence, peers: Option<&Sequence>, pool: &Value) -> Shape {
+        if let Some(peers) = peers.filter(|it| it.kinds == SequenceKinds::TUPLE && it.rest.is_none()) {
+            let items = sequence.items.iter().zip(&peers.items).map(|(item, pool)| self.adapt(item, pool));
+            return sequence.with_parts(items.collect(), None);
+        }
+        let element_pool = peers.and_then(Sequence::element).unwrap_or(pool);
+        self.may_drop |= element_pool.is_unknown() || peers.is_some_and(|peers| peers.kinds != SequenceKinds::TUPLE);
+        let kinds = match peers.map_or(SequenceKinds::all(), |peers| peers.kinds) {
+            _ if sequence.kinds == SequenceKinds::LIST => SequenceKinds::LIST,
+            SequenceKinds::SET => SequenceKinds::SET,
+            peers => sequence.kinds | SequenceKinds::LIST | (peers & SequenceKinds::SET),
+        };
+        let adapt_part = |part: &Value| self.adapt(part, element_pool);
+        let element_type = peers.map_or(Type::Unknown, |peers| peers.element_type.clone());
+        if kinds.contains(SequenceKinds::SET) {
+            return Sequence::shape(
+                kinds,
+                element_type,
+                Vec::new(),
+                sequence.as_rest().map(|rest| rest.map(adapt_part)),
+            );
+        }
+        let items = sequence.items.iter().map(adapt_part).collect();
+        Sequence::shape(kinds, element_type, items, sequence.rest.as_ref().map(|rest| rest.map(adapt_part)))
+    }
+
+    fn mapping(mut self, mapping: &Mapping, peers: Option<&Mapping>, pool: &Value) -> Shape {
+        if let Some(peers) = peers.filter(|it| it.kinds == MappingKinds::OBJECT && it.has_known_keys()) {
+            let fields = mapping.fields.iter().zip(peers.parts());
+            return mapping
+                .with_parts(fields.map(|(it, pool)| it.with_value(self.adapt(&it.value, pool))).collect(), None);
+        }
+        let are_maps = peers.is_some_and(|it| it.kinds == MappingKinds::MAP);
+        self.may_drop |= peers.is_some_and(|it| it.kinds.contains(MappingKinds::MAP));
+        let element_pool = peers.and_then(Mapping::element).unwrap_or(pool);
+        let inner = Adapter { may_drop: self.may_drop || element_pool.is_unknown(), ..self };
+        let adapt_part = |part: &Value| inner.adapt(part, element_pool);
+        let adapt_field = |field: &Field| {
+            let is_everywhere = peers.and_then(|it| it.field(&field.name)).is_some_and(Field::is_sure);
+            let presence = if self.may_drop && !are_maps && !is_everywhere { Presence::Maybe } else { field.presence };
+            Field { presence, ..field.with_value(adapt_part(&field.value)) }
+        };
+        let kinds = if are_maps { MappingKinds::MAP } else { MappingKinds::all() };
+        let element_type = peers.map_or(Type::Unknown, |peers| peers.element_type.clone());
+        let rest = mapping.rest.as_ref().map(|rest| rest.map(adapt_part));
+        Mapping::shape(kinds, element_type, mapping.fields.iter().map(adapt_field).collect(), rest)
+    }
 }

@@ -216,7 +216,7 @@ impl Converter {
             return Ok((wanted.without_optional(), parts));
         }
         match source_type {
-            Type::Tuple(_) | Type::Object(_) if source.has_exact_type() || self.subject == Subject::Sample => {
+            Type::Tuple(_) | Type::Object(_) if !source_type.has_unknown() || self.subject == Subject::Sample => {
                 self.collect_structure(&source_type, parts, target)
             }
             Type::List(declared) | Type::Set(declared) | Type::Map(declared) => {

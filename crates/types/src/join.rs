@@ -11,10 +11,17 @@ pub fn join(a: &Value, b: &Value) -> Value {
     let mut nullness = a.nullness.max(b.nullness);
     let shape = match (&a.shape, &b.shape) {
         (Shape::Failed(_), _) | (_, Shape::Failed(_)) => return Value::failed(),
-        (Shape::Null(x), Shape::Null(y)) => Shape::Null(common_type(x, y)),
+        (Shape::Null(x), Shape::Null(y)) if x == y || x.class().or(y.class()).is_none() => {
+            Shape::Null(common_type(x, y))
+        }
+        (Shape::Null(x), Shape::Null(y)) => {
+            let (typed, other) = if x.class().is_some() { (x, y) } else { (y, x) };
+            let shape;
+            (shape, nullness) = admit_null(&Value::of_type(typed, Reason::Computed), other);
+            shape
+        }
         (Shape::Null(ty), _) | (_, Shape::Null(ty)) => {
-            let other = if a.is_null() { b } else { a };
-            let (shape, added) = admit_null(other, ty);
+            let (shape, added) = admit_null(if a.is_null() { b } else { a }, ty);
             nullness = nullness.max(added);
             shape
         }
@@ -87,10 +94,17 @@ fn join_members(a: &Value, b: &Value) -> Shape {
     Shape::Union(members.into())
 }
 
+/// An element for an empty collection whose element type the other side lacks, so that the type is not forgotten.
+fn unseen_element([a, b]: [(Option<&Value>, &Type); 2]) -> Option<Value> {
+    let ((None, declared), (Some(element), _)) = (if a.0.is_none() { (a, b) } else { (b, a) }) else { return None };
+    (declared.class().is_some() && element.ty() != *declared).then(|| Value::of_type(declared, Reason::Computed))
+}
+
 fn join_sequences(a: &Sequence, b: &Sequence) -> Shape {
     let items: Vec<Value> = a.items.iter().zip(&b.items).map(|(x, y)| join(x, y)).collect();
     let shared = items.len();
-    let rest = join_all(a.parts().skip(shared).chain(b.parts().skip(shared)))
+    let unseen = unseen_element([a, b].map(|it| (it.parts().next(), &it.element_type)));
+    let rest = join_all(a.parts().skip(shared).chain(b.parts().skip(shared)).chain(&unseen))
         .map(|value| Rest { value, at_least_one: a.min_len().min(b.min_len()) > shared });
     Sequence::shape(a.kinds | b.kinds, common_type(&a.element_type, &b.element_type), items, rest)
 }
@@ -115,7 +129,8 @@ fn join_mappings(a: &Mapping, b: &Mapping) -> Shape {
         });
     }
     fields.extend(others.map(|later| one_sided(later, a)));
-    let rest = join_all(a.rest.iter().chain(&b.rest).map(|rest| &rest.value))
+    let unseen = unseen_element([a, b].map(|it| (it.parts().next(), &it.element_type)));
+    let rest = join_all(a.rest.iter().chain(&b.rest).map(|rest| &rest.value).chain(&unseen))
         .map(|value| Rest { value, at_least_one: a.is_surely_filled() && b.is_surely_filled() });
     Mapping::shape(a.kinds | b.kinds, common_type(&a.element_type, &b.element_type), fields, rest)
 }

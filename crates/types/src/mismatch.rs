@@ -70,7 +70,12 @@ impl Mismatch {
     /// Explains why types that failed to unify have nothing in common.
     pub(crate) fn between(parts: Vec<(Path, Type)>) -> Box<Mismatch> {
         // An unknown beside them may be a bare null, with which anything unifies.
+        // Inside a collection, one may also make Terraform settle for a narrower type.
+        let may_narrow =
+            parts.iter().any(|(_, ty)| ty.has_unknown()) && parts.iter().any(|(_, ty)| ty.element().is_some());
+        let depth = parts.first().map_or(0, |(path, _)| path.0.len());
         let (conflict, certainty) = find_conflict(parts);
+        let certainty = if may_narrow && conflict.first.0.0.len() > depth { Certainty::UnlessNull } else { certainty };
         Mismatch::new(MismatchKind::NoCommonType(conflict)).at_most(certainty)
     }
 }

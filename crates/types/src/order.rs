@@ -2,7 +2,11 @@
 
 use std::cmp::Ordering;
 
+use crate::number::NumberStyle;
 use crate::value::{Shape, Text, Value};
+
+/// A nested number sorts by this many significant digits.
+const SORTED_DIGITS: u16 = 10;
 
 /// Sorts known values of one type and drops repeats.
 pub(crate) fn sort_as_set(items: &mut Vec<Value>) {
@@ -35,7 +39,7 @@ fn write_sort_key(value: &Value, key: &mut String) {
     };
     match &value.shape {
         Shape::Bool(Some(known)) => key.push(if *known { 'T' } else { 'F' }),
-        Shape::Number(Some(number)) => key.push_str(&number.to_string()),
+        Shape::Number(Some(number)) => key.push_str(&number.to_text(NumberStyle::Compact, Some(SORTED_DIGITS))),
         Shape::String(Text::Known(text)) => key.push_str(&format!("{:?}", text.as_str())),
         Shape::Sequence(sequence) => {
             key.push('[');

@@ -136,7 +136,7 @@ impl Value {
 
     /// Sorts the items and drops repeats. With an unknown among several, neither order nor number is known.
     pub fn set(element_type: Type, mut items: Vec<Value>, mut rest: Option<Rest>) -> Value {
-        if rest.is_none() && (items.len() == 1 || items.iter().all(Value::is_wholly_known)) {
+        if rest.is_none() && (items.len() == 1 || items.iter().all(|it| it.is_wholly_known() && it.has_exact_type())) {
             sort_as_set(&mut items);
         } else if !items.is_empty() {
             let value = join_all(items.iter().chain(rest.iter().map(|rest| &rest.value)));

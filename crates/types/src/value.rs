@@ -365,9 +365,21 @@ impl Value {
         self.marked_like(source)
     }
 
-    pub fn sensitive(mut self) -> Value {
-        self.marks |= Marks::SECRET | Marks::SENSITIVE;
-        self
+    /// Terraform marks the whole. Every part is a secret as well, so that none is printed on its own.
+    pub fn sensitive(&self) -> Value {
+        fn secret(value: &Value) -> Value {
+            Value { marks: value.marks | Marks::SECRET, ..value.map_parts(secret) }
+        }
+        Value { marks: self.marks | Marks::SECRET | Marks::SENSITIVE, ..self.map_parts(secret) }
+    }
+
+    /// After `nonsensitive`. Terraform moves marks from parts to the whole in many places, so no part is surely marked.
+    pub fn declassified(&self) -> Value {
+        fn unmarked(value: &Value) -> Value {
+            let parts = if value.holds_secret() { value.map_parts(unmarked) } else { value.clone() };
+            Value { marks: value.marks - Marks::SENSITIVE, ..parts }
+        }
+        Value { marks: self.marks - Marks::SECRET - Marks::SENSITIVE, ..unmarked(self) }
     }
 
     /// Rebuilds the value with `change` applied to its direct parts, whose types it must keep.

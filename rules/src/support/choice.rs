@@ -18,8 +18,13 @@ pub(crate) fn without_unification(draft: Draft, event: &Event, conditional: Code
     let mut draft = draft;
     for (side, empty) in [(0, 1), (1, 0)] {
         let (value, other) = (branches[side].inner(), branches[empty].inner());
-        if matches!(other.expr(), Expr::Tuple(items) if items.len() == 1 && other.with(items[0]).text() == value.text()) {
-            draft = whole.rewrite(|text| format!("flatten([{}])", text(value))).offer(draft, Safety::Unsafe, "to accept one value or a list");
+        if matches!(other.expr(), Expr::Tuple(items) if items.len() == 1 && other.with(items[0]).text() == value.text())
+        {
+            draft = whole.rewrite(|text| format!("flatten([{}])", text(value))).offer(
+                draft,
+                Safety::Unsafe,
+                "to accept one value or a list",
+            );
         }
         let class = facts.values[side].class().filter(|class| !class.is_primitive());
         let Some(class) = class.filter(|_| is_placeholder(other)) else { continue };
@@ -27,19 +32,18 @@ pub(crate) fn without_unification(draft: Draft, event: &Event, conditional: Code
             let literal = if class == Class::Sequence { "[]" } else { "{}" };
             let purpose = format!("in place of {}", other.text());
             draft = other.rewrite(|_| literal.to_owned()).offer(draft, Safety::Unsafe, &purpose);
+            // As a whole output, that would be a list or map which does not say so.
+            let function = if class == Class::Sequence { "tolist" } else { "tomap" };
+            let explicit = conditional.rewrite(|text| {
+                let (then, otherwise) =
+                    if side == 0 { (text(value), literal.to_owned()) } else { (literal.to_owned(), text(value)) };
+                format!("{function}({} ? {then} : {otherwise})", text(condition))
+            });
+            draft = explicit.offer(draft, Safety::Unsafe, &purpose);
         }
-        let when = |text: &dyn Fn(Code) -> String| if side == 0 { text(condition) } else { negated(condition, text) };
-        let (k, v) = (condition.fresh_name(&["k", "key", "name"]), condition.fresh_name(&["v", "item", "element"]));
-        let unused = conditional.fresh_name(&["_", "unused"]);
-        let once = |text: &dyn Fn(Code) -> String| format!("[for {unused} in [1] : {} if {}]...", text(value), when(text));
-        let optional = match (class, is_sure(side) && !facts.values[side].may_be_null()) {
-            (Class::Sequence, true) => whole.rewrite(|text| format!("[for {v} in {} : {v} if {}]", text(value), when(text))),
-            (_, true) => whole.rewrite(|text| format!("{{ for {k}, {v} in {} : {k} => {v} if {} }}", text(value), when(text))),
-            // A filtered loop body is not evaluated, just as a branch that is not taken cannot fail.
-            (Class::Sequence, false) => whole.rewrite(|text| format!("concat([], {})", once(text))),
-            (_, false) => whole.rewrite(|text| format!("merge({})", once(text))),
-        };
-        draft = optional.offer(draft, Safety::Unsafe, "to have it or nothing, with no conversion");
+        let can_fail = !is_sure(side) || facts.values[side].may_be_null();
+        let optional = Optional { conditional, condition, is_negated: side == 1, value, class, can_fail };
+        draft = optional.rewrite().offer(draft, Safety::Unsafe, "to have it or nothing, with no conversion");
     }
     let by_index = by_index(whole, condition, branches);
     if is_sure(0) && is_sure(1) {
@@ -48,6 +52,58 @@ pub(crate) fn without_unification(draft: Draft, event: &Event, conditional: Code
         draft.help(format!("give both branches one type or, if neither can fail, write {}", by_index.brief))
     } else {
         draft
+    }
+}
+
+/// Offers an empty collection in place of `null`, if that is one branch of a conditional and the other is written out.
+pub(crate) fn without_null_branch(draft: Draft, null: Code) -> Draft {
+    let Some((conditional, Expr::Conditional { condition, then, otherwise })) = null.parent().map(|it| (it, it.expr()))
+    else {
+        return draft;
+    };
+    let is_negated = conditional.with(*then).location() == null.location();
+    let value = conditional.with(if is_negated { *otherwise } else { *then }).inner();
+    let class = match value.expr() {
+        Expr::Tuple(_) => Class::Sequence,
+        Expr::Object(_) => Class::Mapping,
+        _ => return draft,
+    };
+    let optional = Optional {
+        conditional,
+        condition: conditional.with(*condition),
+        is_negated,
+        value,
+        class,
+        can_fail: !is_plain(value),
+    };
+    optional.rewrite().offer(draft, Safety::Unsafe, "for an empty value in place of the null")
+}
+
+/// A conditional that means "this collection, or an empty one".
+struct Optional<'a> {
+    conditional: Code<'a>,
+    condition: Code<'a>,
+    is_negated: bool,
+    value: Code<'a>,
+    class: Class,
+    can_fail: bool,
+}
+
+impl Optional<'_> {
+    fn rewrite(&self) -> Rewrite {
+        let Optional { conditional, condition, value, .. } = *self;
+        let (k, v) = (condition.fresh_name(&["k", "key", "name"]), condition.fresh_name(&["v", "item", "element"]));
+        let unused = conditional.fresh_name(&["_", "unused"]);
+        conditional.outer().rewrite(|text| {
+            let (value, when) = (text(value), if self.is_negated { negated(condition, text) } else { text(condition) });
+            match (self.class, self.can_fail) {
+                (Class::Sequence, false) => format!("[for {v} in {value} : {v} if {when}]"),
+                (_, false) => format!("{{ for {k}, {v} in {value} : {k} => {v} if {when} }}"),
+                // A filtered loop body is not evaluated, just as a branch that is not taken cannot fail.
+                (Class::Sequence, true) => format!("concat([], [for {unused} in [1] : {value} if {when}]...)"),
+                (_, true) => format!("merge([for {unused} in [1] : {value} if {when}]...)"),
+            }
+        })
     }
 }
 
@@ -65,8 +121,12 @@ fn is_plain(code: Code) -> bool {
     match code.inner().expr() {
         Expr::Null | Expr::Bool(_) | Expr::Number(_) | Expr::String(_) | Expr::Key(_) | Expr::Name(_) => true,
         Expr::Tuple(items) => items.iter().all(|id| is_plain(code.with(*id))),
-        Expr::Object(items) => items.iter().all(|it| matches!(code.with(it.key).expr(), Expr::Key(_) | Expr::String(_)) && is_plain(code.with(it.value))),
-        Expr::Attribute { base, .. } => matches!(code.with(*base).expr(), Expr::Name(root) if matches!(root.as_str(), "var" | "local" | "each")),
+        Expr::Object(items) => items.iter().all(|it| {
+            matches!(code.with(it.key).expr(), Expr::Key(_) | Expr::String(_)) && is_plain(code.with(it.value))
+        }),
+        Expr::Attribute { base, .. } => {
+            matches!(code.with(*base).expr(), Expr::Name(root) if matches!(root.as_str(), "var" | "local" | "each"))
+        }
         _ => false,
     }
 }

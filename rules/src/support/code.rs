@@ -70,7 +70,8 @@ impl<'a> Code<'a> {
 
     /// The argument, if this is a call to one of `functions` with exactly one.
     pub fn argument_of(self, functions: &[&str]) -> Option<Self> {
-        let call = self.inner().call().filter(|call| functions.contains(&call.name.text.as_str()) && !call.expands_last)?;
+        let call =
+            self.inner().call().filter(|call| functions.contains(&call.name.text.as_str()) && !call.expands_last)?;
         (call.arguments.len() == 1).then(|| self.with(call.arguments[0]))
     }
 
@@ -103,7 +104,9 @@ impl<'a> Code<'a> {
     pub fn named_or(self, otherwise: &str) -> String {
         let is_reference = matches!(self.expr(), Expr::Name(_) | Expr::Attribute { .. } | Expr::Index { .. });
         match self.expr() {
-            _ if is_reference && self.brief() == self.text() && !self.text().contains('*') => format!("`{}`", self.text()),
+            _ if is_reference && self.brief() == self.text() && !self.text().contains('*') => {
+                format!("`{}`", self.text())
+            }
             Expr::Attribute { name, .. } => format!("`...{}`", name.text),
             _ => otherwise.to_owned(),
         }
@@ -124,7 +127,8 @@ impl<'a> Code<'a> {
 
     /// A name for a loop variable that this expression does not use.
     pub fn fresh_name(self, wanted: &[&'static str]) -> &'static str {
-        let is_used = |name: &str| self.text().split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+        let is_used =
+            |name: &str| self.text().split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
         wanted.iter().copied().find(|name| !is_used(name)).unwrap_or("each_item")
     }
 

@@ -26,7 +26,8 @@ pub(crate) fn describe_losses(losses: &[Loss], sources: &[Value]) -> String {
         }
         kind => {
             let what = loss.value.clone().not_null().ty();
-            let literal = loss.value.brief_literal().filter(|_| !is_secret).map(|it| format!(" {it}")).unwrap_or_default();
+            let literal =
+                loss.value.brief_literal().filter(|_| !is_secret).map(|it| format!(" {it}")).unwrap_or_default();
             let place = if path.is_empty() { String::new() } else { format!(" at `{path}`") };
             let result = if matches!(kind, LossKind::Parsed) { "a number" } else { "a string" };
             format!("turns the {what}{literal}{place} into {result}")

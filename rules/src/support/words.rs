@@ -81,15 +81,23 @@ fn describe_mismatch(subject: &str, mismatch: &Mismatch, whole: &Value) -> Strin
     let path = shown(&mismatch.path, whole);
     let subject = if path.is_empty() { subject.to_owned() } else { format!("`{path}` in {subject}") };
     match &mismatch.kind {
-        MismatchKind::Type { found, wanted } => format!("{subject} must be {}, but this is {}", name_type(wanted), found.noun()),
+        MismatchKind::Type { found, wanted } => {
+            format!("{subject} must be {}, but this is {}", name_type(wanted), found.noun())
+        }
         MismatchKind::Spelling { found, wanted } => {
-            let text = found.brief_literal().filter(|_| !whole.holds_secret()).unwrap_or_else(|| "this string".to_owned());
+            let text =
+                found.brief_literal().filter(|_| !whole.holds_secret()).unwrap_or_else(|| "this string".to_owned());
             format!("{subject} must be {}, and {text} does not spell one", wanted.noun())
         }
         MismatchKind::MissingAttribute { name, .. } => format!("{subject} lacks the required attribute `{name}`"),
-        MismatchKind::TupleLength { found, wanted } => format!("{subject} must have exactly {wanted} elements, but has {found}"),
+        MismatchKind::TupleLength { found, wanted } => {
+            format!("{subject} must have exactly {wanted} elements, but has {found}")
+        }
         MismatchKind::NoCommonType(conflict) => {
-            format!("{subject} must have elements of one type, but {}", describe_conflict(conflict, whole, "one", "another"))
+            format!(
+                "{subject} must have elements of one type, but {}",
+                describe_conflict(conflict, whole, "one", "another")
+            )
         }
     }
 }

@@ -1,6 +1,11 @@
 //! Runs the rules on small projects that are written out as text.
 
+mod mutations;
 mod pages;
+mod properties;
+mod random;
+mod replay;
+mod spec;
 mod style;
 
 use std::collections::BTreeMap;

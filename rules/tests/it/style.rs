@@ -20,7 +20,7 @@ fn with_options(rule: &str, options: &str, text: &str) -> Project {
 fn places(project: &Project, rule: &str) -> Vec<String> {
     let report = project.check(only(rule));
     assert_eq!(report.errors, []);
-    let ranges = report.diagnostics.iter().map(|it| &it.primary.range);
+    let ranges = report.diagnostics.iter().filter(|it| it.rule.style().is_some()).map(|it| &it.primary.range);
     ranges.map(|it| format!("{}:{}", project.name(&it.source.path), it.start.line)).collect()
 }
 

@@ -55,7 +55,7 @@ impl Settings {
             rules,
             ..Settings::plain(working_directory)
         };
-        if !settings.flags.is_recursive {
+        if settings.names_tflint_file && !settings.flags.is_recursive {
             settings.lookup.fallback()?;
         }
         settings.check_rule_flags()?;

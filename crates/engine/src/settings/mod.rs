@@ -168,6 +168,11 @@ impl Settings {
         self.own.values.modules_for(file)
     }
 
+    /// For a module whose TFLint configuration cannot be read, so that its types are still checked.
+    pub(crate) fn without_tflint_file(&self, directory: &Path) -> Arc<ModuleSettings> {
+        Arc::new(ModuleSettings::new(self, directory, None, Arc::new(RuleSettings::new(self, None))))
+    }
+
     pub fn for_module(&self, directory: &Path) -> Result<Arc<ModuleSettings>, RunError> {
         if let Some(known) = self.cache().modules.get(directory) {
             return Ok(known.clone());

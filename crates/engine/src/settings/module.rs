@@ -128,6 +128,8 @@ impl ModuleSettings {
     }
 }
 
+const ALWAYS_WANTED: [&str; 2] = ["syntax_error", "unchecked_file"];
+
 impl RuleSettings {
     pub fn new(settings: &Settings, file: Option<&TflintFile>) -> RuleSettings {
         let (flags, own) = (&settings.flags, &settings.own);
@@ -146,7 +148,8 @@ impl RuleSettings {
             let in_block = in_block.map(|is_on| if *is_on { Level::On } else { Level::Off });
             rules.levels.extend(own.levels.get(rule.name).copied().or(in_block).map(|level| (rule.name, level)));
             let flagged = match () {
-                _ if !flags.only.is_empty() => Some(has(&flags.only, rule.name)),
+                // A file that could not be read must not pass just because other rules were picked.
+                _ if !flags.only.is_empty() && !ALWAYS_WANTED.contains(&rule.name) => Some(has(&flags.only, rule.name)),
                 _ if has(&flags.disabled_rules, rule.name) => Some(false),
                 _ => has(&flags.enabled_rules, rule.name).then_some(true),
             };

@@ -1,12 +1,13 @@
 //! Attributes, indexes and splats.
 
+use crate::plan::Node;
 use smol_str::SmolStr;
 use tflint_module::closest;
-use tflint_parser::ExprId;
+use tflint_parser::{Expr, ExprId};
 use tflint_types::{Mapping, Presence, Reason, Rest, Sequence, SequenceKinds, Shape, Type, Value, convert, join_all};
 
 use super::{Evaluator, Reach};
-use crate::event::{Evidence, ObserverKind};
+use crate::event::{Circumstance, Evidence, ObserverKind};
 use crate::problem::{Fault, IndexFault, Problem, Role};
 
 /// The name under which a splat's element is in scope. No identifier is spelt so.
@@ -24,9 +25,31 @@ impl Evaluator<'_, '_> {
         if is_near_miss_in_schema(mapping, name) {
             return self.fail_with(id, Problem::Attribute { base, name: name.clone() }, Evidence::FailsWithKnownSchema);
         }
+        if self.skips_the_key(base_id, mapping, name) {
+            let evidence = Evidence::FailsSometimes(Circumstance::NoSuchKey);
+            return self.fail_with(id, Problem::Attribute { base, name: name.clone() }, evidence);
+        }
         match self.entry(mapping, name) {
             Some(value) => value.marked_like(&base).made_at(base.origin),
             None => self.fail(id, Problem::Attribute { base, name: name.clone() }),
+        }
+    }
+
+    /// Whether `name` is an attribute of the elements, read from the whole map as in `map[*].name` or `module.each.name`.
+    fn skips_the_key(&self, base_id: ExprId, mapping: &Mapping, name: &str) -> bool {
+        let element = mapping.rest.as_ref().and_then(|rest| rest.value.as_mapping());
+        let Some(element) = element.filter(|_| mapping.field(name).is_none()) else { return false };
+        let is_declared = element.field(name).is_some_and(|field| field.presence == Presence::Declared);
+        let splat_base = || match self.tree().expr(base_id) {
+            Expr::SplatItem => self.splat_base,
+            _ => None,
+        };
+        match (self.referenced_node(base_id), splat_base()) {
+            (Some(Node::Call(_)), _) => is_declared,
+            (_, Some(base)) => {
+                is_declared || matches!(self.referenced_node(base), Some(Node::Resource(_) | Node::Call(_)))
+            }
+            _ => false,
         }
     }
 
@@ -113,6 +136,14 @@ impl Evaluator<'_, '_> {
 
     pub(super) fn splat(&mut self, base_id: ExprId, each: ExprId) -> Value {
         let base = self.eval(base_id);
+        // A map is not gone through, but wrapped as one element.
+        let outer = std::mem::replace(&mut self.splat_base, base.as_mapping().map(|_| base_id));
+        let result = self.splat_value(base_id, base, each);
+        self.splat_base = outer;
+        result
+    }
+
+    fn splat_value(&mut self, base_id: ExprId, base: Value, each: ExprId) -> Value {
         let result = match &base.shape {
             _ if base.holds_failure() => Value::failed(),
             Shape::Null(ty) if base.class() == Some(tflint_types::Class::Sequence) && !ty.has_unknown() => {

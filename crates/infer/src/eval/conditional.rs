@@ -1,6 +1,7 @@
 //! `condition ? then : otherwise`. Terraform unifies both branches before it looks at the condition.
 
 use crate::plan::Node;
+use tflint_module::Repetition;
 use tflint_parser::{Expr, ExprId};
 use tflint_types::MismatchKind;
 use tflint_types::{
@@ -47,7 +48,9 @@ impl Evaluator<'_, '_> {
                 // What is wrong inside a branch that runs says more than the mismatch that follows from it.
                 Err(_) if test.as_bool().is_none() && branches.iter().any(|it| it.attempt.surely_fails()) => None,
                 // `c ? a[0] : b[0]` usually has opposite counts, so that one branch fails and nothing is compared.
-                Err(_) if can_be_untyped == [true; 2] && branches.iter().all(|it| self.picks_instance(it.id)) => None,
+                Err(_) if can_be_untyped == [true; 2] && branches.iter().all(|it| self.reads_counted(it.id)) => None,
+                // Likewise, each may be null just when the other is not.
+                Err(_) if values.iter().all(|it| it.nullness == Nullness::Untyped) => None,
                 Err(mismatch) => {
                     let is_outermost =
                         matches!(&mismatch.kind, MismatchKind::NoCommonType(it) if it.first.0.is_empty());
@@ -67,14 +70,20 @@ impl Evaluator<'_, '_> {
         for (index, branch) in branches.into_iter().enumerate().filter(|(index, _)| test.as_bool() != Some(*index == 1))
         {
             let (branch_id, fails) = (branch.id, branch.attempt.surely_fails());
+            let first = self.raised.len();
             let value = self.accept(branch.attempt, reach);
+            if reach != Reach::Sure && index == 1 && self.is_probe(condition) {
+                // For a typed value, the other branch of a type test runs only on null, if at all.
+                let certain = self.raised[first..].iter_mut().filter(|it| it.event.evidence.is_certain());
+                certain.for_each(|it| it.event.evidence = Evidence::FailsSometimes(Circumstance::Reached));
+            }
             if fails {
                 results.extend((reach == Reach::Sure).then_some(value));
                 continue;
             }
             let start = self.raised.len();
             let converted = match &unified {
-                Some(unified) => self.convert_branch(id, unified, index, &facts, can_be_untyped[1 - index]),
+                Some(unified) => self.convert_branch(id, unified, index, &facts, can_be_untyped[1 - index], reach),
                 None if value.is_bare_null() => Some(null_beside(&value, &values[1 - index])),
                 None => Some(value.clone()),
             };
@@ -107,6 +116,7 @@ impl Evaluator<'_, '_> {
         index: usize,
         branches: &Branches,
         other_can_be_untyped: bool,
+        reach: Reach,
     ) -> Option<Value> {
         let mut converter = Converter::at(self.origin(id));
         match unified.convert_branch(index, &branches.values, &mut converter) {
@@ -116,7 +126,11 @@ impl Evaluator<'_, '_> {
                 Some(converted)
             }
             Err(mismatch) => {
-                let evidence = evidence_for(&mismatch, other_can_be_untyped);
+                // The types unify, so this fails only when the branch is taken.
+                let evidence = match reach {
+                    Reach::Sure => evidence_for(&mismatch, other_can_be_untyped),
+                    _ => Evidence::FailsSometimes(Circumstance::Reached),
+                };
                 self.fail_with(id, Problem::Branches { branches: branches.clone(), mismatch }, evidence);
                 None
             }
@@ -142,14 +156,20 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    /// Whether the expression indexes a resource or a module call.
-    fn picks_instance(&self, id: ExprId) -> bool {
-        let expr = self.tree().expr(id);
-        let is_repeated =
-            |base: &ExprId| matches!(self.referenced_node(*base), Some(Node::Resource(_) | Node::Call(_)));
-        let mut picks = matches!(expr, Expr::Index { base, .. } if is_repeated(base));
-        expr.for_each_child(&mut |child| picks = picks || self.picks_instance(child));
-        picks
+    fn is_probe(&self, condition: ExprId) -> bool {
+        matches!(self.tree().expr(self.tree().unwrap(condition)), Expr::Call(call) if call.name.text == "can")
+    }
+
+    /// Whether the expression reads a resource or a module call that has `count`.
+    fn reads_counted(&self, id: ExprId) -> bool {
+        let repetition = match self.referenced_node(id) {
+            Some(Node::Resource(index)) => self.module.resources[index].repetition,
+            Some(Node::Call(index)) => self.module.calls[index].repetition,
+            _ => Repetition::Single,
+        };
+        let mut reads = matches!(repetition, Repetition::Count(_));
+        self.tree().expr(id).for_each_child(&mut |child| reads = reads || self.reads_counted(child));
+        reads
     }
 }
 

@@ -9,6 +9,8 @@ mod operators;
 mod raised;
 mod template;
 
+use std::path::Path;
+
 use smol_str::SmolStr;
 use tflint_module::{ExprRef, FileId, Module, Place};
 use tflint_parser::{Expr, ExprId, ObjectItem, Span, Tree};
@@ -53,6 +55,8 @@ pub(crate) struct Evaluator<'a, 'p> {
     tree: &'a Tree,
     resolutions: &'a [Resolved],
     pub scope: Vec<(SmolStr, Value)>,
+    /// The base of the innermost splat, if that is a map or an object.
+    splat_base: Option<ExprId>,
     pub raised: Vec<Raised>,
     /// Counts the steps that may fail for some input, so that a caller can tell whether an expression has any.
     pub risks: u32,
@@ -74,6 +78,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             tree: &NO_TREE,
             resolutions: &[],
             scope: Vec::new(),
+            splat_base: None,
             raised: Vec::new(),
             risks: 0,
         }
@@ -145,15 +150,16 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     }
 
     fn referenced(&mut self, resolved: Resolved) -> Value {
-        let path =
-            |id| Shape::String(Text::Path(self.run.program.module(id).directory.to_string_lossy().into())).into();
+        let path = |directory: &Path| Shape::String(Text::Path(directory.to_string_lossy().into())).into();
         match resolved {
             Resolved::Node(node) => match &self.values[node.index()] {
                 Some(value) => value.clone(),
                 None => self.value_on_cycle(node),
             },
-            Resolved::ModulePath => path(self.id),
-            Resolved::RootPath => path(self.run.root),
+            Resolved::ModulePath => path(&self.module.directory),
+            Resolved::RootPath => {
+                self.run.program.working_directory(self.run.root).map_or_else(Value::some_string, path)
+            }
             Resolved::SomeString => Value::some_string(),
             Resolved::Invalid => Value::failed(),
             _ => Value::unknown(Reason::Computed),

@@ -85,7 +85,8 @@ impl Evaluator<'_, '_> {
             return failed(Type::Bool);
         }
         let is_null_test = a.is_null() || b.is_null();
-        if !is_null_test && !(self.can_afford(&a) && self.can_afford(&b)) {
+        let is_affordable = is_null_test || (self.can_afford(&a) && self.can_afford(&b));
+        if !is_affordable {
             return Value::some_bool().derived_from(&a).derived_from(&b);
         }
         if is_null_test {

@@ -43,7 +43,10 @@ pub(super) fn coalesce(evaluator: &mut Evaluator, call: &Call) -> Outcome {
     let unified = match unify_values(&operands) {
         _ if stays_open => None,
         Ok(unified) => Some(unified),
-        Err(_) if call.more.is_some() => None,
+        // Arguments that may be absent, or bare nulls, may never be there together.
+        Err(_) if call.more.is_some() || operands.iter().filter(|it| it.nullness == Nullness::Untyped).count() > 1 => {
+            None
+        }
         Err(mismatch) => return Err(Refusal { argument: None, fault: Fault::Mismatch(mismatch) }),
     };
     let is_typed = unified.as_ref().and_then(|it| it.ty());
@@ -79,13 +82,11 @@ pub(super) fn coalesce(evaluator: &mut Evaluator, call: &Call) -> Outcome {
 }
 
 pub(super) fn sensitive(_: &mut Evaluator, call: &Call) -> Outcome {
-    Ok(call.arguments[0].clone().sensitive())
+    Ok(call.arguments[0].sensitive())
 }
 
 pub(super) fn nonsensitive(_: &mut Evaluator, call: &Call) -> Outcome {
-    let mut value = call.arguments[0].clone();
-    value.marks -= Marks::SECRET | Marks::SENSITIVE;
-    Ok(value)
+    Ok(call.arguments[0].declassified())
 }
 
 /// A caller or a provider may mark any value, so only a yes is certain.

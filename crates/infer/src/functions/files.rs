@@ -10,7 +10,7 @@ use tflint_types::{Mapping, Reason, Rest, Shape, Text, Type, Value};
 
 use super::{Call, Outcome, derived_from};
 use crate::environment::{Template, Unavailable};
-use crate::eval::Evaluator;
+use crate::eval::{Evaluator, Reach};
 use crate::event::{Evidence, TemplateLine};
 use crate::problem::Problem;
 
@@ -20,12 +20,12 @@ const MAX_TEMPLATE_DEPTH: u32 = 4;
 const MAX_FILESET_ENTRIES: usize = 10_000;
 
 impl Evaluator<'_, '_> {
-    /// A relative path starts where Terraform runs, which we take to be the outermost module.
+    /// A relative path starts where Terraform runs.
     fn file_path(&self, value: &Value) -> Option<PathBuf> {
         match &value.shape {
             Shape::String(Text::Path(path)) => Some(normalize(Path::new(&**path))),
             Shape::String(Text::Known(path)) if !path.starts_with('~') => {
-                Some(normalize(&self.run.program.module(self.run.root).directory.join(path.as_str())))
+                Some(normalize(&self.run.program.working_directory(self.run.root)?.join(path.as_str())))
             }
             _ => None,
         }
@@ -51,6 +51,8 @@ impl Evaluator<'_, '_> {
         let result = inner.render_root(template, variables);
         inner.run.template_depth -= 1;
         let (mut raised, risks) = (inner.raised, inner.risks);
+        // A template may serve other calls too, and its conditions may be what tells them apart.
+        raised.retain(|it| !(it.event.evidence.is_failure() && it.reach == Reach::Guarded));
         self.raised.append(&mut raised);
         self.risks += risks;
         for line in self.raised[start..].iter_mut().filter_map(|raised| raised.event.template.as_mut()) {

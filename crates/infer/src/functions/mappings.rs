@@ -74,7 +74,8 @@ pub(super) fn lookup(evaluator: &mut Evaluator, call: &Call) -> Outcome {
         evaluator.risk_if(!is_there);
         return match (found, key) {
             (Some(value), _) => marked(value.clone()),
-            (None, Some(name)) => Ok(evaluator.fail(call.id, missing(name))),
+            (None, Some(name)) if !call.arguments[1].holds_secret() => Ok(evaluator.fail(call.id, missing(name))),
+            (None, Some(_)) => refuse(1, "there is no such key"),
             (None, None) => Ok(Value::unknown(Reason::Computed)),
         };
     };
@@ -85,7 +86,11 @@ pub(super) fn lookup(evaluator: &mut Evaluator, call: &Call) -> Outcome {
         Some(value) if is_there => marked(evaluator.note_bypass(call.id, "lookup", value.clone(), call.written_at(2))),
         _ => {
             evaluator.note_losses(call.id, converter.losses, || call.cause());
-            if let Some(hidden) = key.filter(|_| found.is_none()).map(missing).filter(crate::eval::is_slip) {
+            if let Some(hidden) = key
+                .filter(|_| found.is_none() && !call.arguments[1].holds_secret())
+                .map(missing)
+                .filter(crate::eval::is_slip)
+            {
                 let problem = Problem::Masked { function: "lookup".into(), hidden: Box::new(hidden) };
                 evaluator.raise(call.id, problem, Evidence::NeverWorks);
             }

@@ -251,6 +251,8 @@ impl<'p> Evaluator<'_, 'p> {
         if let Some((more, parameter)) = call.more.take().zip(callee.parameter(usize::MAX)) {
             match self.fit(call.id, &more.value, &parameter) {
                 Ok(value) => call.more = Some(Rest { value, ..more }),
+                // A filter that we could not decide may be there to keep just these out.
+                Err(Fault::Null) if !more.at_least_one => return self.opaque_call(&[]),
                 Err(fault) => {
                     let role = Role::Argument { function: call.name.into(), parameter: parameter.name.into() };
                     let problem = Problem::Unfit { role, value: more.value, fault };

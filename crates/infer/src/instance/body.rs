@@ -95,7 +95,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         {
             let suggestion = closest(&resource.type_name, provider.type_names(kind_of(resource))).map(SmolStr::new);
             let place = Place { file: resource.declaration.file, span: label.span };
-            if trust == Trust::Exact || suggestion.is_some() {
+            if trust == Trust::Exact || (suggestion.is_some() && trust != Trust::Subset) {
                 let fault = SchemaFault::UnknownType { suggestion };
                 let problem =
                     Problem::Schema { owner: provider.source.clone(), name: resource.type_name.clone(), fault };
@@ -227,6 +227,9 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         self.for_each_round(rounds, |this, round| {
             let iterator =
                 Value::object(vec![Field::declared("key", round.key), Field::declared("value", round.value)]);
+            if this.checks_names() && !this.plan.on_expansion.is_empty() {
+                this.run.expanded.insert(Place { file, span: dynamic.content.span });
+            }
             this.enter_file(file);
             this.bind(dynamic.iterator, dynamic.label.span, iterator);
             this.block_body(file, dynamic.content, schema);
@@ -329,6 +332,7 @@ impl<'s> Schema<'s> {
         match (self.trust, fault) {
             (Trust::Exact, _)
             | (_, SchemaFault::MissingArgument | SchemaFault::MissingBlock | SchemaFault::BlockAsArgument) => true,
+            (Trust::Subset, _) => false,
             (_, SchemaFault::UnknownArgument { suggestion }) => {
                 suggestion.as_ref().is_some_and(|it| self.block.attribute(it).is_some())
             }

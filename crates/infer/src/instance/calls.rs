@@ -146,7 +146,8 @@ impl<'p> Evaluator<'_, 'p> {
             };
             arguments.push((index, given));
         }
-        if self.run.calls == CallDepth::Summarised || self.run.depth >= MAX_CALL_DEPTH || !self.run.has_fuel() {
+        let is_summarised = self.run.calls == CallDepth::Summarised || (self.run.program.environment.is_hurried)();
+        if is_summarised || self.run.depth >= MAX_CALL_DEPTH || !self.run.has_fuel() {
             return analysis.outputs.clone();
         }
         let result = self.instantiate(id, analysis, arguments);
@@ -181,6 +182,9 @@ impl<'p> Evaluator<'_, 'p> {
             callee.variable_index(&argument.name).is_some_and(|it| caused.variables.contains(&it))
         };
         let mut causes: Vec<&Argument> = call.arguments.iter().filter(is_cause).collect();
+        causes.sort_by_cached_key(|it| {
+            caused.variables.iter().position(|index| callee.variables[*index].name == it.name)
+        });
         let culprit = event
             .problem
             .culprit()

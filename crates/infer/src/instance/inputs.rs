@@ -186,7 +186,10 @@ impl Evaluator<'_, '_> {
         let written = written.filter(|_| !is_from_type);
         let is_data = field.presence == Presence::Written
             && (written.is_some_and(|site| site.module == self.id) || !key.is_some());
-        if suggestion.is_none() && !is_in_place && !(is_data && self.run.depth == 0 && !self.is_read_anywhere(name)) {
+        // `_note` and `$schema` are not meant for the module.
+        if name.starts_with(['_', '$'])
+            || suggestion.is_none() && !is_in_place && !(is_data && self.run.depth == 0 && !self.is_read_anywhere(name))
+        {
             return;
         }
         let anchor: Anchor = written.filter(|site| site.module == self.id).map_or(expr.into(), |site| site.anchor);

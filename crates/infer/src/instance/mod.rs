@@ -7,8 +7,8 @@ mod repetition;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-use tflint_module::{Condition, ExprRef};
+use rustc_hash::{FxHashMap, FxHashSet};
+use tflint_module::{Condition, ExprRef, Place};
 use tflint_parser::Expr;
 use tflint_types::{Reason, Type, Value};
 
@@ -30,6 +30,9 @@ const STEP_BUDGET: i64 = 2_000_000;
 /// The values of a module's nodes.
 pub(crate) type Values = Vec<Option<Value>>;
 
+/// Values for some of a module's variables, by index.
+pub(crate) type Bindings = Vec<(usize, Value)>;
+
 /// What is shared while one module is evaluated, down through the modules that it calls.
 pub(crate) struct Run<'p> {
     pub program: &'p Program<'p>,
@@ -41,8 +44,10 @@ pub(crate) struct Run<'p> {
     pub template_depth: u32,
     pub calls: CallDepth,
     pub checks_names: bool,
+    /// The content of each dynamic block that expanded while names were being checked.
+    pub expanded: FxHashSet<Place>,
     pub trace: Option<Trace>,
-    memo: FxHashMap<(ModuleId, Vec<(usize, Value)>), Arc<CallResult>>,
+    memo: FxHashMap<(ModuleId, Bindings), Arc<CallResult>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,6 +70,7 @@ impl<'p> Run<'p> {
             template_depth: 0,
             calls,
             checks_names: false,
+            expanded: FxHashSet::default(),
             trace: None,
             memo,
         }

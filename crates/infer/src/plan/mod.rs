@@ -62,6 +62,8 @@ pub(crate) struct Plan {
     pub nodes: Vec<Node>,
     /// Dependencies first, except on a cycle.
     pub order: Vec<NodeId>,
+    /// What is wrong with the references in a dynamic block's content, which counts only if the block expands.
+    pub on_expansion: Vec<(Place, Event)>,
     /// By file, then by expression.
     resolved: Vec<Vec<Resolved>>,
     edges: Vec<Edge>,
@@ -115,6 +117,7 @@ impl Plan {
         let mut plan = Plan {
             nodes,
             order: Vec::new(),
+            on_expansion: Vec::new(),
             resolved,
             edges: Vec::new(),
             edges_of: Vec::new(),

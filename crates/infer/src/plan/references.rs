@@ -108,7 +108,11 @@ impl<'a> Walker<'a> {
                     _ => module.calls.iter().map(|it| it.name.as_str()).collect(),
                 };
                 let suggestion = match kind {
-                    NameKind::Variable if module.local_index(&name.text).is_some() => {
+                    NameKind::Variable
+                        if module
+                            .local_index(&name.text)
+                            .is_some_and(|it| !self.lies_in(at, module.locals[it].value)) =>
+                    {
                         Some(format!("local.{}", name.text))
                     }
                     NameKind::Local if module.variable_index(&name.text).is_some() => {
@@ -119,6 +123,10 @@ impl<'a> Walker<'a> {
                 self.undeclared(at, kind, format!("{root}.{}", name.text), suggestion, name);
             }
         }
+    }
+
+    fn lies_in(&self, part: ExprRef, whole: ExprRef) -> bool {
+        part.file == whole.file && self.module.place(whole).span.contains(self.module.place(part).span)
     }
 
     /// Stops suggesting once a module is so broken that it would take long.
@@ -137,7 +145,7 @@ impl<'a> Walker<'a> {
 
     fn incomplete(&mut self, root: &SmolStr, at: ExprRef) {
         if root == "self" {
-            return self.reject(at, ReferenceProblem::OutOfScope { root: root.clone() });
+            return self.reject(at, ReferenceProblem::OutOfScope { root: root.clone(), iterator: None });
         }
         let suggestion = if self.module.variable_index(root).is_some() {
             Some(format!("var.{root}"))
@@ -158,7 +166,11 @@ impl<'a> Walker<'a> {
         let members: &'static [&'static str] = match (root.as_str(), self.repetition) {
             ("each", Repetition::ForEach(_)) => &["key", "value"],
             ("count", Repetition::Count(_)) => &["index"],
-            _ => return self.reject(at, ReferenceProblem::OutOfScope { root: root.clone() }),
+            _ => {
+                let iterator =
+                    self.scope.iter().rfind(|binding| binding.is_iterator).map(|binding| binding.name.clone());
+                return self.reject(at, ReferenceProblem::OutOfScope { root: root.clone(), iterator });
+            }
         };
         if members.contains(&name.text.as_str()) {
             self.note(root_at, Resolved::Instance);

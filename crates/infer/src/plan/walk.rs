@@ -1,7 +1,7 @@
 //! Walks every expression that Terraform evaluates, keeping track of the names in scope.
 
 use smol_str::SmolStr;
-use tflint_module::{Argument, BlockRef, Condition, ExprRef, FileId, Module, Repetition};
+use tflint_module::{Argument, BlockRef, Condition, ExprRef, FileId, Module, Place, Repetition};
 use tflint_parser::{Block, Body, Expr, ExprId, Loop, Name, TemplatePart, Tree};
 
 use super::{Edge, Node, NodeId, Plan};
@@ -31,8 +31,16 @@ pub(super) struct Binding {
     pub name: SmolStr,
     pub collection: ExprId,
     pub is_used: bool,
+    /// Of a dynamic block, as opposed to a `for`.
+    pub is_iterator: bool,
     /// A bare object key that is spelt like this name.
     look_alike: Option<ExprRef>,
+}
+
+impl Binding {
+    fn new(name: &SmolStr, collection: ExprId) -> Binding {
+        Binding { name: name.clone(), collection, is_used: false, is_iterator: false, look_alike: None }
+    }
 }
 
 /// The parts of a well-formed `dynamic` block.
@@ -183,14 +191,13 @@ impl Walker<'_> {
         }
         let Some(dynamic) = DynamicBlock::read(block, &self.module.file(file).tree) else { return };
         self.expr(ExprRef { file, id: dynamic.for_each });
-        self.bind(dynamic.iterator, dynamic.for_each);
+        self.scope.push(Binding { is_iterator: true, ..Binding::new(dynamic.iterator, dynamic.for_each) });
         self.exprs(block.body.attribute("labels").map(|labels| ExprRef { file, id: labels.value }));
+        let start = self.events.len();
         self.body(file, &dynamic.content.body, &[]);
+        let content = Place { file, span: dynamic.content.span };
+        self.plan.on_expansion.extend(self.events.drain(start..).map(|event| (content, event)));
         self.scope.pop();
-    }
-
-    fn bind(&mut self, name: &SmolStr, collection: ExprId) {
-        self.scope.push(Binding { name: name.clone(), collection, is_used: false, look_alike: None });
     }
 
     fn exprs(&mut self, expr: Option<ExprRef>) {
@@ -235,7 +242,7 @@ impl Walker<'_> {
     fn looping(&mut self, at: ExprRef, head: &Loop, body: impl FnOnce(&mut Self)) {
         self.expr(at.with(head.collection));
         let outer = self.scope.len();
-        head.key.iter().chain([&head.value]).for_each(|name| self.bind(&name.text, head.collection));
+        self.scope.extend(head.key.iter().chain([&head.value]).map(|name| Binding::new(&name.text, head.collection)));
         body(self);
         // `{ name = name }` is an idiom; a variable that is only ever spelt as a key is a slip.
         while self.scope.len() > outer {

@@ -121,9 +121,11 @@ fn meaning(shape: Shape, member: &Member) -> Meaning {
     }
 }
 
-/// Without `for_each` two levels down, "dynamic" is an argument or a key of a map.
+/// Without `for_each` and `content` two levels down, "dynamic" is an argument or a key of a map.
 fn is_dynamic(member: &Member) -> bool {
-    member.key == "dynamic" && members(&member.node).any(|label| members(&label.node).any(|it| it.key == "for_each"))
+    member.key == "dynamic"
+        && members(&member.node)
+            .any(|label| ["for_each", "content"].iter().all(|key| members(&label.node).any(|it| it.key == *key)))
 }
 
 fn holds_dynamic(node: &Node) -> bool {
