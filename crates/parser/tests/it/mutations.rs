@@ -5,7 +5,7 @@ use tflint_parser::*;
 use crate::suite;
 
 /// Set `MUTATIONS` for a longer run.
-const DEFAULT_ROUNDS: usize = 30_000;
+const DEFAULT_ROUNDS: usize = 15_000;
 
 const JSON: &str = r#"{"//": "c", "variable": {"v": {"type": "map(any)", "default": {"é": -1.5e3}}},
 "resource": [{"t": {"n": {"a": "\u00e9\ud83d\ude00 ${f(\"x\")[*].b} %{ for k, v in c ~}\n${k}%{ endfor }",
@@ -24,17 +24,27 @@ impl Random {
 }
 
 #[test]
-fn damaged_files_give_sound_trees() {
-    let files = ["valid", "invalid"].into_iter().flat_map(suite::files);
-    let files: Vec<_> = files.map(|path| std::fs::read(path).unwrap()).collect();
+fn damaged_native_files_give_sound_trees() {
+    damage(&native_files(), FileKind::Native);
+}
+
+#[test]
+fn damaged_json_files_give_sound_trees() {
+    damage(&[JSON.into()], FileKind::JsonConfig);
+}
+
+fn native_files() -> Vec<Vec<u8>> {
+    let paths = ["valid", "invalid"].into_iter().flat_map(suite::files);
+    paths.map(|path| std::fs::read(path).unwrap()).collect()
+}
+
+fn damage(originals: &[Vec<u8>], kind: FileKind) {
+    let files = native_files();
     let fragments: Vec<_> = FRAGMENTS.split(' ').chain([" "]).collect();
     let rounds = std::env::var("MUTATIONS").map_or(DEFAULT_ROUNDS, |rounds| rounds.parse().unwrap());
     let mut random = Random(1);
     for _ in 0..rounds {
-        let (mut bytes, kind) = match random.below(4) {
-            0 => (JSON.into(), FileKind::JsonConfig),
-            _ => (files[random.below(files.len())].clone(), FileKind::Native),
-        };
+        let mut bytes = originals[random.below(originals.len())].clone();
         for _ in 0..=random.below(3) {
             let start = random.below(bytes.len() + 1);
             let end = bytes.len().min(start + random.below(3));
