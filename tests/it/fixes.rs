@@ -204,12 +204,23 @@ fn diff_prints_a_patch_and_writes_nothing() {
 
 #[test]
 fn no_fix_shows_a_secret() {
-    let text = "variable \"name\" {}\nlocals {\n  a = sensitive(\"hunter2\")\n  b = var.nmae\n  c = [var.nmae, sensitive(\"hunter2\")]\n  d = tolist([1,\n    sensitive(\"hunter2\"),\n  \"a\"])\n}\noutput \"d\" {\n  value     = local.d\n  sensitive = true\n}\n";
+    let text = "variable \"name\" {}\nlocals {\n  a = sensitive(\"hunter2\")\n  b = var.nmae\n  e = 1\n  f = var.nmae\n  c = [var.nmae, sensitive(\"hunter2\")]\n  d = tolist([1,\n    sensitive(\"hunter2\"),\n  \"a\"])\n}\noutput \"d\" {\n  value     = local.d\n  sensitive = true\n}\n";
     let project = Project::new(&[("main.tf", text), ("m/main.tf", "variable \"password\" { sensitive = true }\n")]);
     project.write("call.tf", "module \"m\" {\n  source  = \"./m\"\n  pasword = \"hunter3\"\n}\n");
     let patch = project.run("--diff --unsafe-fixes").stdout;
     assert!(patch.contains("+  b = var.name\n") && !patch.contains("hunter"), "{patch}");
+    // `git apply` would need the next line as context.
+    assert!(!patch.contains("+  f"), "{patch}");
     assert!(!project.run("--format sarif").stdout.contains("hunter2"));
+}
+
+#[test]
+fn a_line_like_one_with_a_secret_does_not_mislead_the_patch() {
+    let variable =
+        |name, sensitive| format!("variable \"{name}\" {{\n  sensitive = {sensitive}\n  default   = 1\n}}\n");
+    let text = [&variable("name", false), "output \"a\" { value = var.nmae }\n", &variable("key", true)].concat();
+    let patch = Project::new(&[("main.tf", &text)]).run("--diff").stdout;
+    assert_eq!(patch.lines().filter(|line| line.starts_with(['-', '+'])).count(), 4, "{patch}");
 }
 
 #[test]

@@ -29,6 +29,16 @@ pub(super) struct Bench<'b, 'a> {
 /// By group, the user's modules that an edit can affect.
 pub(super) type Reach = Vec<Vec<ModuleId>>;
 
+/// How far the effect of an edit is followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Depth {
+    /// The modules that hold the edited files.
+    Holders,
+    /// Their callers too, but not with the style rules, each of which looks at one module.
+    Callers,
+    Everything,
+}
+
 /// The groups as they are after some edits.
 pub(super) struct Edited<'a> {
     pub groups: Vec<Group<'a>>,
@@ -53,8 +63,8 @@ impl<'b, 'a> Bench<'b, 'a> {
         splices.iter().map(|(id, it)| Some((*id, self.documents[*id].finish(it, self.groups[0])?))).collect()
     }
 
-    /// The modules that hold these files, and all that call them.
-    pub fn reach(&self, documents: impl IntoIterator<Item = DocumentId>) -> Reach {
+    /// The modules that hold these files and, unless the depth ends there, all that call them.
+    pub fn reach(&self, documents: impl IntoIterator<Item = DocumentId>, depth: Depth) -> Reach {
         let documents: BTreeSet<DocumentId> = documents.into_iter().collect();
         let mut is_reached: Vec<Vec<bool>> = self.groups.iter().map(|it| vec![false; it.members.len()]).collect();
         for holder in documents.into_iter().flat_map(|id| &self.documents[id].holders) {
@@ -63,7 +73,8 @@ impl<'b, 'a> Bench<'b, 'a> {
         let spread = |(group, mut is_reached): (&&Group, Vec<bool>)| {
             let reaches = |id: &ModuleId| {
                 let unit = group.program.unit(*id);
-                is_reached[id.index()] |= unit.called_modules().any(|callee| is_reached[callee.index()]);
+                is_reached[id.index()] |=
+                    depth != Depth::Holders && unit.called_modules().any(|callee| is_reached[callee.index()]);
                 is_reached[id.index()] && unit.ownership == Ownership::Local
             };
             group.program.ids().filter(reaches).collect()
@@ -78,7 +89,7 @@ impl<'b, 'a> Bench<'b, 'a> {
     }
 
     /// `None` if the result does not parse, or cannot be analysed as fully as the original.
-    pub fn edit(&self, candidates: &[&Candidate]) -> Option<Edited<'a>> {
+    pub fn edit(&self, candidates: &[&Candidate], reach: &Reach) -> Option<Edited<'a>> {
         let mut splices = Splices::new();
         for distinct in candidates.iter().map(|it| &it.splices).collect::<BTreeSet<_>>() {
             distinct.iter().for_each(|(id, own)| splices.entry(*id).or_default().extend_from_slice(own));
@@ -86,11 +97,15 @@ impl<'b, 'a> Bench<'b, 'a> {
         splices.values_mut().for_each(|it| it.sort_by_key(|splice| splice.span));
         let splices = self.finish(&splices)?;
         let files = self.parse(&splices)?;
-        let groups = (0..self.groups.len()).map(|index| self.with_files(index, &files)).collect::<Option<Vec<_>>>()?;
-        // A value that has become sensitive would stand in the patch.
+        let groups = reach
+            .iter()
+            .enumerate()
+            .map(|(index, modules)| self.with_files(index, &files, modules))
+            .collect::<Option<Vec<_>>>()?;
+        // A value that is sensitive only before or only after would stand in the patch.
         let secrets = |group: &Group, it: &Holder| secrets_in(&group.program, it.module, it.file).len();
-        let adds_secret = |it: &Holder| secrets(&groups[it.group], it) > secrets(self.groups[it.group], it);
-        (!files.iter().any(|(holder, _)| adds_secret(holder))).then_some(Edited { groups, splices })
+        let changes_secrets = |it: &Holder| secrets(&groups[it.group], it) != secrets(self.groups[it.group], it);
+        (!files.iter().any(|(holder, _)| changes_secrets(holder))).then_some(Edited { groups, splices })
     }
 
     fn parse(&self, splices: &Splices) -> Option<Vec<(Holder, Arc<SourceFile>)>> {
@@ -106,7 +121,7 @@ impl<'b, 'a> Bench<'b, 'a> {
         holders.into_par_iter().map(parse).collect()
     }
 
-    fn with_files(&self, index: usize, files: &[(Holder, Arc<SourceFile>)]) -> Option<Group<'a>> {
+    fn with_files(&self, index: usize, files: &[(Holder, Arc<SourceFile>)], reach: &[ModuleId]) -> Option<Group<'a>> {
         let old = self.groups[index];
         let mut own: Vec<_> = files.iter().filter(|(holder, _)| holder.group == index).collect();
         own.sort_by_key(|(holder, _)| holder.module);
@@ -122,10 +137,15 @@ impl<'b, 'a> Bench<'b, 'a> {
         let environment = Environment::new(checker.files, checker.settings.schemas(), checker.settings.root());
         let new =
             Group { checker, program: old.program.with_modules(environment, &modules?), members: old.members.clone() };
-        let errors = new.analyse_where(|id| old.program.analysis(id).is_some());
+        let mut is_needed = vec![false; new.members.len()];
+        reach.iter().for_each(|id| is_needed[id.index()] = true);
+        for id in new.program.ids().rev() {
+            new.program.unit(id).called_modules().for_each(|callee| is_needed[callee.index()] |= is_needed[id.index()]);
+        }
+        let errors = new.analyse_where(|id| is_needed[id.index()] && old.program.analysis(id).is_some());
         // Past a limit, a finding may be gone only because nobody looked.
         let is_limited = |group: &Group, id| group.program.analysis(id).is_none_or(|it| it.gaps.has_hit_limit);
-        let is_less_checked = new.program.ids().any(|id| is_limited(&new, id) && !is_limited(old, id));
+        let is_less_checked = reach.iter().any(|id| is_limited(&new, *id) && !is_limited(old, *id));
         (errors.is_empty() && !is_less_checked).then_some(new)
     }
 }

@@ -110,6 +110,7 @@ impl Document {
         }
         let mut secrets: Vec<Span> =
             holders.iter().flat_map(|it| secrets_in(&groups[it.group].program, it.module, it.file)).collect();
+        secrets.retain(|it| it.start < it.end);
         join_touching(&mut secrets);
         let layout = (source.kind == FileKind::Native).then(|| Layout::new(&source.text));
         Some(Document { path, source, holders, secrets, layout })
@@ -148,7 +149,7 @@ impl Document {
         (!splices.iter().any(is_harmful)).then_some(splices)
     }
 
-    /// A patch shows whole lines.
+    /// A patch shows whole lines, and `git apply` needs one more after them.
     fn is_beside_secret(&self, splice: &Splice) -> bool {
         if self.secrets.is_empty() {
             return false;
@@ -159,7 +160,7 @@ impl Document {
         let is_line_start = |text: &str| text.is_empty() || text.ends_with('\n');
         let spares_next_line = is_line_start(&self.source.text[..splice.span.end as usize])
             && is_line_start(if splice.text.is_empty() { before } else { &splice.text });
-        let rest = if spares_next_line { 0 } else { after.find('\n').map_or(after.len(), |it| it + 1) };
+        let rest: usize = after.split_inclusive('\n').take(if spares_next_line { 1 } else { 2 }).map(str::len).sum();
         !overlapping(&self.secrets, Span::new(start, splice.span.end as usize + rest)).is_empty()
     }
 

@@ -5,6 +5,7 @@
 //! [`run`] applies as many as also hold together, and starts over on the result.
 
 mod bench;
+mod blame;
 mod candidate;
 mod document;
 mod layout;
@@ -46,10 +47,15 @@ pub struct FileChange {
     pub path: PathBuf,
     pub before: Vec<u8>,
     pub after: Vec<u8>,
-    /// The sensitive values in `before`.
-    secrets: Vec<Span>,
+    secrets: Vec<Secret>,
     /// The same for all files that share a fix.
     set: usize,
+}
+
+/// A sensitive value. No fix changes its lines, but they may move.
+struct Secret {
+    before: Span,
+    start_after: usize,
 }
 
 /// Leaves each finding with its first repair that holds, or with none.

@@ -1,5 +1,6 @@
 //! Changes as a unified diff.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
@@ -37,6 +38,8 @@ struct Comparison<'a> {
     new: Vec<&'a [u8]>,
     /// By old line.
     is_secret: Vec<bool>,
+    /// The new place of each line with a secret, and of the line above it. The shortest diff might move them.
+    pinned: BTreeMap<usize, usize>,
 }
 
 /// Old lines, and the new ones that take their place.
@@ -48,20 +51,27 @@ struct Difference {
 impl<'a> Comparison<'a> {
     fn new(change: &'a FileChange) -> Self {
         let lines = |text: &'a [u8]| text.split_inclusive(|byte| *byte == b'\n').collect::<Vec<_>>();
-        let old = lines(&change.before);
-        let ends: Vec<usize> = memchr::memchr_iter(b'\n', &change.before).collect();
-        let line_at = |offset: u32| ends.partition_point(|end| *end < offset as usize);
-        let mut is_secret = vec![false; ends.len() + 1];
-        change.secrets.iter().for_each(|span| is_secret[line_at(span.start)..=line_at(span.end)].fill(true));
-        Comparison { old, new: lines(&change.after), is_secret }
+        let (old, new) = (lines(&change.before), lines(&change.after));
+        let [old_ends, new_ends] =
+            [&change.before, &change.after].map(|it| memchr::memchr_iter(b'\n', it).collect::<Vec<_>>());
+        let line_at = |ends: &[usize], offset: usize| ends.partition_point(|end| *end < offset);
+        let (mut is_secret, mut pinned) = (vec![false; old_ends.len() + 1], BTreeMap::new());
+        for secret in &change.secrets {
+            let [first, last] = [secret.before.start, secret.before.end - 1].map(|it| line_at(&old_ends, it as usize));
+            is_secret[first..=last].fill(true);
+            let moved = line_at(&new_ends, secret.start_after);
+            let above = usize::from(first > 0 && moved > 0 && old[first - 1] == new[moved - 1]);
+            pinned.extend((first - above..=last).zip(moved - above..));
+        }
+        Comparison { old, new, is_secret, pinned }
     }
 
-    /// No fix touches a line with a secret, so those pair up in order, and only what lies between them is compared.
     fn differences(&self) -> Vec<Difference> {
         let (mut differences, mut old_start, mut new_start) = (Vec::new(), 0, 0);
-        for old_end in (0..=self.old.len()).filter(|line| *line == self.old.len() || self.is_secret[*line]) {
-            let new_end = (new_start..self.new.len()).find(|line| self.new.get(*line) == self.old.get(old_end));
-            let new_end = new_end.unwrap_or(self.new.len());
+        for (&old_end, &new_end) in self.pinned.iter().chain([(&self.old.len(), &self.new.len())]) {
+            if new_end < new_start || self.old.get(old_end) != self.new.get(new_end) {
+                continue;
+            }
             let (old, new) = (&self.old[old_start..old_end], &self.new[new_start..new_end]);
             for operation in capture_diff_slices(Algorithm::Patience, old, new) {
                 let (old, new) = (
@@ -71,7 +81,7 @@ impl<'a> Comparison<'a> {
                 (old_start, new_start) = (old.end, new.end);
                 differences.extend((operation.tag() != DiffTag::Equal).then_some(Difference { old, new }));
             }
-            (old_start, new_start) = (old_end + 1, self.new.len().min(new_end + 1));
+            (old_start, new_start) = (old_end + 1, new_end + 1);
         }
         differences
     }
@@ -90,7 +100,7 @@ impl<'a> Comparison<'a> {
         let below = self.is_secret[last.old.end..].iter().take(CONTEXT_LINES).position(|it| *it);
         // `patch` takes uneven context to mean an end of the file, so both sides are cut alike.
         let context = above.into_iter().chain(below).min().unwrap_or(CONTEXT_LINES);
-        let after = if below == Some(0) { 0 } else { context.max(1) }.min(self.old.len() - last.old.end);
+        let after = context.max(1).min(below.unwrap_or(CONTEXT_LINES)).min(self.old.len() - last.old.end);
         let before = context.min(first.old.start);
         let (old, new) =
             (first.old.start - before..last.old.end + after, first.new.start - before..last.new.end + after);

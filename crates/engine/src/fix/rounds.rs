@@ -13,7 +13,7 @@ use super::scope::{Scope, scopes};
 use super::search::{Budget, best_repairs, together};
 use super::splice::apply;
 use super::write::{CHANGED_MEANWHILE, unfixed};
-use super::{FileChange, Outcome, offer, repairs_of};
+use super::{FileChange, Outcome, Secret, offer, repairs_of};
 use crate::check::{Checker, Request, guarded};
 use crate::diagnostic::{Diagnostic, FixState, Safety};
 use crate::group::Group;
@@ -158,6 +158,13 @@ impl Applied {
         for (document, splices) in documents() {
             if let Some(change) = self.changes.get_mut(&document.path) {
                 change.after = apply(&change.after, document.whole(), splices);
+                let (mut splices, mut shift) = (splices.iter().peekable(), 0);
+                for secret in &mut change.secrets {
+                    while let Some(splice) = splices.next_if(|it| it.span.end as usize <= secret.start_after) {
+                        shift += splice.growth();
+                    }
+                    secret.start_after = secret.start_after.saturating_add_signed(shift as isize);
+                }
             }
         }
         Ok(())
@@ -174,7 +181,7 @@ fn unchanged(files: &dyn Files, document: &Document) -> Result<FileChange, RunEr
         path: document.path.clone(),
         after: before.clone(),
         before,
-        secrets: document.secrets.clone(),
+        secrets: document.secrets.iter().map(|it| Secret { before: *it, start_after: it.start as usize }).collect(),
         set: 0,
     })
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::bench::{Bench, Edited};
-use super::candidate::{Candidate, Kind, independent};
+use super::bench::{Bench, Depth, Edited};
+use super::candidate::{Candidate, independent};
 use super::document::{DocumentId, Holder};
 use super::verdict::{Before, Verdict};
 use crate::selection::Sets;
@@ -28,20 +28,43 @@ impl Budget {
     pub const FIXING: Budget = Budget { times: 24, extra_bytes: 4 << 20 };
 }
 
+/// A finding, and the first of its repairs that is yet to be tried.
+#[derive(Clone, Copy)]
+struct Attempt {
+    finding: usize,
+    rank: usize,
+}
+
 /// For each finding that has one, the first repair that holds.
 pub(super) fn best_repairs(bench: &Bench, budget: Budget) -> Vec<Candidate> {
-    let search = |findings: Vec<usize>| {
-        let pending: Vec<Candidate> =
-            findings.into_par_iter().filter_map(|it| Candidate::first(bench, it, 0)).collect();
-        if pending.is_empty() {
-            return Vec::new();
-        }
-        let mut trials = Trials::new(bench, pending.iter().map(|it| it.finding).collect(), budget);
-        let held = trials.each_alone(pending);
-        trials.without_harmful_removals(held)
-    };
-    let mut held: Vec<Candidate> = clusters(bench).into_par_iter().with_max_len(1).flat_map_iter(search).collect();
+    let attempts = (0..bench.findings.len()).map(|finding| Attempt { finding, rank: 0 }).collect();
+    let clusters = clusters(bench, attempts, Depth::Callers).into_par_iter().with_max_len(1);
+    let mut held: Vec<Candidate> = clusters.flat_map_iter(|attempts| search(bench, attempts, budget)).collect();
     held.sort_by_key(|it| (it.kind, position(bench, it.finding)));
+    held
+}
+
+/// Most repairs that fail do so in their own module, so the callers, which cost more, see only the others.
+fn search(bench: &Bench, mut attempts: Vec<Attempt>, budget: Budget) -> Vec<Candidate> {
+    let screen = |attempts: Vec<Attempt>| {
+        let pending: Vec<_> =
+            attempts.par_iter().filter_map(|it| Candidate::first(bench, it.finding, it.rank)).collect();
+        Trials::new(bench, pending.iter(), Depth::Holders, budget).each_alone(pending).0
+    };
+    let has_no_caller = |it: &Candidate| {
+        let reach = |depth| bench.reach(it.splices.keys().copied(), depth);
+        reach(Depth::Holders) == reach(Depth::Callers)
+    };
+    let (mut held, mut with_callers) = (Vec::new(), None);
+    while !attempts.is_empty() {
+        let clusters = clusters(bench, attempts, Depth::Holders).into_par_iter().with_max_len(1);
+        let (done, mut called): (Vec<_>, Vec<_>) = clusters.flat_map_iter(screen).partition(has_no_caller);
+        called.sort_by_key(|it| position(bench, it.finding));
+        let trials = with_callers.get_or_insert_with(|| Trials::new(bench, called.iter(), Depth::Callers, budget));
+        let confirmed;
+        (confirmed, attempts) = trials.each_alone(called);
+        held.extend(done.into_iter().chain(confirmed));
+    }
     held
 }
 
@@ -51,13 +74,24 @@ pub(super) fn together<'c, 'a>(
     candidates: Vec<&'c Candidate>,
 ) -> Option<(Vec<&'c Candidate>, Edited<'a>)> {
     let candidates = independent(candidates).0;
-    if candidates.is_empty() {
-        return None;
+    let mut trials = Trials::new(bench, candidates.iter().copied(), Depth::Everything, Budget::FIXING);
+    let (mut taken, mut result, mut sets) = (Vec::new(), None, vec![candidates]);
+    while let Some(mut set) = sets.pop().filter(|set| !set.is_empty()) {
+        let Some((verdict, edited)) = trials.run(&[&taken[..], &set].concat()) else { break };
+        let is_suspect =
+            |it: &&Candidate| verdict.failed.contains(&it.finding) || verdict.better_apart.contains(&it.finding);
+        if verdict.holds() {
+            taken.append(&mut set);
+            result = edited;
+        } else if set.iter().any(is_suspect) && !set.iter().all(is_suspect) {
+            // They get another turn in the next round.
+            set.retain(|it| !is_suspect(it));
+            sets.push(set);
+        } else if set.len() > 1 {
+            sets.extend([set.split_off(set.len() / 2), set]);
+        }
     }
-    let mut trials = Trials::new(bench, candidates.iter().map(|it| it.finding).collect(), Budget::FIXING);
-    let mut taken = Vec::new();
-    let edited = trials.extend(&mut taken, &candidates)?;
-    Some((taken, edited))
+    Some((taken, result?))
 }
 
 /// An order that does not depend on which other modules are loaded.
@@ -73,114 +107,94 @@ fn edited_documents(bench: &Bench, finding: usize) -> impl Iterator<Item = Docum
     edits.filter_map(|(location, _)| bench.documents.find(Holder::of(0, *location)))
 }
 
-/// The findings that have repairs, in sets of which no two affect the same module.
-fn clusters(bench: &Bench) -> Vec<Vec<usize>> {
-    let mut sets = Sets::default();
-    let mut seen = FxHashSet::default();
-    let mut anchors: Vec<(usize, &Path)> = Vec::new();
-    for finding in 0..bench.findings.len() {
-        let Some(first) = edited_documents(bench, finding).next() else { continue };
+/// The attempts that edit something, in sets of which no two reach the same module.
+fn clusters(bench: &Bench, attempts: Vec<Attempt>, depth: Depth) -> Vec<Vec<Attempt>> {
+    let (mut sets, mut seen) = (Sets::default(), FxHashSet::default());
+    let mut anchors: Vec<(Attempt, &Path)> = Vec::new();
+    for attempt in attempts {
+        let Some(first) = edited_documents(bench, attempt.finding).next() else { continue };
         let anchor = &bench.documents[first].path;
-        for id in edited_documents(bench, finding) {
+        for id in edited_documents(bench, attempt.finding) {
             sets.unite(anchor, &bench.documents[id].path);
-            for (group, modules) in
-                bench.groups.iter().zip(seen.insert(id).then(|| bench.reach([id])).unwrap_or_default())
-            {
+            let reach = if seen.insert(id) { bench.reach([id], depth) } else { Vec::new() };
+            for (group, modules) in bench.groups.iter().zip(reach) {
                 modules.into_iter().for_each(|module| sets.unite(anchor, &group.program.module(module).directory));
             }
         }
-        anchors.push((finding, anchor));
+        anchors.push((attempt, anchor));
     }
-    anchors.sort_by_key(|(finding, _)| position(bench, *finding));
-    let mut clusters: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
-    for (finding, anchor) in anchors {
+    anchors.sort_by_key(|(attempt, _)| position(bench, attempt.finding));
+    let mut clusters: FxHashMap<usize, Vec<Attempt>> = FxHashMap::default();
+    for (attempt, anchor) in anchors {
         let cluster = clusters.entry(sets.find(anchor)).or_default();
-        cluster.extend((cluster.len() < MAX_FINDINGS).then_some(finding));
+        cluster.extend((cluster.len() < MAX_FINDINGS).then_some(attempt));
     }
     clusters.into_values().collect()
 }
 
 struct Trials<'t, 'a> {
     bench: &'t Bench<'t, 'a>,
+    depth: Depth,
     before: Before,
     bytes_left: usize,
 }
 
 impl<'t, 'a> Trials<'t, 'a> {
-    fn new(bench: &'t Bench<'t, 'a>, findings: Vec<usize>, budget: Budget) -> Self {
-        let reach = bench.reach(findings.iter().flat_map(|it| edited_documents(bench, *it)));
+    /// For these candidates, and the other repairs of their findings.
+    fn new<'c>(
+        bench: &'t Bench<'t, 'a>,
+        candidates: impl Iterator<Item = &'c Candidate>,
+        depth: Depth,
+        budget: Budget,
+    ) -> Self {
+        let findings: Vec<usize> = candidates.map(|it| it.finding).collect();
+        let reach = bench.reach(findings.iter().flat_map(|it| edited_documents(bench, *it)), depth);
         let bytes_left = budget.times * bench.bytes(&reach) + budget.extra_bytes;
-        Trials { bench, before: Before::new(bench, &reach, findings.into_iter()), bytes_left }
+        Trials { bench, depth, before: Before::new(bench, &reach, depth, findings.into_iter()), bytes_left }
     }
 
     /// `None` once the budget is spent.
     fn run(&mut self, candidates: &[&Candidate]) -> Option<(Verdict, Option<Edited<'a>>)> {
-        let reach = self.bench.reach(candidates.iter().flat_map(|it| it.splices.keys().copied()));
+        let reach = self.bench.reach(candidates.iter().flat_map(|it| it.splices.keys().copied()), self.depth);
         self.bytes_left = self.bytes_left.checked_sub(self.bench.bytes(&reach).max(MIN_TRIAL_BYTES))?;
-        let edited = self.bench.edit(candidates);
+        let edited = self.bench.edit(candidates, &reach);
         let compare = |edited| self.before.compare(self.bench, &reach, candidates, edited);
         Some((edited.as_ref().map_or_else(|| Verdict { is_worse: true, ..Verdict::default() }, compare), edited))
     }
 
-    /// Tries independent candidates at once, and halves a set only when a new finding cannot be laid to any of them.
-    fn each_alone(&mut self, mut pending: Vec<Candidate>) -> Vec<Candidate> {
-        let (mut held, mut halves) = (Vec::new(), Vec::new());
-        while let Some(mut set) = halves.pop().or_else(|| next_set(&mut pending)) {
+    /// Tries independent candidates at once, and splits a set only when a new finding cannot be laid to one of them.
+    /// Returns those that hold, and the next repairs of the others if these must be screened first.
+    fn each_alone(&mut self, mut pending: Vec<Candidate>) -> (Vec<Candidate>, Vec<Attempt>) {
+        let (mut held, mut parts, mut unscreened) = (Vec::new(), Vec::new(), Vec::new());
+        while let Some(mut set) = parts.pop().or_else(|| next_set(&mut pending)) {
             let Some((verdict, _)) = self.run(&set.iter().collect::<Vec<_>>()) else { break };
             let is_one_edit = set.iter().all(|it| it.splices == set[0].splices);
-            let has_failed = |it: &mut Candidate| {
-                verdict.unmended.contains(&it.finding)
-                    || verdict.blamed.contains(&it.finding)
-                    || verdict.is_worse && is_one_edit
-            };
-            let failed: Vec<Candidate> = set.extract_if(.., has_failed).collect();
-            match verdict.is_worse {
-                false => held.append(&mut set),
-                true if failed.is_empty() => halves.extend([set.split_off(set.len() / 2), set]),
-                true => pending.append(&mut set),
+            let failed =
+                set.extract_if(.., |it| verdict.failed.contains(&it.finding) || verdict.is_worse && is_one_edit);
+            let next: Vec<Attempt> = failed.map(|it| Attempt { finding: it.finding, rank: it.rank + 1 }).collect();
+            let is_apart = |it: &Candidate| verdict.better_apart.contains(&it.finding);
+            if !verdict.is_worse {
+                held.append(&mut set);
+            } else if set.iter().any(is_apart) && !set.iter().all(is_apart) {
+                parts.extend([set.extract_if(.., |it| is_apart(it)).collect(), set]);
+            } else if next.is_empty() {
+                parts.extend([set.split_off(set.len() / 2), set]);
+            } else {
+                pending.append(&mut set);
             }
-            pending.extend(failed.iter().filter_map(|it| Candidate::first(self.bench, it.finding, it.rank + 1)));
-        }
-        held
-    }
-
-    /// A declaration may look unused only because its one use is misspelt. It stays if a correction needs it.
-    fn without_harmful_removals(&mut self, mut held: Vec<Candidate>) -> Vec<Candidate> {
-        held.sort_by_key(|it| it.kind);
-        let relevant = independent(held.iter().filter(|it| it.kind != Kind::Restyling).collect()).0;
-        let (mut taken, removals): (Vec<&Candidate>, Vec<&Candidate>) =
-            relevant.into_iter().partition(|it| it.kind == Kind::Correction);
-        if taken.is_empty() || removals.is_empty() {
-            return held;
-        }
-        self.extend(&mut taken, &removals);
-        let taken: FxHashSet<usize> = taken.iter().map(|it| it.finding).collect();
-        let harmful: FxHashSet<usize> = removals.iter().map(|it| it.finding).filter(|it| !taken.contains(it)).collect();
-        held.retain(|it| !harmful.contains(&it.finding));
-        held
-    }
-
-    /// Adds those of `more` that hold along with `taken`. Returns the result of all, if any was added.
-    fn extend<'c>(&mut self, taken: &mut Vec<&'c Candidate>, more: &[&'c Candidate]) -> Option<Edited<'a>> {
-        let (mut result, mut sets) = (None, vec![more]);
-        while let Some(set) = sets.pop() {
-            let Some((verdict, edited)) = self.run(&[taken, set].concat()) else { break };
-            if verdict.holds() {
-                taken.extend(set);
-                result = edited;
-            } else if set.len() > 1 {
-                let (first, second) = set.split_at(set.len() / 2);
-                sets.extend([second, first]);
+            match self.depth {
+                Depth::Holders => {
+                    pending.extend(next.iter().filter_map(|it| Candidate::first(self.bench, it.finding, it.rank)))
+                }
+                Depth::Callers | Depth::Everything => unscreened.extend(next),
             }
         }
-        result
+        (held, unscreened)
     }
 }
 
-/// Removals are tried apart, since what they break shows up in someone else's edit.
 fn next_set(pending: &mut Vec<Candidate>) -> Option<Vec<Candidate>> {
-    let only_removals = pending.iter().all(|it| it.kind == Kind::Removal);
-    let (set, later) = independent(pending.extract_if(.., |it| only_removals || it.kind != Kind::Removal).collect());
-    pending.extend(later);
+    let set;
+    (set, *pending) = independent(std::mem::take(pending));
     (!set.is_empty()).then_some(set)
 }

@@ -4,10 +4,13 @@ use std::path::Path;
 use tflint_parser::Span;
 
 use super::splice::{Splice, apply_to_text};
-use super::{FileChange, diff, write, write_all};
+use super::{FileChange, Secret, diff, write, write_all};
 
 fn change(path: &Path, before: &str, after: &str) -> FileChange {
-    let secrets = before.match_indices("hunter2").map(|(at, it)| Span::new(at, at + it.len())).collect();
+    let places = before.match_indices("hunter2").zip(after.rmatch_indices("hunter2"));
+    let secrets = places
+        .map(|((at, it), (start_after, _))| Secret { before: Span::new(at, at + it.len()), start_after })
+        .collect();
     FileChange { path: path.to_owned(), before: before.into(), after: after.into(), secrets, set: 0 }
 }
 

@@ -1,12 +1,14 @@
 //! Compares the findings before and after some edits.
 
-use std::collections::BTreeMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_infer::ModuleId;
 use tflint_parser::Span;
 
-use super::bench::{Bench, Edited, Reach};
+use super::bench::{Bench, Depth, Edited, Reach};
+use super::blame::Suspects;
 use super::candidate::{Candidate, is_about_style};
 use super::document::{DocumentId, Holder, join_touching};
 use super::splice::Splice;
@@ -21,15 +23,16 @@ pub(super) struct Before {
     /// Each with the finding on the bench that it is, if any.
     marks: Vec<(Mark, Option<usize>)>,
     errors: usize,
+    depth: Depth,
 }
 
 /// The findings on the bench that the candidates were tried for, by how they fared.
 #[derive(Default)]
 pub(super) struct Verdict {
-    /// Still there.
-    pub unmended: FxHashSet<usize>,
-    /// A new finding points at its edit, and at no other.
-    pub blamed: FxHashSet<usize>,
+    /// It is still there, or a new finding is laid to its edit and to no other.
+    pub failed: FxHashSet<usize>,
+    /// One of several whose edits may cause a new finding only together.
+    pub better_apart: FxHashSet<usize>,
     /// There is a new finding, or the result could not be checked.
     pub is_worse: bool,
 }
@@ -56,7 +59,7 @@ enum Tally {
 
 impl Before {
     /// `subjects` are the findings on the bench that will be tried.
-    pub fn new(bench: &Bench, reach: &Reach, subjects: impl Iterator<Item = usize>) -> Before {
+    pub fn new(bench: &Bench, reach: &Reach, depth: Depth, subjects: impl Iterator<Item = usize>) -> Before {
         let mut paths = FxHashMap::default();
         let mut real_path = |group: usize, location: Location| {
             let known = paths.entry(Holder::of(group, location));
@@ -69,7 +72,7 @@ impl Before {
         }
         let rules: FxHashSet<&str> = by_place.keys().map(|(rule, ..)| *rule).collect();
         let mut marks = Vec::new();
-        let errors = survey(bench.groups, reach, &mut |mark, finding| {
+        let errors = survey(bench.groups, reach, depth, &mut |mark, finding| {
             let is_wanted = mark.tally == Tally::Any && rules.contains(mark.rule);
             let place = is_wanted.then(|| (mark.rule, mark.span, real_path(mark.holder.group, finding.draft.location)));
             let there = place.and_then(|it| by_place.get(&it)).map_or(&[][..], Vec::as_slice);
@@ -80,7 +83,7 @@ impl Before {
                 same.or(there.first().filter(|_| matches!(finding.rule.check, Check::Event(_)))).copied(),
             ));
         });
-        Before { marks, errors }
+        Before { marks, errors, depth }
     }
 
     /// `reach` is that of the candidates, and within the one that was surveyed.
@@ -97,13 +100,18 @@ impl Before {
                 None => *allowed.entry(mark).or_default() += 1,
             }
         }
-        let mut verdict = Verdict::default();
-        let errors = survey(&edited.groups.iter().collect::<Vec<_>>(), reach, &mut |mark, finding| {
+        let (mut verdict, suspects) = (Verdict::default(), LazyCell::new(|| Suspects::new(bench, candidates)));
+        let errors = survey(&edited.groups.iter().collect::<Vec<_>>(), reach, self.depth, &mut |mark, finding| {
             let mark = Mark { span: zones_of(mark.holder).map_or(mark.span, |(_, it)| it.of_new(mark.span)), ..mark };
+            let group = (mark.holder.group, &edited.groups[mark.holder.group]);
             if let Some(count) = allowed.get_mut(&mark).filter(|count| **count > 0) {
                 *count -= 1;
             } else if mark.tally == Tally::Any {
-                verdict.unmended.extend(due.remove(&mark).unwrap_or_default());
+                let Some(unmended) = due.remove(&mark) else { return };
+                match suspects.removing_what_it_names(group, finding) {
+                    Some(removals) => verdict.blame(removals),
+                    None => verdict.failed.extend(unmended),
+                }
             } else {
                 let in_old_text = |location: &Location| {
                     zones_of(Holder::of(mark.holder.group, *location))
@@ -111,8 +119,7 @@ impl Before {
                 };
                 let related = finding.draft.related.iter().map(|(location, _)| location);
                 let places = [&finding.draft.location].into_iter().chain(&finding.callers).chain(related);
-                verdict.blamed.extend(culprits(candidates, places.filter_map(|it| in_old_text(it))));
-                verdict.is_worse = true;
+                verdict.blame(&suspects.of(group, finding, places.filter_map(in_old_text)));
             }
         });
         verdict.is_worse |= errors > self.errors;
@@ -122,26 +129,26 @@ impl Before {
 
 impl Verdict {
     pub fn holds(&self) -> bool {
-        !self.is_worse && self.unmended.is_empty()
+        !self.is_worse && self.failed.is_empty()
+    }
+
+    fn blame(&mut self, suspects: &[&Candidate]) {
+        self.is_worse = true;
+        match suspects.iter().all(|it| it.splices == suspects[0].splices) {
+            true => self.failed.extend(suspects.iter().map(|it| it.finding)),
+            false => self.better_apart.extend(suspects.last().map(|it| it.finding)),
+        }
     }
 }
 
-/// The findings whose edit lies at the first of these places that has any, unless different edits lie there.
-fn culprits(candidates: &[&Candidate], places: impl Iterator<Item = (DocumentId, Span)>) -> Vec<usize> {
-    let at = |(id, span): (DocumentId, Span)| -> Vec<&&Candidate> {
-        let meets = |(own, claim): (DocumentId, Span)| own == id && claim.start < span.end && span.start < claim.end;
-        candidates.iter().filter(|it| it.claims().any(meets)).collect()
-    };
-    let found = places.map(at).find(|found| !found.is_empty());
-    let found = found.filter(|found| found.iter().all(|it| it.splices == found[0].splices));
-    found.into_iter().flatten().map(|it| it.finding).collect()
-}
-
 /// Visits each finding of these modules once for each tally that it counts in. Returns how many rules failed.
-fn survey(groups: &[&Group], reach: &Reach, visit: &mut dyn FnMut(Mark, &Finding)) -> usize {
+fn survey(groups: &[&Group], reach: &Reach, depth: Depth, visit: &mut dyn FnMut(Mark, &Finding)) -> usize {
     let mut failures = 0;
     for (index, (group, modules)) in groups.iter().zip(reach).enumerate() {
         let mut count = |tally, finding: &Finding| {
+            if depth == Depth::Callers && finding.rule.style().is_some() {
+                return;
+            }
             let (holder, span) = (Holder::of(index, finding.draft.location), finding.draft.location.place.span);
             visit(Mark { tally, rule: finding.rule.name, checked: finding.checked, holder, span }, finding);
         };
@@ -153,7 +160,9 @@ fn survey(groups: &[&Group], reach: &Reach, visit: &mut dyn FnMut(Mark, &Finding
             let reached = levels.filter(|level| *level <= finding.severity && !is_about_style(finding));
             reached.for_each(|level| count(Tally::AtLeast(level), finding));
         }
-        crate::suppress::apply(group, &mut findings);
+        let mentioned = findings.iter().flat_map(|it| it.callers.iter().chain([&it.draft.location]));
+        let commenting: BTreeSet<ModuleId> = mentioned.map(|it| it.module).chain(modules.iter().copied()).collect();
+        crate::suppress::apply_in(group, commenting.into_iter(), &mut findings);
         findings.retain(|finding| modules.binary_search(&finding.checked).is_ok());
         for finding in findings.into_iter().filter_map(|finding| group.with_configured_level(finding)) {
             if matches!(finding.rule.check, Check::UnusedIgnore) {

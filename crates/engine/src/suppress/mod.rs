@@ -40,7 +40,12 @@ struct Suppressor<'a> {
 
 /// Drops the findings that a comment hides, and adds one for each comment that hides nothing.
 pub(crate) fn apply(group: &Group, findings: &mut Vec<Finding>) {
-    let mut suppressor = Suppressor::new(group);
+    apply_in(group, group.program.ids(), findings);
+}
+
+/// The same, with the comments of these modules alone.
+pub(crate) fn apply_in(group: &Group, modules: impl Iterator<Item = ModuleId>, findings: &mut Vec<Finding>) {
+    let mut suppressor = Suppressor::new(group, modules);
     if !suppressor.files.is_empty() {
         findings.retain(|finding| !suppressor.hides(finding));
         findings.extend(suppressor.unused().into_iter().filter(|finding| !suppressor.hides(finding)));
@@ -48,8 +53,8 @@ pub(crate) fn apply(group: &Group, findings: &mut Vec<Finding>) {
 }
 
 impl<'a> Suppressor<'a> {
-    fn new(group: &'a Group<'a>) -> Self {
-        let own = group.program.ids().filter(|id| group.program.unit(*id).ownership == Ownership::Local);
+    fn new(group: &'a Group<'a>, modules: impl Iterator<Item = ModuleId>) -> Self {
+        let own = modules.filter(|id| group.program.unit(*id).ownership == Ownership::Local);
         let files = own.flat_map(|module| group.program.module(module).file_ids().map(move |id| (module, id)));
         Suppressor {
             group,
