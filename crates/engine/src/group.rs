@@ -52,7 +52,9 @@ impl Group<'_> {
             |id: &ModuleId| guarded(&self.program.module(*id).directory, || _ = self.program.analyse(*id)).err();
         levels
             .iter()
-            .flat_map(|level| level.par_iter().with_max_len(1).filter(|id| is_wanted(**id)).filter_map(analyse).collect::<Vec<_>>())
+            .flat_map(|level| {
+                level.par_iter().with_max_len(1).filter(|id| is_wanted(**id)).filter_map(analyse).collect::<Vec<_>>()
+            })
             .collect()
     }
 
@@ -62,7 +64,12 @@ impl Group<'_> {
     }
 
     /// What checking these modules finds, narrowed to the findings at wanted locations.
-    pub(crate) fn report_on(&self, checked: &[ModuleId], fixes: FixSearch, is_wanted: impl Fn(Location) -> bool) -> Report {
+    pub(crate) fn report_on(
+        &self,
+        checked: &[ModuleId],
+        fixes: FixSearch,
+        is_wanted: impl Fn(Location) -> bool,
+    ) -> Report {
         let (mut findings, errors) = self.shown_findings(checked);
         findings.retain(|finding| is_wanted(finding.draft.location));
         match fixes {

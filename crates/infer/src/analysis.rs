@@ -11,7 +11,7 @@ use tflint_types::{Class, Marks, Type, Value};
 use crate::eval::{Evaluator, Raised};
 use crate::event::{Circumstance, Event, Evidence, Input, InputSource};
 use crate::findings::{Caused, Key, for_any_input, for_particular_inputs, is_assertion, key_of};
-use crate::instance::{CallDepth, Instance, Receiver, Run, Values, evaluate, outputs_object};
+use crate::instance::{CallDepth, Calls, Instance, Receiver, Run, Values, evaluate, outputs_object};
 use crate::plan::{Node, NodeId, Plan};
 use crate::problem::{Giver, Problem, VariableRef};
 use crate::program::{Callee, Ownership, Program};
@@ -36,6 +36,8 @@ pub struct Analysis {
     with_values: Option<Values>,
     pub(crate) outputs: Value,
     pub(crate) evidence_at: FxHashMap<Key, Evidence>,
+    /// Kept so that an edit to one callee does not evaluate the others again.
+    pub(crate) calls: Calls,
 }
 
 /// What could not be checked.
@@ -172,6 +174,7 @@ impl<'p> Analyser<'p> {
             with_defaults: Vec::new(),
             with_values: None,
             evidence_at: FxHashMap::default(),
+            calls: Calls::default(),
         };
         let mut analyser =
             Analyser { run, id, module, analysis, default_losses, first_for_input: FxHashMap::default() };
@@ -453,6 +456,9 @@ impl<'p> Analyser<'p> {
             providers: names.into_iter().filter_map(|name| program.provider(self.id, name).err()).collect(),
             has_hit_limit: self.run.has_hit_limit || !self.run.has_fuel(),
         };
+        if !self.analysis.gaps.has_hit_limit {
+            self.analysis.calls = self.run.memo;
+        }
         self.analysis
     }
 }

@@ -10,6 +10,7 @@ use tflint_schemas::Provider;
 use crate::analysis::{Analysis, analyse, is_placeholder};
 use crate::environment::Environment;
 use crate::event::{Circumstance, Event, Evidence, Input, InputSource};
+use crate::instance::{Bindings, CallResult};
 use crate::problem::Problem;
 use crate::providers::{self, Trust};
 use crate::site::ModuleId;
@@ -50,9 +51,15 @@ pub struct Program<'a> {
     pub environment: Environment<'a>,
     units: Vec<Unit>,
     analyses: Vec<OnceLock<Arc<Analysis>>>,
-
+    /// By module, the analysis that [`Program::with_modules`] made stale. Empty for a program made otherwise.
+    earlier: Vec<Earlier>,
     /// By module, the providers that it or a caller pins to a version that our schema does not describe.
     distant_providers: Vec<Vec<String>>,
+}
+
+enum Earlier {
+    StillHolds,
+    Stale(Option<Arc<Analysis>>),
 }
 
 impl<'a> Program<'a> {
@@ -73,7 +80,7 @@ impl<'a> Program<'a> {
             distant_providers[index] = distant;
         }
         let analyses = units.iter().map(|_| OnceLock::new()).collect();
-        Program { environment, units, analyses, distant_providers }
+        Program { environment, units, analyses, earlier: Vec::new(), distant_providers }
     }
 
     /// The same program with some modules replaced. Analyses that do not depend on them are kept.
@@ -87,11 +94,24 @@ impl<'a> Program<'a> {
         for (index, unit) in units.iter().enumerate() {
             is_stale[index] = is_stale[index] || unit.called_modules().any(|callee| is_stale[callee.index()]);
         }
-        let kept = |(analysis, is_stale): (&OnceLock<Arc<Analysis>>, bool)| {
-            if is_stale { OnceLock::new() } else { analysis.clone() }
+        let kept = |(analysis, is_stale): (&OnceLock<Arc<Analysis>>, bool)| match is_stale {
+            true => (OnceLock::new(), Earlier::Stale(analysis.get().cloned())),
+            false => (analysis.clone(), Earlier::StillHolds),
         };
-        let analyses = self.analyses.iter().zip(is_stale).map(kept).collect();
-        Program { environment, units, analyses, distant_providers: self.distant_providers.clone() }
+        let (analyses, earlier) = self.analyses.iter().zip(is_stale).map(kept).unzip();
+        Program { environment, units, analyses, earlier, distant_providers: self.distant_providers.clone() }
+    }
+
+    /// What a call gave in the stale analysis of `root`, if neither the callee nor the arguments have changed since.
+    pub(crate) fn earlier_call(&self, root: ModuleId, call: &(ModuleId, Bindings)) -> Option<&Arc<CallResult>> {
+        let (Earlier::Stale(Some(analysis)), Earlier::StillHolds) =
+            (self.earlier.get(root.index())?, &self.earlier[call.0.index()])
+        else {
+            return None;
+        };
+        let ((_, arguments), result) = analysis.calls.get_key_value(call)?;
+        // The result points into the source, which an edit renumbers.
+        arguments.iter().zip(&call.1).all(|((_, old), (_, new))| old.has_same_origins(new)).then_some(result)
     }
 
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = ModuleId> + use<> {
@@ -123,7 +143,7 @@ impl<'a> Program<'a> {
     /// An event's evidence, given how the module `id` is used.
     ///
     /// A failure with an empty default only says that the variable is required in practice. That is no news if every
-    /// call sets it, or if the default is there to leave the choice to a module that it is handed to.
+    /// call sets it, if the author says so, or if the default leaves the choice to a module that it is handed to.
     pub fn evidence(&self, id: ModuleId, event: &Event) -> Evidence {
         let is_known_to_be_needed = |input: &Input| {
             let sets_it = |call: &&Call| call.arguments.iter().any(|argument| argument.name == input.variable);
@@ -142,6 +162,7 @@ impl<'a> Program<'a> {
             input.source == InputSource::Default
                 && is_placeholder(&input.value)
                 && ((is_handed_on && input.value.is_null())
+                    || is_described_as_required(module, &input.variable)
                     || (calls.peek().is_some() && calls.all(|call| sets_it(&call))))
         };
         let is_about_value = event.problem.hangs_on_value()
@@ -208,7 +229,8 @@ impl<'a> Program<'a> {
 
 impl DetachedProgram {
     pub fn attach(self, environment: Environment<'_>) -> Program<'_> {
-        Program { environment, units: self.units, analyses: self.analyses, distant_providers: self.distant_providers }
+        let DetachedProgram { units, analyses, distant_providers } = self;
+        Program { environment, units, analyses, earlier: Vec::new(), distant_providers }
     }
 }
 
@@ -219,4 +241,11 @@ impl Unit {
             _ => None,
         })
     }
+}
+
+/// As in "required if the cluster is regional".
+fn is_described_as_required(module: &Module, variable: &str) -> bool {
+    let description = module.variable_index(variable).and_then(|index| module.variables[index].description);
+    let text = description.map_or("", |it| module.text(module.place(it))).to_lowercase();
+    text.split(|it: char| !it.is_alphabetic()).any(|word| word == "required") && !text.contains("not required")
 }

@@ -147,6 +147,24 @@ impl PartialEq for Value {
 
 impl Eq for Value {}
 
+impl Value {
+    /// Whether two equal values were also made at the same places, part by part.
+    pub fn has_same_origins(&self, other: &Value) -> bool {
+        let same = |(a, b): (&Value, &Value)| a.has_same_origins(b);
+        self.origin == other.origin
+            && match (&self.shape, &other.shape) {
+                (Shape::Sequence(a), Shape::Sequence(b)) => Arc::ptr_eq(a, b) || a.parts().zip(b.parts()).all(same),
+                (Shape::Mapping(a), Shape::Mapping(b)) => {
+                    Arc::ptr_eq(a, b)
+                        || (a.fields.iter().zip(&b.fields).all(|(a, b)| a.origin == b.origin)
+                            && a.parts().zip(b.parts()).all(same))
+                }
+                (Shape::Union(a), Shape::Union(b)) => a.iter().zip(b.iter()).all(same),
+                _ => true,
+            }
+    }
+}
+
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
         /// Enough to tell values apart, without walking a large one.

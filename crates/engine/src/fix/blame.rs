@@ -48,7 +48,7 @@ impl<'c> Suspects<'c> {
         &self,
         (index, group): (usize, &'c Group),
         finding: &Finding,
-        places: impl Iterator<Item = (DocumentId, Span)>,
+        places: impl Iterator<Item = (DocumentId, Span)> + Clone,
     ) -> Vec<&'c Candidate> {
         let location = finding.draft.location;
         let by_name = match is_about_style(finding) {
@@ -62,7 +62,14 @@ impl<'c> Suspects<'c> {
                 |(own, claim): (DocumentId, Span)| own == id && claim.start < span.end && span.start < claim.end;
             self.all.iter().copied().filter(|it| it.claims().any(meets)).collect()
         };
-        by_name.cloned().or_else(|| places.map(editing).find(|found| !found.is_empty())).unwrap_or_default()
+        let editing_nearby = |(id, _): (DocumentId, Span)| -> Vec<&Candidate> {
+            self.all.iter().copied().filter(|it| it.splices.contains_key(&id)).collect()
+        };
+        // Failing all else it is one of those in the same file. Alone there, it must be tried before it is blamed.
+        let is_several = |found: &Vec<&Candidate>| found.iter().any(|it| it.splices != found[0].splices);
+        let by_place = || places.clone().map(editing).find(|found| !found.is_empty());
+        let by_file = || places.clone().map(editing_nearby).find(is_several);
+        by_name.cloned().or_else(by_place).or_else(by_file).unwrap_or_default()
     }
 
     /// A declaration may look unused only because its one use is misspelt. Then the correction wins.

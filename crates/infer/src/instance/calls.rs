@@ -162,6 +162,10 @@ impl<'p> Evaluator<'_, 'p> {
         if let Some(known) = self.run.memo.get(&key) {
             return known.clone();
         }
+        if let Some(earlier) = self.run.program.earlier_call(self.run.root, &key) {
+            self.run.memo.insert(key, earlier.clone());
+            return earlier.clone();
+        }
         let callee = self.run.program.module(id);
         self.run.depth += 1;
         let instance = evaluate(self.run, id, &analysis.plan, Some(&analysis.with_defaults), key.1.iter().cloned());

@@ -33,6 +33,9 @@ pub(crate) type Values = Vec<Option<Value>>;
 /// Values for some of a module's variables, by index.
 pub(crate) type Bindings = Vec<(usize, Value)>;
 
+/// Called modules, evaluated for particular arguments.
+pub(crate) type Calls = FxHashMap<(ModuleId, Bindings), Arc<CallResult>>;
+
 /// What is shared while one module is evaluated, down through the modules that it calls.
 pub(crate) struct Run<'p> {
     pub program: &'p Program<'p>,
@@ -47,7 +50,7 @@ pub(crate) struct Run<'p> {
     /// The content of each dynamic block that expanded while names were being checked.
     pub expanded: FxHashSet<Place>,
     pub trace: Option<Trace>,
-    memo: FxHashMap<(ModuleId, Bindings), Arc<CallResult>>,
+    pub memo: Calls,
 }
 
 #[derive(Clone, Copy, PartialEq)]
