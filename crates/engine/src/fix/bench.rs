@@ -34,7 +34,7 @@ pub(super) type Reach = Vec<Vec<ModuleId>>;
 pub(super) enum Depth {
     /// The modules that hold the edited files.
     Holders,
-    /// Their callers too, but not with the style rules, each of which looks at one module.
+    /// All that call them, directly or not, but without the style rules, each of which looks at one module.
     Callers,
     Everything,
 }
@@ -63,7 +63,7 @@ impl<'b, 'a> Bench<'b, 'a> {
         splices.iter().map(|(id, it)| Some((*id, self.documents[*id].finish(it, self.groups[0])?))).collect()
     }
 
-    /// The modules that hold these files and, unless the depth ends there, all that call them.
+    /// The modules to look at after an edit of these files.
     pub fn reach(&self, documents: impl IntoIterator<Item = DocumentId>, depth: Depth) -> Reach {
         let documents: BTreeSet<DocumentId> = documents.into_iter().collect();
         let mut is_reached: Vec<Vec<bool>> = self.groups.iter().map(|it| vec![false; it.members.len()]).collect();
@@ -73,16 +73,24 @@ impl<'b, 'a> Bench<'b, 'a> {
         let spread = |(group, mut is_reached): (&&Group, Vec<bool>)| {
             let reaches = |id: &ModuleId| {
                 let unit = group.program.unit(*id);
-                is_reached[id.index()] |=
-                    depth != Depth::Holders && unit.called_modules().any(|callee| is_reached[callee.index()]);
-                is_reached[id.index()] && unit.ownership == Ownership::Local
+                let (is_holder, is_caller) =
+                    (is_reached[id.index()], unit.called_modules().any(|it| is_reached[it.index()]));
+                is_reached[id.index()] |= is_caller;
+                unit.ownership == Ownership::Local
+                    && match depth {
+                        Depth::Holders => is_holder,
+                        Depth::Callers => is_caller,
+                        Depth::Everything => is_holder || is_caller,
+                    }
             };
             group.program.ids().filter(reaches).collect()
         };
         self.groups.iter().zip(is_reached).map(spread).collect()
     }
 
-    pub fn bytes(&self, reach: &Reach) -> usize {
+    /// How much is analysed again to look that far.
+    pub fn bytes(&self, documents: impl IntoIterator<Item = DocumentId>, depth: Depth) -> usize {
+        let reach = &self.reach(documents, if depth == Depth::Callers { Depth::Everything } else { depth });
         let modules =
             self.groups.iter().zip(reach).flat_map(|(group, ids)| ids.iter().map(|id| group.program.module(*id)));
         modules.flat_map(|module| &module.files).map(|file| file.text.len()).sum()

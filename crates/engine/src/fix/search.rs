@@ -38,7 +38,7 @@ struct Attempt {
 /// For each finding that has one, the first repair that holds.
 pub(super) fn best_repairs(bench: &Bench, budget: Budget) -> Vec<Candidate> {
     let attempts = (0..bench.findings.len()).map(|finding| Attempt { finding, rank: 0 }).collect();
-    let clusters = clusters(bench, attempts, Depth::Callers).into_par_iter().with_max_len(1);
+    let clusters = clusters(bench, attempts, Depth::Everything).into_par_iter().with_max_len(1);
     let mut held: Vec<Candidate> = clusters.flat_map_iter(|attempts| search(bench, attempts, budget)).collect();
     held.sort_by_key(|it| (it.kind, position(bench, it.finding)));
     held
@@ -51,10 +51,8 @@ fn search(bench: &Bench, mut attempts: Vec<Attempt>, budget: Budget) -> Vec<Cand
             attempts.par_iter().filter_map(|it| Candidate::first(bench, it.finding, it.rank)).collect();
         Trials::new(bench, pending.iter(), Depth::Holders, budget).each_alone(pending).0
     };
-    let has_no_caller = |it: &Candidate| {
-        let reach = |depth| bench.reach(it.splices.keys().copied(), depth);
-        reach(Depth::Holders) == reach(Depth::Callers)
-    };
+    let has_no_caller =
+        |it: &Candidate| bench.reach(it.splices.keys().copied(), Depth::Callers).iter().all(Vec::is_empty);
     let (mut held, mut with_callers) = (Vec::new(), None);
     while !attempts.is_empty() {
         let clusters = clusters(bench, attempts, Depth::Holders).into_par_iter().with_max_len(1);
@@ -148,15 +146,18 @@ impl<'t, 'a> Trials<'t, 'a> {
         budget: Budget,
     ) -> Self {
         let findings: Vec<usize> = candidates.map(|it| it.finding).collect();
-        let reach = bench.reach(findings.iter().flat_map(|it| edited_documents(bench, *it)), depth);
-        let bytes_left = budget.times * bench.bytes(&reach) + budget.extra_bytes;
+        let documents = || findings.iter().flat_map(|it| edited_documents(bench, *it));
+        let reach = bench.reach(documents(), depth);
+        let bytes_left = budget.times * bench.bytes(documents(), depth) + budget.extra_bytes;
         Trials { bench, depth, before: Before::new(bench, &reach, depth, findings.into_iter()), bytes_left }
     }
 
     /// `None` once the budget is spent.
     fn run(&mut self, candidates: &[&Candidate]) -> Option<(Verdict, Option<Edited<'a>>)> {
-        let reach = self.bench.reach(candidates.iter().flat_map(|it| it.splices.keys().copied()), self.depth);
-        self.bytes_left = self.bytes_left.checked_sub(self.bench.bytes(&reach).max(MIN_TRIAL_BYTES))?;
+        let documents = || candidates.iter().flat_map(|it| it.splices.keys().copied());
+        self.bytes_left =
+            self.bytes_left.checked_sub(self.bench.bytes(documents(), self.depth).max(MIN_TRIAL_BYTES))?;
+        let reach = self.bench.reach(documents(), self.depth);
         let edited = self.bench.edit(candidates, &reach);
         let compare = |edited| self.before.compare(self.bench, &reach, candidates, edited);
         Some((edited.as_ref().map_or_else(|| Verdict { is_worse: true, ..Verdict::default() }, compare), edited))
