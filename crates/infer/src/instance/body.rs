@@ -330,9 +330,10 @@ impl<'s> Schema<'s> {
     /// Whether the fault is worth saying, given how far the release in use may be from this schema.
     fn can_tell(self, fault: &SchemaFault) -> bool {
         match (self.trust, fault) {
-            (Trust::Exact, _)
-            | (_, SchemaFault::MissingArgument | SchemaFault::MissingBlock | SchemaFault::BlockAsArgument) => true,
+            (Trust::Exact, _) | (_, SchemaFault::BlockAsArgument) => true,
+            // What it adds may stand in for what the schema requires.
             (Trust::Subset, _) => false,
+            (_, SchemaFault::MissingArgument | SchemaFault::MissingBlock) => true,
             (_, SchemaFault::UnknownArgument { suggestion }) => {
                 suggestion.as_ref().is_some_and(|it| self.block.attribute(it).is_some())
             }
