@@ -1,6 +1,6 @@
 //! Grows a tree, and keeps it within [`MAX_DEPTH`].
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use crate::error::{self, Error, Result};
 use crate::{Attribute, Body, Expr, ExprId, Loop, MAX_DEPTH, MAX_ERRORS, Name, ParseError, Span, TemplatePart, Tree};
@@ -16,6 +16,15 @@ pub struct Builder {
 }
 
 impl Builder {
+    /// With room for about as many expressions as such a text holds.
+    pub fn for_text(text: &str) -> Builder {
+        const BYTES_PER_EXPRESSION: usize = 16;
+        let count = text.len() / BYTES_PER_EXPRESSION;
+        let tree = Tree { exprs: Vec::with_capacity(count), spans: Vec::with_capacity(count), ..Tree::default() };
+        Builder { tree, heights: Vec::with_capacity(count) }
+    }
+
+    #[inline]
     pub fn leaf(&mut self, expr: Expr, span: Span) -> ExprId {
         self.push(expr, span, 1)
     }
@@ -31,6 +40,7 @@ impl Builder {
         Ok(self.push(expr, span, height))
     }
 
+    #[inline]
     fn push(&mut self, expr: Expr, span: Span, height: u16) -> ExprId {
         let id = ExprId(self.heights.len() as u32);
         self.tree.exprs.push(expr);
@@ -75,7 +85,7 @@ impl Builder {
     /// Reports and drops each attribute that repeats a name.
     pub fn drop_repeats(&mut self, attributes: &mut Vec<Attribute>) {
         if first_repeat(attributes).is_some() {
-            let mut seen = HashSet::new();
+            let mut seen = FxHashSet::default();
             attributes.retain(|attribute| {
                 let is_new = seen.insert(attribute.name.text.clone());
                 if !is_new {
@@ -100,7 +110,7 @@ pub fn first_repeat(attributes: &[Attribute]) -> Option<&Name> {
         let mut numbered = names().enumerate();
         numbered.find_map(|(index, name)| names().take(index).any(|other| other.text == name.text).then_some(name))
     } else {
-        let mut seen = HashSet::with_capacity(attributes.len());
+        let mut seen = FxHashSet::with_capacity_and_hasher(attributes.len(), Default::default());
         names().find(|name| !seen.insert(&name.text))
     }
 }

@@ -47,13 +47,18 @@ impl Scanner<'_> {
     }
 
     fn block(&mut self, kind: Name) -> Result<Block> {
+        const USUAL_LABELS: usize = 2;
         let mut labels = Vec::new();
         loop {
-            match self.skip(Newlines::Significant) {
+            let label = match self.skip(Newlines::Significant) {
                 Some(b'{') => break,
-                Some(b'"') => labels.push(self.quoted_label()?),
-                _ => labels.push(self.name().ok_or_else(|| self.unfinished_header(&kind, &labels))?),
+                Some(b'"') => self.quoted_label()?,
+                _ => self.name().ok_or_else(|| self.unfinished_header(&kind, &labels))?,
+            };
+            if labels.is_empty() {
+                labels.reserve_exact(USUAL_LABELS);
             }
+            labels.push(label);
         }
         let body = self.nested(Self::body)?;
         Ok(Block { span: self.span_from(kind.span.start as usize), kind, labels, body })
@@ -75,12 +80,15 @@ impl Scanner<'_> {
         if self.skip(Newlines::Significant).is_some_and(|next| next != b'}') && !self.at_line_break() {
             return self.one_line_body();
         }
-        let mut body = Body::default();
+        let (first, mut blocks) = (self.attributes.len(), Vec::new());
         while self.skip(Newlines::Ignored).ok_or_else(|| self.expected("`}`"))? != b'}' {
-            self.item()?.add_to(&mut body);
+            match self.item()? {
+                Item::Attribute(attribute) => self.attributes.push(attribute),
+                Item::Block(block) => blocks.push(block),
+            }
         }
         self.advance(1);
-        body.attributes.shrink_to_fit();
+        let body = Body { attributes: self.attributes.drain(first..).collect(), blocks };
         first_repeat(&body.attributes).map(repeated).map_or(Ok(body), Err)
     }
 

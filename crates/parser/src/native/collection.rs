@@ -3,6 +3,7 @@
 //! The items go to hcl-edit one at a time. Given a whole object, it rejects repeated keys, takes quadratic time and
 //! joins some lines; given a whole list, it needs tens of times its size in memory.
 
+use super::outline::WORD;
 use super::scanner::{Newlines, Scanner};
 use crate::error::{Error, Result, syntax};
 use crate::{Expr, ExprId, ObjectItem};
@@ -11,6 +12,7 @@ impl Scanner<'_> {
     pub fn tuple(&mut self) -> Result<()> {
         let start = self.position;
         if self.opens_loop() {
+            self.outline.push("[for ", self.span_from(start));
             return self.tuple_loop();
         }
         let mut items = Vec::new();
@@ -26,6 +28,7 @@ impl Scanner<'_> {
     pub fn object(&mut self) -> Result<()> {
         let start = self.position;
         if self.opens_loop() {
+            self.outline.push("{for ", self.span_from(start));
             return self.object_loop();
         }
         let mut items = Vec::new();
@@ -51,7 +54,7 @@ impl Scanner<'_> {
     fn close_collection(&mut self, start: usize, collection: Expr) -> Result<()> {
         self.advance(1);
         let collection = self.builder.node(collection, self.span_from(start))?;
-        self.mask_operand(collection);
+        self.outline_operand(collection);
         Ok(())
     }
 
@@ -93,22 +96,29 @@ impl Scanner<'_> {
 
     fn object_loop(&mut self) -> Result<()> {
         self.loop_head()?;
-        if !self.eat("=>") {
+        if !self.eat_outlined("=>") {
             let help = "write `key => value`, or use square brackets to make a list";
             return Err(self.mistake("expected `=>`: a `for` in braces makes an object", help));
         }
         self.operations(Newlines::Ignored)?;
-        self.eat("...");
+        self.eat_outlined("...");
         self.loop_tail("}", "`if` or `}`")
     }
 
     /// Passes `key, value in collection : first`.
     fn loop_head(&mut self) -> Result<()> {
-        self.loop_variables()?;
+        let (key, value) = self.loop_variables()?;
+        if let Some(key) = key {
+            self.outline.push(WORD, key.span);
+            self.outline.push(",", key.span);
+        }
+        self.outline.push(WORD, value.span);
+        self.outline.push("in ", value.span);
         self.operations(Newlines::Ignored)?;
         if !self.eat_colon() {
             return Err(self.expected("`:` after the loop's collection"));
         }
+        self.outline.push(":", self.span_from(self.position - 1));
         self.operations(Newlines::Ignored)
     }
 
@@ -116,9 +126,10 @@ impl Scanner<'_> {
         self.skip(Newlines::Ignored);
         let has_filter = self.eat_keyword("if");
         if has_filter {
+            self.outline.push(" if ", self.span_from(self.position - "if".len()));
             self.operations(Newlines::Ignored)?;
         }
-        match self.eat(closer) {
+        match self.eat_outlined(closer) {
             true => Ok(()),
             false if has_filter => Err(self.expected(&format!("`{closer}`"))),
             false => Err(self.expected(description)),

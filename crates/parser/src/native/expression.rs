@@ -1,8 +1,9 @@
-//! Finds where an expression ends, and masks it for hcl-edit.
+//! Finds where an expression ends, and outlines it for hcl-edit.
 
-use super::lower::lower;
+use super::outline::{FUNCTION, LEGACY_INDEX, WORD};
 use super::scanner::{Newlines, Scanner};
 use crate::builder::too_deep;
+use crate::encoding::normalized;
 use crate::error::{self, Result, syntax};
 use crate::{Expr, ExprId, MAX_DEPTH, MAX_TERMS, Name};
 
@@ -10,17 +11,10 @@ impl Scanner<'_> {
     /// Reads an expression into the tree, and passes the blanks after it.
     pub fn expression(&mut self, newlines: Newlines) -> Result<ExprId> {
         self.skip(newlines);
-        let (start, first) = (self.position, self.operands.len());
-        let outer_terms = std::mem::take(&mut self.terms);
+        let (mark, outer_terms) = (self.outline.mark(), std::mem::take(&mut self.terms));
         self.operations(newlines)?;
         self.terms = outer_terms;
-        let span = self.span_from(start);
-        let root = match self.operands[first..] {
-            [only] if self.builder.tree.span(only) == span => only,
-            _ => lower(self.builder, self.text, &self.mask, span, &self.operands[first..])?,
-        };
-        self.operands.truncate(first);
-        Ok(root)
+        self.outline.finish(mark, self.text, self.builder)
     }
 
     /// Passes operands and the operators between them. Their precedence is left to hcl-edit.
@@ -28,10 +22,8 @@ impl Scanner<'_> {
         let mut open_conditionals = 0_usize;
         loop {
             while matches!(self.skip(newlines), Some(b'-' | b'!')) && !self.rest().starts_with(b"!=") {
-                // hcl-edit would take `-1` for one token, and so misread `-1[*]`.
-                self.mask[self.position] = b'!';
                 self.count_term()?;
-                self.advance(1);
+                self.outline_as(1, &self.text[self.position..][..1]);
             }
             self.operand(newlines)?;
             self.steps(newlines)?;
@@ -49,7 +41,7 @@ impl Scanner<'_> {
                 }
                 _ => break,
             };
-            self.advance(length);
+            self.outline_as(length, &self.text[self.position..][..length]);
         }
         if open_conditionals > 0 { Err(self.unfinished_conditional()) } else { Ok(()) }
     }
@@ -66,28 +58,22 @@ impl Scanner<'_> {
     fn operand(&mut self, newlines: Newlines) -> Result<()> {
         self.count_term()?;
         match self.rest() {
-            [b'"', ..] => self.quoted().map(|string| self.mask_operand(string)),
-            [b'<', b'<', ..] => self.heredoc().map(|string| self.mask_operand(string)),
-            [b'0'..=b'9', ..] => self.number(),
+            [b'"', ..] => self.quoted().map(|string| self.outline_operand(string)),
+            [b'<', b'<', ..] => self.heredoc().map(|string| self.outline_operand(string)),
+            [b'0'..=b'9', ..] => self.number(WORD),
             [b'[', ..] => self.nested(Self::tuple),
             [b'{', ..] => self.nested(Self::object),
-            [b'(', ..] => self.nested(|scanner| scanner.enclosed(")", "`)`")),
+            [b'(', ..] => self.nested(Self::parenthesized),
             _ => self.reference_or_call(newlines),
         }
     }
 
-    /// Shows hcl-edit a name in place of something in quotes or brackets.
-    pub fn mask_operand(&mut self, operand: ExprId) {
-        if let [name @ .., last] = &mut self.mask[self.builder.tree.span(operand).range()] {
-            name.fill(b'_');
-            // Or a `-` or an `if` right after it would join the name.
-            *last = b' ';
-        }
-        self.operands.push(operand);
+    pub fn outline_operand(&mut self, operand: ExprId) {
+        self.outline.push_operand(WORD, operand, self.builder.tree.span(operand));
     }
 
-    /// Masked as `0`, since hcl-edit rounds some numbers and rejects others.
-    fn number(&mut self) -> Result<()> {
+    /// hcl-edit rounds some numbers and rejects others, so it sees only `outlined`.
+    fn number(&mut self, outlined: &str) -> Result<()> {
         let start = self.position;
         self.advance(number_length(self.rest()));
         let span = self.span_from(start);
@@ -95,41 +81,40 @@ impl Scanner<'_> {
         if !is_well_formed(digits) {
             return Err(syntax(span, "this is not a valid number").help("put a version or an address in quotes"));
         }
-        self.mask[span.range()].fill(b' ');
-        self.mask[start] = b'0';
-        self.operands.push(self.builder.leaf(Expr::Number(digits.into()), span));
+        self.outline.push_operand(outlined, self.builder.leaf(Expr::Number(digits.into()), span), span);
         Ok(())
     }
 
-    /// A reference is masked as one name, together with the attributes that directly follow it.
+    /// A reference is one operand, together with the attributes that directly follow it.
     fn reference_or_call(&mut self, newlines: Newlines) -> Result<()> {
         let start = self.position;
-        let Some(Name { text, span }) = self.name() else { return Err(self.missing_value(newlines)) };
+        let Some(span) = self.name_span() else { return Err(self.missing_value(newlines)) };
         self.skip(newlines);
         if matches!(self.rest(), [b'(', ..] | [b':', b':', ..]) {
+            self.outline.push(FUNCTION, span);
             return self.call(newlines);
         }
-        let root = match text.as_str() {
+        let root = match &self.text[span.range()] {
             "null" => Expr::Null,
             "true" => Expr::Bool(true),
             "false" => Expr::Bool(false),
-            _ => Expr::Name(text),
+            name => Expr::Name(normalized(name)),
         };
         let mut base = self.builder.leaf(root, span);
         while self.position == self.token_end && matches!(self.rest(), [b'.', b'a'..=b'z' | b'A'..=b'Z' | b'_', ..]) {
-            self.mask[self.position] = b'_';
             self.advance(1);
             let name = self.name().ok_or_else(|| self.expected("a name"))?;
             base = self.builder.node(Expr::Attribute { base, name }, self.span_from(start))?;
         }
-        self.operands.push(base);
+        self.outline_operand(base);
         Ok(())
     }
 
     fn call(&mut self, newlines: Newlines) -> Result<()> {
-        while self.eat("::") {
+        while self.eat_outlined("::") {
             self.skip(newlines);
-            self.name().ok_or_else(|| self.expected("a function's name"))?;
+            let part = self.name_span().ok_or_else(|| self.expected("a function's name"))?;
+            self.outline.push(FUNCTION, part);
             self.skip(newlines);
         }
         if !self.rest().starts_with(b"(") {
@@ -139,26 +124,25 @@ impl Scanner<'_> {
     }
 
     fn arguments(&mut self) -> Result<()> {
-        self.advance(1);
+        self.outline_as(1, "(");
         while self.skip(Newlines::Ignored) != Some(b')') {
             self.operations(Newlines::Ignored)?;
-            if self.eat("...") {
+            if self.eat_outlined("...") {
                 if self.skip(Newlines::Ignored) != Some(b')') {
                     return Err(self.mistake("expected `)` after `...`", "only the last argument can be expanded"));
                 }
-            } else if !self.eat(",") && !self.rest().starts_with(b")") {
+            } else if !self.eat_outlined(",") && !self.rest().starts_with(b")") {
                 return Err(self.missing_comma("`,` or `)`"));
             }
         }
-        self.advance(1);
+        self.outline_as(1, ")");
         Ok(())
     }
 
-    /// Passes one expression in the brackets that open at the cursor.
-    fn enclosed(&mut self, closer: &str, description: &str) -> Result<()> {
-        self.advance(1);
+    fn parenthesized(&mut self) -> Result<()> {
+        self.outline_as(1, "(");
         self.operations(Newlines::Ignored)?;
-        if self.eat(closer) { Ok(()) } else { Err(self.expected(description)) }
+        if self.eat_outlined(")") { Ok(()) } else { Err(self.expected("`)`")) }
     }
 
     /// Passes the attributes, indexes and splats after an operand.
@@ -175,15 +159,18 @@ impl Scanner<'_> {
     }
 
     fn dot_step(&mut self, newlines: Newlines) -> Result<()> {
-        self.advance(1);
+        self.outline_as(1, ".");
         if self.skip(newlines).is_some_and(|next| next.is_ascii_digit()) {
             let length = number_length(self.rest());
             if self.rest()[..length].contains(&b'.') {
                 return Err(self.mistake("this index and the step after it read as one number", "write `[0]` for `.0`"));
             }
-            return self.number();
+            return self.number(LEGACY_INDEX);
         }
-        if self.eat("*") || self.name().is_some() {
+        if self.eat_outlined("*") {
+            Ok(())
+        } else if let Some(name) = self.name_span() {
+            self.outline.push(WORD, name);
             Ok(())
         } else if self.rest().starts_with(b"\"") {
             Err(self.mistake("a quoted name cannot follow `.`", "write `[\"name\"]`"))
@@ -193,17 +180,17 @@ impl Scanner<'_> {
     }
 
     fn bracket_step(&mut self, newlines: Newlines) -> Result<()> {
-        self.advance(1);
+        self.outline_as(1, "[");
         // Unlike an index, `[*]` follows the line rules of what surrounds it.
         self.skip(newlines);
-        if self.eat("*") {
+        if self.eat_outlined("*") {
             self.skip(newlines);
         } else if self.skip(Newlines::Ignored) == Some(b'*') {
             return Err(self.mistake("`[*]` must be on one line", "remove the line break"));
         } else {
             self.operations(Newlines::Ignored)?;
         }
-        if self.eat("]") { Ok(()) } else { Err(self.expected("`]`")) }
+        if self.eat_outlined("]") { Ok(()) } else { Err(self.expected("`]`")) }
     }
 
     /// Reads `key, value in`, after `for`.

@@ -1,17 +1,16 @@
 //! The native syntax.
 //!
-//! A scanner walks the text once and writes a mask of the same length. It reads itself what hcl-edit misreads or
-//! reads slowly (bodies, literals, templates, lists and objects) and masks each as one cheap token; it blanks comments
-//! and the line breaks that mean nothing. hcl-edit then parses the mask of each expression that is more than one such
-//! token: operators, conditionals, calls, indexes, splats and `for`. Spans fit the original, so `lower` reads names
-//! from there. The scanner also finds the mistakes, because hcl-edit words them tersely and can take exponential time
-//! to reject them.
+//! A scanner walks the text once. It reads itself what hcl-edit misreads or reads slowly: bodies, literals, templates,
+//! lists and objects. Of the rest (operators, conditionals, calls, indexes, splats and `for`) it writes an outline such
+//! as `a(a ,a )?a :a`, which hcl-edit parses. The scanner also finds the mistakes, because hcl-edit words them tersely
+//! and can take exponential time to reject them.
 
 mod body;
 mod collection;
 mod expression;
-mod lower;
 mod mistakes;
+mod outline;
+mod pattern;
 mod pieces;
 mod recovery;
 mod scanner;
@@ -27,7 +26,7 @@ use crate::{Body, ExprId, Span, Tree};
 
 /// Reads the top-level items one by one, so that a mistake costs only the item that holds it.
 pub fn file(source: &Source) -> Tree {
-    let mut builder = Builder::default();
+    let mut builder = Builder::for_text(&source.text);
     let mut body = Body::default();
     let mut scanner = Scanner::new(&source.text, &mut builder);
     while scanner.skip(Newlines::Ignored).is_some() && !scanner.builder.is_full() {

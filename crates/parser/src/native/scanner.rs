@@ -1,11 +1,12 @@
-//! The cursor over the text, and the mask that it writes.
+//! The cursor over the text, and the outline that it writes.
 
 use memchr::{memchr, memmem};
 
+use super::outline::{Mark, Outline};
 use crate::builder::Builder;
 use crate::encoding::{mark_length, normalized};
 use crate::error::{self, Result};
-use crate::{ExprId, MAX_NESTING, Name, Span};
+use crate::{Attribute, MAX_NESTING, Name, Span};
 
 /// Whether a line break ends an expression, as in a body or an object, or means nothing, as in brackets.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,10 +21,9 @@ pub struct Scanner<'a> {
     pub position: usize,
     /// Where the last token ended; `position` may be past the blanks after it.
     pub token_end: usize,
-    /// What hcl-edit sees.
-    pub mask: Vec<u8>,
-    /// What the masked tokens of the unfinished expressions stand for, in source order.
-    pub operands: Vec<ExprId>,
+    pub outline: Outline,
+    /// Those of the unfinished bodies, the innermost last.
+    pub attributes: Vec<Attribute>,
     /// The operands and steps of the innermost expression so far.
     pub terms: usize,
     pub comments: Vec<Span>,
@@ -33,16 +33,15 @@ pub struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a str, builder: &'a mut Builder) -> Self {
         let position = mark_length(text);
-        let (mask, operands, comments) = (text.as_bytes().to_vec(), Vec::new(), Vec::new());
-        Self { text, builder, position, token_end: position, mask, operands, terms: 0, comments, nesting: 0 }
+        let (outline, attributes, comments) = (Outline::default(), Vec::new(), Vec::new());
+        Self { text, builder, position, token_end: position, outline, attributes, terms: 0, comments, nesting: 0 }
     }
 
     /// Goes on at `offset` after an error, and undoes whatever was read beyond it.
     pub fn restart_at(&mut self, offset: usize) {
-        let overread = offset..self.position.max(offset);
-        self.mask[overread.clone()].copy_from_slice(&self.text.as_bytes()[overread]);
         self.comments.truncate(self.comments.partition_point(|comment| comment.end as usize <= offset));
-        self.operands.clear();
+        self.outline.truncate(Mark::default());
+        self.attributes.clear();
         (self.position, self.token_end, self.terms, self.nesting) = (offset, offset, 0, 0);
     }
 
@@ -55,10 +54,28 @@ impl<'a> Scanner<'a> {
         self.token_end = self.position;
     }
 
+    #[inline]
     pub fn eat(&mut self, token: &str) -> bool {
         let found = self.rest().starts_with(token.as_bytes());
         if found {
             self.advance(token.len());
+        }
+        found
+    }
+
+    /// Passes a token of this length, which stands in the outline as `outlined`.
+    #[inline]
+    pub fn outline_as(&mut self, length: usize, outlined: &str) {
+        self.outline.push(outlined, Span::new(self.position, self.position + length));
+        self.advance(length);
+    }
+
+    /// As [`Scanner::eat`], for a token that stands in the outline as it is.
+    #[inline]
+    pub fn eat_outlined(&mut self, token: &str) -> bool {
+        let found = self.rest().starts_with(token.as_bytes());
+        if found {
+            self.outline_as(token.len(), token);
         }
         found
     }
@@ -77,11 +94,19 @@ impl<'a> Scanner<'a> {
     }
 
     /// Passes blanks and comments, and returns the byte after them.
+    #[inline]
     pub fn skip(&mut self, newlines: Newlines) -> Option<u8> {
+        match self.rest().first() {
+            Some(b' ' | b'\t' | b'\n' | b'\r' | b'#' | b'/') => self.skip_blanks(newlines),
+            next => next.copied(),
+        }
+    }
+
+    fn skip_blanks(&mut self, newlines: Newlines) -> Option<u8> {
         loop {
+            self.position += self.rest().iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
             match self.rest() {
-                [b' ' | b'\t', ..] => self.position += 1,
-                [b'\n', ..] | [b'\r', b'\n', ..] if newlines == Newlines::Ignored => self.blank(1),
+                [b'\n', ..] | [b'\r', b'\n', ..] if newlines == Newlines::Ignored => self.position += 1,
                 [b'#', ..] | [b'/', b'/' | b'*', ..] if self.comment() => {}
                 rest => return rest.first().copied(),
             }
@@ -91,13 +116,8 @@ impl<'a> Scanner<'a> {
     fn comment(&mut self) -> bool {
         let Some(length) = comment_length(self.rest()) else { return false };
         self.comments.push(Span::new(self.position, self.position + length));
-        self.blank(length);
-        true
-    }
-
-    pub fn blank(&mut self, length: usize) {
-        self.mask[self.position..][..length].fill(b' ');
         self.position += length;
+        true
     }
 
     /// The identifier at the cursor, or nothing.
@@ -105,15 +125,18 @@ impl<'a> Scanner<'a> {
         leading_identifier(&self.text[self.position..])
     }
 
-    /// Reads an identifier, and masks it so that hcl-edit takes it for no keyword.
+    /// Passes an identifier.
+    pub fn name_span(&mut self) -> Option<Span> {
+        let (start, length) = (self.position, self.word().len());
+        (length > 0).then(|| {
+            self.advance(length);
+            self.span_from(start)
+        })
+    }
+
+    #[inline]
     pub fn name(&mut self) -> Option<Name> {
-        let (start, word) = (self.position, self.word());
-        if word.is_empty() {
-            return None;
-        }
-        self.advance(word.len());
-        self.mask[start..self.position].fill(b'_');
-        Some(Name { text: normalized(word), span: self.span_from(start) })
+        self.name_span().map(|span| Name { text: normalized(&self.text[span.range()]), span })
     }
 
     /// Reads something that starts at the cursor and can hold more of its kind.
@@ -134,10 +157,23 @@ pub fn is_identifier(text: &str) -> bool {
 }
 
 pub fn leading_identifier(text: &str) -> &str {
-    if !text.starts_with(|first| first == '_' || unicode_ident::is_xid_start(first)) {
+    const CONTINUES: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+            byte += 1;
+        }
+        table
+    };
+    if !text
+        .starts_with(|first: char| first.is_ascii_alphabetic() || first == '_' || unicode_ident::is_xid_start(first))
+    {
         return "";
     }
-    let ascii = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')).count();
+    let ascii = text.bytes().take_while(|byte| CONTINUES[usize::from(*byte)]).count();
+    if text.as_bytes().get(ascii).is_none_or(u8::is_ascii) {
+        return &text[..ascii];
+    }
     let others = text[ascii..].find(|next| next != '-' && !unicode_ident::is_xid_continue(next));
     &text[..others.map_or(text.len(), |others| ascii + others)]
 }

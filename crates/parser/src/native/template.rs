@@ -93,7 +93,7 @@ impl<'a> Scanner<'a> {
         }
         let marker_end = line.trim_end().len();
         self.advance(marker_end);
-        self.blank(line.len() - marker_end);
+        self.position += line.len() - marker_end;
         true
     }
 
@@ -132,8 +132,7 @@ impl<'a> Scanner<'a> {
         let mut resolved = String::new();
         let mut start = self.position;
         loop {
-            let is_special = |byte: &u8| matches!(byte, b'$' | b'%' | b'"' | b'\\' | b'\r' | b'\n');
-            self.position += self.rest().iter().position(is_special).unwrap_or(self.rest().len());
+            self.position += plain_length(self.rest());
             match (self.rest(), form) {
                 ([b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..], _) => {
                     resolved.push_str(&self.text[start..self.position]);
@@ -243,4 +242,14 @@ impl<'a> Scanner<'a> {
             Err(self.mistake(message, "if this is meant as text, write `%%{`"))
         }
     }
+}
+
+/// How many bytes at the start are text in every form.
+fn plain_length(bytes: &[u8]) -> usize {
+    const CHUNK: usize = 16;
+    let is_special = |byte: &u8| matches!(byte, b'$' | b'%' | b'"' | b'\\' | b'\r' | b'\n');
+    // Without an early exit, a chunk is tested in a few vector instructions.
+    let is_plain = |chunk: &&[u8; CHUNK]| !chunk.iter().fold(false, |found, byte| found | is_special(byte));
+    let plain = CHUNK * bytes.as_chunks().0.iter().take_while(is_plain).count();
+    plain + bytes[plain..].iter().take_while(|byte| !is_special(byte)).count()
 }

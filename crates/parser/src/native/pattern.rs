@@ -1,28 +1,30 @@
-//! Parses a masked expression with hcl-edit, and lowers its tree to ours.
+//! Parses an outline with hcl-edit, and lowers its tree to ours.
 
 use std::ops::Range;
-use std::slice;
 
 use hcl_edit::expr::{self as hcl, Expression, TraversalOperator};
 use hcl_edit::{Decorated, Span as Spanned};
 
-use crate::builder::Builder;
-use crate::encoding::normalized;
 use crate::error::{self, Error, Result, syntax};
 use crate::{BinaryOperator, Call, Expr, ExprId, For, Loop, MAX_OPERATORS, Name, Notation, Span, UnaryOperator};
 
+/// An outline's expressions, children first. Ids and spans count within it, names are empty, and each operand is
+/// [`Expr::Missing`].
+pub type Pattern = Vec<(Expr, Span)>;
+
 type Step = Decorated<TraversalOperator>;
 
-/// `operands` are what the masked names and numbers in `span` stand for, in source order.
-pub fn lower(builder: &mut Builder, text: &str, mask: &[u8], span: Span, operands: &[ExprId]) -> Result<ExprId> {
-    let masked = str::from_utf8(&mask[span.range()]).map_err(|_| unreadable(span))?;
-    let parsed = hcl_edit::parser::parse_expr(masked.trim_ascii_end()).map_err(|error| reword(&error, text, span))?;
-    Lowering { builder, text, whole: span, operands: operands.iter() }.expression(&parsed)
+/// The span of an error counts within the outline too.
+pub fn read(outline: &str) -> Result<Pattern> {
+    let parsed = hcl_edit::parser::parse_expr(outline.trim_ascii_end()).map_err(|error| reword(&error))?;
+    let mut lowering = Lowering { pattern: Vec::new(), whole: Span::new(0, outline.len()) };
+    lowering.expression(&parsed)?;
+    Ok(lowering.pattern)
 }
 
 /// The scanner has ruled out the mistakes, which leaves hcl-edit's caps. It tells them apart only in words.
-fn reword(error: &hcl_edit::parser::Error, text: &str, whole: Span) -> Error {
-    let span = error::character_at(text, text.floor_char_boundary(whole.start as usize + error.location().offset()));
+fn reword(error: &hcl_edit::parser::Error) -> Error {
+    let span = Span::new(error.location().offset(), error.location().offset() + 1);
     if error.message().contains("nested levels") {
         error::too_nested(span)
     } else if error.message().contains("chained binary operators") {
@@ -32,71 +34,65 @@ fn reword(error: &hcl_edit::parser::Error, text: &str, whole: Span) -> Error {
     }
 }
 
-fn unreadable(span: Span) -> Error {
+pub fn unreadable(span: Span) -> Error {
     syntax(span, "this expression cannot be read")
 }
 
-struct Lowering<'a> {
-    builder: &'a mut Builder,
-    text: &'a str,
+struct Lowering {
+    pattern: Pattern,
     whole: Span,
-    operands: slice::Iter<'a, ExprId>,
 }
 
-impl Lowering<'_> {
-    /// A masked operand can end before the real one, so an expression that ends in a child takes its end from there.
+impl Lowering {
     fn expression(&mut self, expression: &Expression) -> Result<ExprId> {
         let span = self.span(expression);
-        let (expr, last) = match expression {
-            Expression::Variable(_) | Expression::Number(_) => return self.operand(),
+        let expr = match expression {
+            Expression::Variable(_) => Expr::Missing,
             Expression::Traversal(traversal) => {
                 let base = self.expression(&traversal.expr)?;
                 return self.steps(base, span.start, &traversal.operators);
             }
-            Expression::Parenthesis(inner) => (Expr::Parenthesized(self.expression(inner.inner())?), None),
-            Expression::FuncCall(call) => (Expr::Call(Box::new(self.call(call)?)), None),
-            Expression::ForExpr(it) => (Expr::For(Box::new(self.for_expression(it)?)), None),
+            Expression::Parenthesis(inner) => Expr::Parenthesized(self.expression(inner.inner())?),
+            Expression::FuncCall(call) => Expr::Call(Box::new(self.call(call)?)),
+            Expression::ForExpr(it) => Expr::For(Box::new(self.for_expression(it)?)),
             Expression::UnaryOp(unary) => {
-                let negates = self.text[span.range()].starts_with('-');
-                let operator = if negates { UnaryOperator::Negate } else { UnaryOperator::Not };
-                let operand = self.expression(&unary.expr)?;
-                (Expr::Unary { operator, operand }, Some(operand))
+                let operator = match *unary.operator {
+                    hcl::UnaryOperator::Neg => UnaryOperator::Negate,
+                    hcl::UnaryOperator::Not => UnaryOperator::Not,
+                };
+                Expr::Unary { operator, operand: self.expression(&unary.expr)? }
             }
             Expression::BinaryOp(binary) => {
                 let (left, right) = (self.expression(&binary.lhs_expr)?, self.expression(&binary.rhs_expr)?);
-                (Expr::Binary { operator: binary_operator(*binary.operator), left, right }, Some(right))
+                Expr::Binary { operator: binary_operator(*binary.operator), left, right }
             }
             Expression::Conditional(conditional) => {
                 let condition = self.expression(&conditional.cond_expr)?;
                 let then = self.expression(&conditional.true_expr)?;
-                let otherwise = self.expression(&conditional.false_expr)?;
-                (Expr::Conditional { condition, then, otherwise }, Some(otherwise))
+                Expr::Conditional { condition, then, otherwise: self.expression(&conditional.false_expr)? }
             }
             _ => return Err(unreadable(self.whole)),
         };
-        let end = last.map_or(span.end, |last| self.builder.tree.span(last).end);
-        self.builder.node(expr, Span { start: span.start, end })
+        Ok(self.push(expr, span))
     }
 
-    fn operand(&mut self) -> Result<ExprId> {
-        self.operands.next().copied().ok_or_else(|| unreadable(self.whole))
+    fn push(&mut self, expr: Expr, span: Span) -> ExprId {
+        self.pattern.push((expr, span));
+        ExprId(self.pattern.len() as u32 - 1)
     }
 
     fn span(&self, node: &impl Spanned) -> Span {
-        let offset = self.whole.start as usize;
-        node.span().map_or(self.whole, |Range { start, end }| Span::new(offset + start, offset + end))
+        node.span().map_or(self.whole, |Range { start, end }| Span::new(start, end))
     }
 
     fn name(&self, identifier: &impl Spanned) -> Name {
-        let span = self.span(identifier);
-        Name { text: normalized(&self.text[span.range()]), span }
+        Name { text: Default::default(), span: self.span(identifier) }
     }
 
     fn call(&mut self, call: &hcl::FuncCall) -> Result<Call> {
         let mut name = self.name(&call.name.name);
         if let Some(first) = call.name.namespace.first() {
-            let parts = call.name.namespace.iter().map(|part| self.name(part).text).chain([name.text]);
-            name = Name { text: parts.collect::<Vec<_>>().join("::").into(), span: self.span(first).cover(name.span) };
+            name.span = self.span(first).cover(name.span);
         }
         let arguments = call.args.iter().map(|argument| self.expression(argument)).collect::<Result<_>>()?;
         Ok(Call { name, arguments, expands_last: call.args.expand_final() })
@@ -125,8 +121,7 @@ impl Lowering<'_> {
                     (Expr::Index { base, key: self.expression(key)?, notation: Notation::Brackets }, span.end)
                 }
                 TraversalOperator::LegacyIndex(_) => {
-                    let key = self.operand()?;
-                    (Expr::Index { base, key, notation: Notation::Legacy }, self.builder.tree.span(key).end)
+                    (Expr::Index { base, key: self.push(Expr::Missing, span), notation: Notation::Legacy }, span.end)
                 }
                 TraversalOperator::FullSplat(_) | TraversalOperator::AttrSplat(_) => {
                     let (notation, owned) = match step.value() {
@@ -134,12 +129,12 @@ impl Lowering<'_> {
                         _ => (Notation::Legacy, self.dotted_steps(rest)?),
                     };
                     steps = &rest[owned..];
-                    let item = self.builder.leaf(Expr::SplatItem, span);
+                    let item = self.push(Expr::SplatItem, span);
                     let each = self.steps(item, start, &rest[..owned])?;
-                    (Expr::Splat { base, each, notation }, self.builder.tree.span(each).end)
+                    (Expr::Splat { base, each, notation }, self.pattern[each.0 as usize].1.end)
                 }
             };
-            base = self.builder.node(expr, Span { start, end })?;
+            base = self.push(expr, Span { start, end });
         }
         Ok(base)
     }
