@@ -124,7 +124,7 @@ impl<'a> Run<'a> {
     }
 
     fn check(&self) -> Report {
-        let checker = Checker::new(self.settings, &Disk, tflint_rules::all());
+        let checker = Checker::new(self.settings, &Disk, tflint_rules::all()).before_exit();
         let mut report = with_progress(|progress| checker.with_progress(progress).check(&self.request));
         self.narrow(&mut report);
         report

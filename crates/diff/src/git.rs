@@ -155,7 +155,11 @@ impl Files for Revision {
         let real = self.resolve(directory).ok_or(ErrorKind::NotFound)?;
         let entries = self.directories.get(&real).ok_or(ErrorKind::NotADirectory)?;
         let is_directory = |name| self.resolve(&real.join(name)).is_some_and(|it| self.directories.contains_key(&it));
-        Ok(entries.keys().map(|name| Entry { name: name.clone(), is_directory: is_directory(name) }).collect())
+        let is_link = |name| matches!(entries.get(name), Some(Node::Link(_)));
+        Ok(entries
+            .keys()
+            .map(|name| Entry { name: name.clone(), is_directory: is_directory(name), is_link: is_link(name) })
+            .collect())
     }
 
     fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, UnreadReason> {

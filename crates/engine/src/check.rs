@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -21,8 +22,16 @@ pub struct Checker<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) files: &'a dyn Files,
     pub(crate) rules: &'static [&'static Rule],
-    pub(crate) surroundings: Surroundings,
+    pub(crate) surroundings: Arc<Surroundings>,
     progress: Option<&'a Progress>,
+    lifetime: Lifetime,
+}
+
+/// What the process does after the check.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lifetime {
+    Lasting,
+    AboutToEnd,
 }
 
 #[derive(Clone, Debug)]
@@ -56,11 +65,16 @@ pub struct Progress {
 
 impl<'a> Checker<'a> {
     pub fn new(settings: &'a Settings, files: &'a dyn Files, rules: &'static [&'static Rule]) -> Self {
-        Checker { settings, files, rules, surroundings: Surroundings::default(), progress: None }
+        Checker { settings, files, rules, surroundings: Arc::default(), progress: None, lifetime: Lifetime::Lasting }
     }
 
     pub fn with_progress(self, progress: &'a Progress) -> Self {
         Checker { progress: Some(progress), ..self }
+    }
+
+    /// Leaves the last modules in memory, since the end of the process frees them much faster.
+    pub fn before_exit(self) -> Self {
+        Checker { lifetime: Lifetime::AboutToEnd, ..self }
     }
 
     /// One batch is in memory for each thread, so memory follows the largest batch and not the repository.
@@ -69,8 +83,13 @@ impl<'a> Checker<'a> {
         if let Some(progress) = self.progress {
             progress.total.fetch_add(batches.iter().map(|batch| batch.modules.len()).sum(), Ordering::Relaxed);
         }
-        let check = |(index, batch): (usize, &Batch)| (index, self.check_batch(batch, request.fixes));
-        let mut parts: Vec<(usize, Report)> = batches.iter().enumerate().par_bridge().map(check).collect();
+        let waiting = AtomicUsize::new(batches.len());
+        let needs_room = || self.lifetime == Lifetime::Lasting || waiting.load(Ordering::Relaxed) > 0;
+        let check = |(index, batch): (usize, Batch)| {
+            waiting.fetch_sub(1, Ordering::Relaxed);
+            (index, self.check_batch(&batch, request.fixes, needs_room))
+        };
+        let mut parts: Vec<(usize, Report)> = batches.into_iter().enumerate().par_bridge().map(check).collect();
         parts.sort_by_key(|(index, _)| *index);
         let mut report = Report { errors, ..Report::default() };
         parts.into_iter().for_each(|(_, part)| report.absorb(part));
@@ -80,7 +99,7 @@ impl<'a> Checker<'a> {
 
     /// Checks these module directories, and looks at no other unless they call it. They need not be on disk.
     pub fn check_modules(&self, directories: &[PathBuf], fixes: FixSearch) -> Report {
-        let mut report = self.check_batch(&batch_of(directories), fixes);
+        let mut report = self.check_batch(&batch_of(directories), fixes, || true);
         report.sort();
         report
     }
@@ -92,13 +111,18 @@ impl<'a> Checker<'a> {
         (group, errors)
     }
 
-    fn check_batch(&self, batch: &Batch, fixes: FixSearch) -> Report {
+    fn check_batch(&self, batch: &Batch, fixes: FixSearch, needs_room: impl Fn() -> bool) -> Report {
         let first = batch.modules.first().map_or(Path::new("."), |(directory, _)| directory);
+        let files = batch.glanced.over(self.files);
+        let checker = Checker { files: &files, surroundings: self.surroundings.clone(), ..*self };
         let report = guarded(first, || {
-            let (group, mut errors) = load(self, batch);
+            let (group, mut errors) = load(&checker, batch);
             errors.extend(group.analyse());
             let mut report = group.report(fixes);
             report.errors.extend(errors);
+            if !needs_room() {
+                std::mem::forget(group);
+            }
             report
         });
         if let Some(progress) = self.progress {

@@ -7,6 +7,7 @@ mod diagnostic;
 mod draft;
 mod finding;
 pub mod fix;
+mod glance;
 mod group;
 mod load;
 mod publish;

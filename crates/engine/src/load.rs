@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tflint_infer::{Callee, Environment, ModuleId, Ownership, Program, Unit, ruled_out_providers};
 use tflint_module::{
-    Call, Entry, FileId, FileRole, Files, InstalledModules, MAX_FILE_BYTES, Module, ModuleSource, SourceFile, TypeExpr,
-    UnreadReason, VersionConstraint, classify,
+    Call, Entry, FileId, FileRole, Files, InstalledModules, MAX_FILE_BYTES, Module, ModuleSource, SourceFile, Trees,
+    TypeExpr, UnreadReason, VersionConstraint, classify,
 };
 use tflint_parser::{Expr, FileKind};
 
@@ -47,13 +47,14 @@ pub(crate) enum Target {
 pub(crate) fn load<'a>(checker: &'a Checker<'a>, batch: &Batch) -> (Group<'a>, Vec<RunError>) {
     let mut loaded: BTreeMap<PathBuf, Loaded> = BTreeMap::new();
     let mut failures: BTreeMap<PathBuf, RunError> = BTreeMap::new();
+    let trees = Trees::default();
     let first = |interest| Wanted { interest, ownership: Ownership::Local, installed: None };
     let mut wave: BTreeMap<PathBuf, Wanted> =
         batch.modules.iter().map(|(path, interest)| (path.clone(), first(*interest))).collect();
     while !wave.is_empty() {
         let results: Vec<_> = wave
             .into_par_iter()
-            .map(|(path, wanted)| (guarded(&path, || read(checker, &path, wanted)).flatten(), path))
+            .map(|(path, wanted)| (guarded(&path, || read(checker, &trees, &path, wanted)).flatten(), path))
             .collect();
         let mut next = Vec::new();
         for (result, path) in results {
@@ -120,12 +121,12 @@ impl Loaded {
     }
 }
 
-fn read(checker: &Checker, directory: &Path, mut wanted: Wanted) -> Result<Loaded, RunError> {
+fn read(checker: &Checker, trees: &Trees, directory: &Path, mut wanted: Wanted) -> Result<Loaded, RunError> {
     let (settings, problem) = match checker.settings.for_module(directory) {
         Ok(settings) => (settings, None),
         Err(problem) => (checker.settings.without_tflint_file(directory), Some(problem)),
     };
-    let module = Module::load(checker.files, directory, checker.settings.dialect())
+    let module = Module::load_sharing(checker.files, trees, directory, checker.settings.dialect())
         .map_err(|error| RunError::at(directory, format!("cannot read this directory: {}", error.kind())))?;
     if wanted.installed.is_none() && module.calls.iter().any(|call| matches!(call.source, ModuleSource::Remote(_))) {
         let data_directory = directory.join(checker.settings.data_directory());

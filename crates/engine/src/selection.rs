@@ -2,13 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
-use tflint_module::{FileRole, Files, MAX_FILE_BYTES, classify, local_sources, normalize};
+use rustc_hash::FxHashMap;
+use tflint_module::{FileRole, classify, normalize};
 
 use crate::check::{Checker, Recursion, Request};
+use crate::glance::{Glance, Glanced, glance};
 use crate::report::RunError;
 use crate::walk::walk;
+
+/// Past this much text, files are read again when their turn comes, so that memory does not follow the repository.
+const MAX_KEPT_BYTES: usize = 16 << 20;
 
 /// Why a module is loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +33,7 @@ pub(crate) struct Batch {
     /// Tfvars files that belong to no module, checked for syntax alone.
     pub loose_files: Vec<PathBuf>,
     pub bytes: usize,
+    pub glanced: Glanced,
 }
 
 #[derive(Default)]
@@ -37,13 +44,6 @@ struct Selection {
     loose_files: Vec<PathBuf>,
     links: BTreeSet<PathBuf>,
     errors: Vec<RunError>,
-}
-
-/// What a look at a directory's text shows, without parsing.
-#[derive(Default)]
-pub(crate) struct Glance {
-    pub callees: Vec<PathBuf>,
-    bytes: usize,
 }
 
 /// The largest batch comes first.
@@ -57,33 +57,35 @@ pub(crate) fn batches(checker: &Checker, request: &Request) -> (Vec<Batch>, Vec<
         candidates.extend(repository.modules);
         links.extend(repository.links);
     }
-    let candidates: Vec<PathBuf> = candidates.into_iter().collect();
-    let glances: Vec<Glance> = match candidates.len() {
-        1 => vec![Glance::default()],
-        _ => candidates.par_iter().map(|directory| glance(checker.files, directory)).collect(),
-    };
-    let linked: Vec<(&Path, PathBuf)> = links
-        .iter()
-        .filter_map(|link| Some((link.parent()?, checker.files.resolve(link)?.parent()?.to_owned())))
-        .collect();
-    let mut sets = Sets::default();
-    let mut members = Vec::new();
-    for (directory, glance) in candidates.iter().zip(&glances) {
-        let sharing = linked.iter().filter(|(own, _)| own == directory).map(|(_, target)| target);
-        let neighbours: Vec<&PathBuf> = glance.callees.iter().chain(sharing).collect();
+    let mut linked: FxHashMap<&Path, Vec<PathBuf>> = FxHashMap::default();
+    let target = |link: &PathBuf| Some(checker.files.resolve(link)?.parent()?.to_owned());
+    for (link, target) in links.iter().zip(links.par_iter().map(target).collect::<Vec<_>>()) {
+        linked.entry(link.parent().unwrap_or(link)).or_default().extend(target);
+    }
+    let kept_bytes = AtomicUsize::new(0);
+    let consider = |directory: &PathBuf| {
+        let mut glance = if candidates.len() > 1 { glance(checker.files, directory) } else { Glance::default() };
+        let mut neighbours = std::mem::take(&mut glance.callees);
+        neighbours.extend_from_slice(linked.get(directory.as_path()).map_or(&[], Vec::as_slice));
         let interest = match asked.contains(directory) {
             true => Interest::Asked,
-            false if neighbours.iter().any(|it| changed.contains(*it)) => Interest::Caller,
-            false => continue,
+            false => neighbours.iter().any(|it| changed.contains(it)).then_some(Interest::Caller)?,
         };
-        neighbours.into_iter().for_each(|neighbour| sets.unite(directory, neighbour));
-        members.push((directory, interest, glance.bytes));
+        glance.contents.take_if(|_| kept_bytes.fetch_add(glance.bytes, Ordering::Relaxed) > MAX_KEPT_BYTES);
+        Some((neighbours, (directory.clone(), interest, glance)))
+    };
+    let (neighbours, members): (Vec<_>, Vec<_>) = candidates.par_iter().filter_map(consider).unzip();
+    let mut sets = Sets::default();
+    for ((directory, ..), neighbours) in members.iter().zip(&neighbours) {
+        neighbours.iter().for_each(|neighbour| sets.unite(directory, neighbour));
     }
+    let homes: Vec<usize> = members.iter().map(|(directory, ..)| sets.find(directory)).collect();
     let mut by_set: BTreeMap<usize, Batch> = BTreeMap::new();
-    for (directory, interest, bytes) in members {
-        let batch = by_set.entry(sets.find(directory)).or_default();
-        batch.modules.push((directory.clone(), interest));
-        batch.bytes += bytes;
+    for ((directory, interest, glance), home) in members.into_iter().zip(homes) {
+        let batch = by_set.entry(home).or_default();
+        batch.glanced.add(&directory, glance.contents);
+        batch.modules.push((directory, interest));
+        batch.bytes += glance.bytes;
     }
     let mut batches: Vec<Batch> = by_set.into_values().collect();
     batches.extend((!loose_files.is_empty()).then(|| Batch { loose_files, ..Batch::default() }));
@@ -144,25 +146,10 @@ pub(crate) fn is_automatic(name: &str) -> bool {
     name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
 }
 
-pub(crate) fn glance(files: &dyn Files, directory: &Path) -> Glance {
-    let mut glance = Glance::default();
-    for entry in files.list(directory).unwrap_or_default() {
-        if classify(&entry.name).is_some_and(|(_, role)| role != FileRole::Values)
-            && let Ok(text) = files.read(&directory.join(&entry.name), MAX_FILE_BYTES)
-        {
-            glance.bytes += text.len();
-            glance.callees.extend(local_sources(&text).map(|source| normalize(&directory.join(source))));
-        }
-    }
-    glance.callees.sort();
-    glance.callees.dedup();
-    glance
-}
-
 /// Disjoint sets of paths.
 #[derive(Default)]
 pub(crate) struct Sets<'a> {
-    numbers: rustc_hash::FxHashMap<&'a Path, usize>,
+    numbers: FxHashMap<&'a Path, usize>,
     parents: Vec<usize>,
 }
 

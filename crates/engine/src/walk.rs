@@ -1,10 +1,12 @@
 //! Finds the module directories under a path.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use ignore::{WalkBuilder, WalkState};
+use rustc_hash::FxHashSet;
 use tflint_module::{FileRole, classify};
 
 use crate::check::Recursion;
@@ -30,7 +32,8 @@ pub(crate) fn walk(start: &Path, recursion: Recursion, settings: &Settings) -> W
         .parents(is_in_git)
         .threads(rayon::current_num_threads())
         .max_depth((recursion == Recursion::TopOnly).then_some(1));
-    let found = Mutex::new(Walk::default());
+    // Paths are slow to compare, and their bytes are not.
+    let (found, modules) = (Mutex::new(Walk::default()), Mutex::new(FxHashSet::<OsString>::default()));
     let found_so_far = || found.lock().unwrap_or_else(PoisonError::into_inner);
     let visit = |entry: Result<ignore::DirEntry, ignore::Error>| {
         match entry {
@@ -40,12 +43,14 @@ pub(crate) fn walk(start: &Path, recursion: Recursion, settings: &Settings) -> W
                 }
             }
             Ok(entry) if classify(entry.file_name()).is_some_and(|(_, role)| role != FileRole::Values) => {
-                let mut found = found_so_far();
-                if let Some(directory) = entry.path().parent().filter(|it| !found.modules.contains(*it)) {
-                    found.modules.insert(directory.to_owned());
+                if let Some(directory) = entry.path().parent() {
+                    let mut modules = modules.lock().unwrap_or_else(PoisonError::into_inner);
+                    if !modules.contains(directory.as_os_str()) {
+                        modules.insert(directory.into());
+                    }
                 }
                 if entry.path_is_symlink() {
-                    found.links.insert(entry.into_path());
+                    found_so_far().links.insert(entry.into_path());
                 }
             }
             Ok(entry) if entry.path_is_symlink() && classify(entry.file_name()).is_some() => {
@@ -66,7 +71,8 @@ pub(crate) fn walk(start: &Path, recursion: Recursion, settings: &Settings) -> W
     } else {
         builder.build_parallel().run(|| Box::new(visit));
     }
-    found.into_inner().unwrap_or_else(PoisonError::into_inner)
+    let modules = modules.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().map(PathBuf::from).collect();
+    Walk { modules, ..found.into_inner().unwrap_or_else(PoisonError::into_inner) }
 }
 
 /// A `.gitignore` line that is not a valid pattern is git's business, so only I/O errors count.

@@ -1,16 +1,23 @@
 //! What lies outside the modules: provider schemas, and the files that expressions read.
 
+use std::ffi::OsString;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+use tflint_builtins::{CallError, normalize_text};
 use tflint_module::{Files, UnreadReason};
 use tflint_parser::{ExprId, Tree};
 use tflint_schemas::Schemas;
+use tflint_types::Value;
 
 /// The largest file that `file`, `templatefile` and their kin read.
 pub const MAX_DATA_FILE_BYTES: u64 = 1 << 20;
 
+/// A clone shares what has been read.
+#[derive(Clone)]
 pub struct Environment<'a> {
     pub files: &'a dyn Files,
     pub schemas: &'a Schemas,
@@ -18,7 +25,40 @@ pub struct Environment<'a> {
     pub is_hurried: &'a (dyn Fn() -> bool + Sync),
     /// Links resolved. Nothing outside it is read.
     root: PathBuf,
-    templates: Mutex<FxHashMap<PathBuf, Result<Arc<Template>, Unavailable>>>,
+    memory: Arc<Memory>,
+}
+
+#[derive(Default)]
+struct Memory {
+    /// `None` for a file that is not text.
+    texts: Remembered<OsString, Result<Option<SmolStr>, Unavailable>>,
+    templates: Remembered<OsString, Result<Arc<Template>, Unavailable>>,
+    /// By the text of a file, what each decoder made of it. Other texts are not kept, since nothing bounds their number.
+    decoded: Remembered<SmolStr, Arc<Remembered<&'static str, Decoded>>>,
+}
+
+type Decoded = Result<Value, CallError>;
+
+struct Remembered<K, V>(Mutex<FxHashMap<K, V>>);
+
+impl<K, V> Default for Remembered<K, V> {
+    fn default() -> Self {
+        Remembered(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V: Clone> Remembered<K, V> {
+    fn get(&self, key: &K) -> Option<V> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
+    }
+
+    /// No lock is held during `compute`.
+    fn get_or(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        self.get(&key).unwrap_or_else(|| {
+            let value = compute();
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(value).clone()
+        })
+    }
 }
 
 pub(crate) struct Template {
@@ -37,7 +77,7 @@ pub(crate) enum Unavailable {
 impl<'a> Environment<'a> {
     pub fn new(files: &'a dyn Files, schemas: &'a Schemas, root: &Path) -> Self {
         let root = files.resolve(root).unwrap_or_else(|| root.to_owned());
-        Environment { files, schemas, is_hurried: &|| false, root, templates: Mutex::default() }
+        Environment { files, schemas, is_hurried: &|| false, root, memory: Arc::default() }
     }
 
     /// The real path, if it exists inside the repository.
@@ -45,7 +85,7 @@ impl<'a> Environment<'a> {
         self.files.resolve(path).filter(|real| real.starts_with(&self.root))
     }
 
-    pub(crate) fn read(&self, path: &Path) -> Result<Vec<u8>, Unavailable> {
+    fn read(&self, path: &Path) -> Result<Vec<u8>, Unavailable> {
         let real = self.locate(path).ok_or(Unavailable::Absent)?;
         self.files.read(&real, MAX_DATA_FILE_BYTES).map_err(|reason| match reason {
             UnreadReason::TooLarge { .. } => Unavailable::TooLarge,
@@ -53,15 +93,27 @@ impl<'a> Environment<'a> {
         })
     }
 
-    pub(crate) fn template(&self, path: &Path) -> Result<Arc<Template>, Unavailable> {
-        let cache = || self.templates.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(cached) = cache().get(path) {
-            return cached.clone();
+    /// `None` for a file that is not text.
+    pub(crate) fn text(&self, path: &Path) -> Result<Option<SmolStr>, Unavailable> {
+        self.memory.texts.get_or(path.into(), || {
+            let text = String::from_utf8(self.read(path)?).ok().map(|text| SmolStr::from(normalize_text(text)));
+            Ok(text.inspect(|text| _ = self.memory.decoded.get_or(text.clone(), Arc::default)))
+        })
+    }
+
+    /// Runs a decoder only once on the text of a file.
+    pub(crate) fn decoded(&self, decoder: &'static str, text: &SmolStr, decode: impl FnOnce() -> Decoded) -> Decoded {
+        match self.memory.decoded.get(text) {
+            Some(results) => results.get_or(decoder, decode),
+            None => decode(),
         }
-        let text = self.read(path).and_then(|bytes| String::from_utf8(bytes).map_err(|_| Unavailable::Absent));
-        let template = text.map(|text| Arc::new(Template::parse(text)));
-        cache().insert(path.to_owned(), template.clone());
-        template
+    }
+
+    pub(crate) fn template(&self, path: &Path) -> Result<Arc<Template>, Unavailable> {
+        self.memory.templates.get_or(path.into(), || {
+            let text = String::from_utf8(self.read(path)?).map_err(|_| Unavailable::Absent)?;
+            Ok(Arc::new(Template::parse(text)))
+        })
     }
 }
 

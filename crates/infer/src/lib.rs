@@ -3,6 +3,7 @@
 //! [`Program::analyse`] evaluates one module for any input, then again for particular inputs that are legal or
 //! given. Making an input less known never creates a failure.
 
+mod analyser;
 mod analysis;
 mod environment;
 mod eval;

@@ -7,7 +7,8 @@ use smol_str::SmolStr;
 use tflint_module::{Call, FileId, Module, ModuleSource, Place};
 use tflint_schemas::Provider;
 
-use crate::analysis::{Analysis, analyse, is_placeholder};
+use crate::analyser::{analyse, trace};
+use crate::analysis::{Analysis, is_placeholder};
 use crate::environment::Environment;
 use crate::event::{Circumstance, Event, Evidence, Input, InputSource};
 use crate::instance::{Bindings, CallResult};
@@ -137,7 +138,7 @@ impl<'a> Program<'a> {
 
     /// The value of every expression of a module, for any input.
     pub fn trace(&self, id: ModuleId) -> Trace {
-        crate::analysis::trace(self, id)
+        trace(self, id)
     }
 
     /// An event's evidence, given how the module `id` is used.

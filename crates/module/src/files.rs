@@ -35,4 +35,5 @@ pub struct Entry {
     pub name: OsString,
     /// True for a link to a directory as well.
     pub is_directory: bool,
+    pub is_link: bool,
 }

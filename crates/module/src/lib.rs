@@ -13,6 +13,7 @@ mod model;
 mod problem;
 mod source;
 mod structure;
+mod trees;
 mod version;
 
 pub use closest::closest;
@@ -22,4 +23,5 @@ pub use installed::InstalledModules;
 pub use model::*;
 pub use problem::*;
 pub use source::{AddressKind, address_kind, local_sources};
+pub use trees::Trees;
 pub use version::*;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
-use tflint_parser::{FileKind, Parsed, Span, Tree, parse};
+use tflint_parser::{FileKind, Parsed, Span, parse};
 
 use crate::declare::declare;
 use crate::files::{Entry, Files, MAX_FILE_BYTES, automatic_priority, classify, is_opentofu_file, opentofu_twin};
@@ -16,6 +16,7 @@ use crate::model::{Dialect, FileId, FileRole, Module, Place, Settings, SourceFil
 use crate::problem::Problem;
 use crate::source::provider_address;
 use crate::structure::values_problems;
+use crate::trees::Trees;
 use crate::version::Version;
 
 const LOCK_FILE: &str = ".terraform.lock.hcl";
@@ -23,13 +24,23 @@ const LOCK_FILE: &str = ".terraform.lock.hcl";
 impl SourceFile {
     pub fn new(path: PathBuf, kind: FileKind, role: FileRole, bytes: Vec<u8>) -> Self {
         let Parsed { text, tree } = parse(bytes, kind);
-        Self { path, kind, role, text, tree }
+        Self { path, kind, role, text, tree: Arc::new(tree) }
     }
 }
 
 impl Module {
     /// Fails only when the directory cannot be listed. Without a `dialect`, a `.tofu` file selects OpenTofu.
     pub fn load(files: &dyn Files, directory: &Path, dialect: Option<Dialect>) -> io::Result<Module> {
+        Module::load_sharing(files, &Trees::default(), directory, dialect)
+    }
+
+    /// As [`Module::load`], without parsing a text that is among the `trees`.
+    pub fn load_sharing(
+        files: &dyn Files,
+        trees: &Trees,
+        directory: &Path,
+        dialect: Option<Dialect>,
+    ) -> io::Result<Module> {
         let mut entries = files.list(directory)?;
         entries.retain(|entry| !entry.is_directory);
         entries.sort_unstable_by(|left, right| left.name.cmp(&right.name));
@@ -55,7 +66,7 @@ impl Module {
             } else if !is_read_by(module.dialect, name, &opentofu_files) {
                 continue;
             }
-            module.read_file(files, directory.join(name), kind, role);
+            module.read_file(files, trees, directory.join(name), kind, role);
         }
         automatic.sort_unstable();
         module.automatic_values = automatic.into_iter().map(|(_, id)| id).collect();
@@ -111,16 +122,16 @@ impl Module {
         FileId(self.files.len() as u32)
     }
 
-    fn read_file(&mut self, files: &dyn Files, path: PathBuf, kind: FileKind, role: FileRole) {
+    fn read_file(&mut self, files: &dyn Files, trees: &Trees, path: PathBuf, kind: FileKind, role: FileRole) {
         let file = match files.read(&path, MAX_FILE_BYTES) {
-            Ok(bytes) => SourceFile::new(path, kind, role, bytes),
+            Ok(bytes) => trees.file(path, kind, role, bytes),
             Err(reason) => {
                 let place = Place { file: self.next_file_id(), span: Span::default() };
                 self.problems.push(Problem::Unread { place, path: path.clone(), reason });
-                SourceFile { path, kind, role, text: String::new(), tree: Tree::default() }
+                Arc::new(SourceFile { path, kind, role, text: String::new(), tree: Arc::default() })
             }
         };
-        self.files.push(Arc::new(file));
+        self.files.push(file);
     }
 }
 

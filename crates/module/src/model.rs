@@ -21,7 +21,7 @@ pub struct SourceFile {
     pub kind: FileKind,
     pub role: FileRole,
     pub text: String,
-    pub tree: Tree,
+    pub tree: Arc<Tree>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

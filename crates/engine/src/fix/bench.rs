@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use tflint_infer::{Environment, ModuleId, Ownership};
+use tflint_infer::{ModuleId, Ownership};
 use tflint_module::{Call, FileId, Module, ModuleSource, SourceFile};
 use tflint_parser::Span;
 
@@ -142,7 +142,7 @@ impl<'b, 'a> Bench<'b, 'a> {
         };
         let modules: Option<Vec<_>> = own.par_chunk_by(|(a, _), (b, _)| a.module == b.module).map(replace).collect();
         let checker = old.checker;
-        let environment = Environment::new(checker.files, checker.settings.schemas(), checker.settings.root());
+        let environment = old.program.environment.clone();
         let new =
             Group { checker, program: old.program.with_modules(environment, &modules?), members: old.members.clone() };
         let mut is_needed = vec![false; new.members.len()];

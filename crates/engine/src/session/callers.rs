@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use tflint_module::{Disk, Files, local_sources, normalize};
 
 use crate::check::Recursion;
-use crate::selection::glance;
+use crate::glance::glance;
 use crate::settings::Settings;
 use crate::walk::walk;
 

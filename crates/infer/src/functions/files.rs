@@ -39,8 +39,7 @@ impl Evaluator<'_, '_> {
     }
 
     pub(super) fn read_text(&mut self, path: &Value) -> Option<Value> {
-        let bytes = self.if_available(self.run.program.environment.read(&self.file_path(path)?))?;
-        Some(Value::string(tflint_builtins::normalize_text(String::from_utf8(bytes).ok()?)))
+        self.if_available(self.run.program.environment.text(&self.file_path(path)?))?.map(Value::string)
     }
 
     fn render_template(&mut self, call: &Call, template: &Template, path: &Path, variables: &Mapping) -> Value {
@@ -175,7 +174,7 @@ pub(super) fn template_string(evaluator: &mut Evaluator, call: &Call) -> Outcome
 
 pub(super) fn file_exists(evaluator: &mut Evaluator, call: &Call) -> Outcome {
     let path = evaluator.file_path(&call.arguments[0]);
-    let is_file = path.is_some_and(|path| evaluator.run.program.environment.read(&path) != Err(Unavailable::Absent));
+    let is_file = path.is_some_and(|path| evaluator.run.program.environment.text(&path) != Err(Unavailable::Absent));
     evaluator.risk_if(!is_file);
     derived_from(Shape::Bool(is_file.then_some(true)), call)
 }

@@ -13,7 +13,13 @@ impl Evaluator<'_, '_> {
         if matches!(call.name, "jsonencode" | "yamlencode") {
             call.arguments.iter().for_each(|argument| self.observe(call.id, argument, ObserverKind::Encoder));
         }
-        let computed = match builtin.evaluate.filter(|_| is_known).map(|evaluate| evaluate(&call.arguments)) {
+        let compute = |evaluate: fn(&[Value]) -> _| match (call.name, call.arguments.first().and_then(Value::as_str)) {
+            ("jsondecode" | "yamldecode" | "csvdecode", Some(text)) => {
+                self.run.program.environment.decoded(builtin.name, text, || evaluate(&call.arguments))
+            }
+            _ => evaluate(&call.arguments),
+        };
+        let computed = match builtin.evaluate.filter(|_| is_known).map(compute) {
             Some(Ok(result)) => Some(result),
             Some(Err(error)) => refusal(error).map_or(Ok(None), Err)?,
             None => self.on_paths(builtin, call),

@@ -1,14 +1,14 @@
 //! Type constraints, and what happens to a value on its way into a variable.
 
 use smol_str::SmolStr;
-use tflint_module::{AttributeType, ExprRef, TypeExpr, Variable, closest};
+use tflint_module::{AttributeType, ExprRef, Module, TypeExpr, Variable, closest};
 use tflint_parser::Expr;
 use tflint_types::{Attribute, Converter, Loss, LossKind, Presence, Reason, Requirement, Type, Value};
 
 use crate::eval::Evaluator;
 use crate::event::{Evidence, ObserverKind};
 use crate::problem::{Cause, Fault, Giver, Problem, Role, VariableRef, type_at};
-use crate::site::{Anchor, Site, origin_of};
+use crate::site::{Anchor, ModuleId, Site, origin_of};
 
 /// A variable that is about to be given a value.
 pub(crate) struct Receiver<'r> {
@@ -19,7 +19,19 @@ pub(crate) struct Receiver<'r> {
     pub default: Option<&'r Value>,
 }
 
-impl Receiver<'_> {
+impl<'r> Receiver<'r> {
+    pub fn new(
+        id: ModuleId,
+        module: &'r Module,
+        index: usize,
+        constraint: &'r Type,
+        default: Option<&'r Value>,
+    ) -> Self {
+        let declaration = &module.variables[index];
+        let variable = VariableRef { module: id, index, name: declaration.name.clone() };
+        Receiver { variable, declaration, constraint, default }
+    }
+
     /// Any value that the variable can have.
     pub fn any_value(&self) -> Value {
         let value = Value::of_type(self.constraint, Reason::AnyInput);

@@ -17,7 +17,7 @@ impl Files for Disk {
                 let entry = entry?;
                 let kind = entry.file_type()?;
                 let is_directory = kind.is_dir() || (kind.is_symlink() && entry.path().is_dir());
-                Ok(Entry { name: entry.file_name(), is_directory })
+                Ok(Entry { name: entry.file_name(), is_directory, is_link: kind.is_symlink() })
             })
             .collect()
     }
@@ -36,9 +36,8 @@ impl Files for Disk {
         }
         within_limit(metadata.len(), limit)?;
 
-        // The stated length is no promise: the file may be growing.
-        let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-        File::open(path).and_then(|file| file.take(limit.saturating_add(1)).read_to_end(&mut bytes)).map_err(unread)?;
+        let bytes =
+            File::open(path).and_then(|file| read_whole(file, metadata.len() as usize, limit)).map_err(unread)?;
         within_limit(bytes.len() as u64, limit)?;
         Ok(bytes)
     }
@@ -46,6 +45,20 @@ impl Files for Disk {
     fn resolve(&self, path: &Path) -> Option<PathBuf> {
         fs::canonicalize(or_current(path)).ok()
     }
+}
+
+/// The stated length is no promise, since the file may be growing. Where it holds, one read shows that.
+fn read_whole(mut file: File, stated: usize, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; stated + 1];
+    let first = match file.read(&mut bytes) {
+        Err(error) if error.kind() == ErrorKind::Interrupted => 0,
+        other => other?,
+    };
+    bytes.truncate(first);
+    if first != stated {
+        file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
 }
 
 pub(super) fn within_limit(bytes: u64, limit: u64) -> Result<(), UnreadReason> {

@@ -33,7 +33,7 @@ impl MemoryFiles {
             .filter_map(|rest| {
                 let mut components = rest.components();
                 let Component::Normal(name) = components.next()? else { return None };
-                Some(Entry { name: name.to_owned(), is_directory: components.next().is_some() })
+                Some(Entry { name: name.to_owned(), is_directory: components.next().is_some(), is_link: false })
             })
     }
 }

@@ -1,0 +1,102 @@
+//! A first look at a directory, without parsing, and what is kept of it so that nothing is read twice.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+use tflint_module::{Entry, FileRole, Files, MAX_FILE_BYTES, UnreadReason, classify, local_sources, normalize};
+
+#[derive(Default)]
+pub(crate) struct Glance {
+    pub callees: Vec<PathBuf>,
+    pub bytes: usize,
+    pub contents: Option<Contents>,
+}
+
+/// A directory's entries, and the text of its configuration files.
+pub(crate) struct Contents {
+    /// Sorted by name.
+    entries: Vec<Entry>,
+    /// By entry.
+    texts: Vec<Option<Vec<u8>>>,
+}
+
+impl Contents {
+    fn position(&self, name: &OsStr) -> Option<usize> {
+        self.entries.binary_search_by(|it| it.name.as_os_str().cmp(name)).ok()
+    }
+}
+
+pub(crate) fn glance(files: &dyn Files, directory: &Path) -> Glance {
+    let mut glance = Glance::default();
+    let Ok(mut entries) = files.list(directory) else { return glance };
+    entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    let mut texts = vec![None; entries.len()];
+    for (Entry { name, .. }, kept) in entries.iter().zip(&mut texts) {
+        if classify(name).is_some_and(|(_, role)| role != FileRole::Values)
+            && let Ok(text) = files.read(&directory.join(name), MAX_FILE_BYTES)
+        {
+            glance.bytes += text.len();
+            glance.callees.extend(local_sources(&text).map(|source| normalize(&directory.join(source))));
+            *kept = Some(text);
+        }
+    }
+    glance.callees.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    glance.callees.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+    Glance { contents: Some(Contents { entries, texts }), ..glance }
+}
+
+/// Directories that a walk found, so that their paths hold no link, with what is kept of each.
+#[derive(Default)]
+pub(crate) struct Glanced(FxHashMap<OsString, Mutex<Option<Contents>>>);
+
+impl Glanced {
+    pub fn add(&mut self, directory: &Path, contents: Option<Contents>) {
+        self.0.insert(directory.into(), Mutex::new(contents));
+    }
+
+    /// Answers from what is kept, and hands each text over only once.
+    pub fn over<'a>(&'a self, files: &'a dyn Files) -> impl Files + 'a {
+        GlancedFiles { glanced: self, files }
+    }
+
+    fn with_contents<T>(&self, directory: &Path, look: impl FnOnce(&mut Contents) -> Option<T>) -> Option<T> {
+        look(self.0.get(directory.as_os_str())?.lock().unwrap_or_else(PoisonError::into_inner).as_mut()?)
+    }
+}
+
+struct GlancedFiles<'a> {
+    glanced: &'a Glanced,
+    files: &'a dyn Files,
+}
+
+impl Files for GlancedFiles<'_> {
+    fn list(&self, directory: &Path) -> io::Result<Vec<Entry>> {
+        let kept = self.glanced.with_contents(directory, |it| Some(it.entries.clone()));
+        kept.map_or_else(|| self.files.list(directory), Ok)
+    }
+
+    fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, UnreadReason> {
+        let take = |(directory, name)| {
+            self.glanced.with_contents(directory, |it| it.position(name).and_then(|at| it.texts[at].take()))
+        };
+        let kept = split(path).and_then(take).filter(|text| text.len() as u64 <= limit);
+        kept.map_or_else(|| self.files.read(path, limit), Ok)
+    }
+
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        let is_plain = |(directory, name)| {
+            self.glanced.with_contents(directory, |it| Some(!it.entries[it.position(name)?].is_link)) == Some(true)
+        };
+        let is_real = self.glanced.0.contains_key(path.as_os_str()) || split(path).is_some_and(is_plain);
+        if is_real { Some(path.to_owned()) } else { self.files.resolve(path) }
+    }
+}
+
+/// The directory and the name, unless something follows the name, as in `main.tf/.`.
+fn split(path: &Path) -> Option<(&Path, &OsStr)> {
+    let (directory, name) = path.parent().zip(path.file_name())?;
+    (directory.as_os_str().len() + "/".len() + name.len() == path.as_os_str().len()).then_some((directory, name))
+}
