@@ -12,7 +12,7 @@ use crate::analysis::{Analysis, Gaps, is_placeholder};
 use crate::eval::{Evaluator, Raised};
 use crate::event::{Circumstance, Event, Evidence, Input, InputSource};
 use crate::findings::{Caused, for_any_input, for_particular_inputs, is_assertion, key_of};
-use crate::instance::{CallDepth, Calls, Instance, Receiver, Run, Values, evaluate, outputs_object};
+use crate::instance::{CallDepth, Calls, Instance, Receiver, Run, State, evaluate, outputs_object};
 use crate::plan::{Node, NodeId, Plan};
 use crate::problem::{Giver, Problem};
 use crate::program::{Callee, Ownership, Program};
@@ -59,7 +59,7 @@ struct Analyser<'p> {
 impl<'p> Analyser<'p> {
     fn for_any_input(mut run: Run<'p>, id: ModuleId) -> Self {
         let module = run.program.module(id);
-        let (mut plan, mut events) = Plan::new(id, module);
+        let (mut plan, mut events) = Plan::new(run.program, id);
         let mut evaluator = Evaluator::new(&mut run, id, &plan, &[], NodeId(0));
         let (mut constraints, mut defaults, mut variables) = (Vec::new(), Vec::new(), Vec::new());
         for (index, variable) in module.variables.iter().enumerate() {
@@ -88,10 +88,10 @@ impl<'p> Analyser<'p> {
             gaps: Gaps::default(),
             constraints,
             defaults,
-            outputs: outputs_object(module, &plan, &instance.values),
+            outputs: outputs_object(module, &plan, &instance.state.values),
             plan,
-            for_any_input: instance.values,
-            with_defaults: Vec::new(),
+            for_any_input: instance.state,
+            with_defaults: State::default(),
             with_values: None,
             evidence_at: FxHashMap::default(),
             calls: Calls::default(),
@@ -105,7 +105,7 @@ impl<'p> Analyser<'p> {
         analyser
     }
 
-    fn evaluate(&mut self, baseline: fn(&Analysis) -> &Values, variables: Vec<(usize, Value)>) -> Instance {
+    fn evaluate(&mut self, baseline: fn(&Analysis) -> &State, variables: Vec<(usize, Value)>) -> Instance {
         self.run.refuel();
         evaluate(&mut self.run, self.id, &self.analysis.plan, Some(baseline(&self.analysis)), variables)
     }
@@ -181,7 +181,7 @@ impl<'p> Analyser<'p> {
         let variables = (0..self.module.variables.len()).map(|index| (index, set(index))).collect();
         let mut instance = self.evaluate(|it| &it.for_any_input, variables);
         instance.raised.append(&mut self.default_losses);
-        self.analysis.with_defaults = instance.values.clone();
+        self.analysis.with_defaults = instance.state.clone();
         for mut caused in self.news(instance) {
             caused.event.inputs = self.blame(&caused, |index| self.default_input(index));
             if self.is_required_on_purpose(&caused.event) {
@@ -233,7 +233,7 @@ impl<'p> Analyser<'p> {
         let mut raised = evaluator.raised;
         let mut instance = self.evaluate(|it| &it.with_defaults, variables);
         instance.raised.append(&mut raised);
-        let values = instance.values.clone();
+        let values = instance.state.values.clone();
         let given_input = |index: usize| {
             let (_, expr) = given.iter().find(|(it, _)| *it == index)?;
             let (variable, site) =
@@ -299,7 +299,7 @@ impl<'p> Analyser<'p> {
             .plan
             .nodes
             .iter()
-            .zip(&instance.values)
+            .zip(&instance.state.values)
             .filter_map(|(node, value)| undecided(node, value))
             .collect();
         for caused in self.news(instance) {

@@ -7,7 +7,7 @@ use tflint_types::{Marks, Type, Value};
 
 use crate::event::{Event, Evidence};
 use crate::findings::Key;
-use crate::instance::{Calls, Receiver, Values};
+use crate::instance::{Calls, Receiver, State, Values};
 use crate::plan::{Node, Plan};
 use crate::site::ModuleId;
 
@@ -19,9 +19,9 @@ pub struct Analysis {
     /// Each variable's converted default.
     pub defaults: Vec<Option<Value>>,
     pub(crate) plan: Plan,
-    pub(crate) for_any_input: Values,
+    pub(crate) for_any_input: State,
     /// With each default applied, and every other variable set to something.
-    pub(crate) with_defaults: Values,
+    pub(crate) with_defaults: State,
     pub(crate) with_values: Option<Values>,
     pub(crate) outputs: Value,
     pub(crate) evidence_at: FxHashMap<Key, Evidence>,
@@ -47,12 +47,12 @@ pub struct Declarations {
 
 impl Analysis {
     pub fn declarations_for_any_input(&self) -> Declarations {
-        self.declarations(&self.for_any_input)
+        self.declarations(&self.for_any_input.values)
     }
 
     /// With the defaults and the first set of tfvars applied.
     pub fn declarations_as_given(&self) -> Declarations {
-        self.declarations(self.with_values.as_ref().unwrap_or(&self.with_defaults))
+        self.declarations(self.with_values.as_ref().unwrap_or(&self.with_defaults.values))
     }
 
     fn declarations(&self, values: &Values) -> Declarations {
@@ -72,7 +72,7 @@ impl Analysis {
     }
 
     pub(crate) fn any_value(&self, variable: usize) -> Value {
-        self.for_any_input[variable].clone().unwrap_or_else(Value::failed)
+        self.for_any_input.values[variable].clone().unwrap_or_else(Value::failed)
     }
 }
 

@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -15,6 +16,8 @@ use tflint_types::Value;
 
 /// The largest file that `file`, `templatefile` and their kin read.
 pub const MAX_DATA_FILE_BYTES: u64 = 1 << 20;
+/// After this much text, the decoded documents are forgotten.
+const MAX_DECODED_BYTES: usize = 1 << 20;
 
 /// A clone shares what has been read.
 #[derive(Clone)]
@@ -33,8 +36,9 @@ struct Memory {
     /// `None` for a file that is not text.
     texts: Remembered<OsString, Result<Option<SmolStr>, Unavailable>>,
     templates: Remembered<OsString, Result<Arc<Template>, Unavailable>>,
-    /// By the text of a file, what each decoder made of it. Other texts are not kept, since nothing bounds their number.
-    decoded: Remembered<SmolStr, Arc<Remembered<&'static str, Decoded>>>,
+    /// By decoder and text.
+    decoded: Remembered<(&'static str, SmolStr), Decoded>,
+    decoded_bytes: AtomicUsize,
 }
 
 type Decoded = Result<Value, CallError>;
@@ -48,15 +52,17 @@ impl<K, V> Default for Remembered<K, V> {
 }
 
 impl<K: Eq + Hash, V: Clone> Remembered<K, V> {
-    fn get(&self, key: &K) -> Option<V> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
+    fn lock(&self) -> MutexGuard<'_, FxHashMap<K, V>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// No lock is held during `compute`.
     fn get_or(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        self.get(&key).unwrap_or_else(|| {
+        let known = self.lock().get(&key).cloned();
+        known.unwrap_or_else(|| {
             let value = compute();
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(value).clone()
+            self.lock().insert(key, value.clone());
+            value
         })
     }
 }
@@ -96,17 +102,20 @@ impl<'a> Environment<'a> {
     /// `None` for a file that is not text.
     pub(crate) fn text(&self, path: &Path) -> Result<Option<SmolStr>, Unavailable> {
         self.memory.texts.get_or(path.into(), || {
-            let text = String::from_utf8(self.read(path)?).ok().map(|text| SmolStr::from(normalize_text(text)));
-            Ok(text.inspect(|text| _ = self.memory.decoded.get_or(text.clone(), Arc::default)))
+            Ok(String::from_utf8(self.read(path)?).ok().map(|text| normalize_text(text).into()))
         })
     }
 
-    /// Runs a decoder only once on the text of a file.
+    /// Loops and passes decode the same document again and again.
     pub(crate) fn decoded(&self, decoder: &'static str, text: &SmolStr, decode: impl FnOnce() -> Decoded) -> Decoded {
-        match self.memory.decoded.get(text) {
-            Some(results) => results.get_or(decoder, decode),
-            None => decode(),
-        }
+        let Memory { decoded, decoded_bytes, .. } = &*self.memory;
+        decoded.get_or((decoder, text.clone()), || {
+            if decoded_bytes.fetch_add(text.len(), Relaxed) > MAX_DECODED_BYTES {
+                decoded_bytes.store(text.len(), Relaxed);
+                decoded.lock().clear();
+            }
+            decode()
+        })
     }
 
     pub(crate) fn template(&self, path: &Path) -> Result<Arc<Template>, Unavailable> {

@@ -8,7 +8,7 @@ use tflint_types::{Loss, LossKind, Origin};
 use crate::analysis::Analysis;
 use crate::eval::{Raised, Reach};
 use crate::event::{Circumstance, Event, Evidence, Observer, ObserverKind};
-use crate::instance::Instance;
+use crate::instance::{Bindings, Instance};
 use crate::plan::{Node, NodeId, Plan};
 use crate::problem::{Cause, Fault, Problem, Role};
 use crate::program::Program;
@@ -73,7 +73,7 @@ pub(crate) fn for_particular_inputs(
         return (Vec::new(), observations);
     }
     // Terraform stops at a failed validation, before anything that uses the variable.
-    let rejected: Vec<usize> = (plan.nodes.iter().zip(&instance.values))
+    let rejected: Vec<usize> = (plan.nodes.iter().zip(&instance.state.values))
         .filter_map(|(node, value)| match node {
             Node::Validation(index) if value.as_ref()?.as_bool() == Some(false) => Some(*index),
             _ => None,
@@ -109,13 +109,15 @@ pub(crate) fn for_call(
     module: &Module,
     callee: &Analysis,
     instance: Instance,
-    passed: &[usize],
+    passed: &Bindings,
 ) -> Vec<Caused> {
     let (mut caused, observations) = for_particular_inputs(id, module, &callee.plan, instance);
     caused.retain(|it| match callee.evidence_at.get(&key_of(&it.event)) {
         None => true,
         Some(known) => {
-            !known.is_certain() && it.event.evidence.is_certain() && it.variables.iter().any(|it| passed.contains(it))
+            !known.is_certain()
+                && it.event.evidence.is_certain()
+                && passed.iter().any(|(index, _)| it.variables.contains(index))
         }
     });
     for it in caused.iter_mut().filter(|it| it.event.evidence.is_certain()) {
@@ -133,6 +135,9 @@ pub(crate) fn for_call(
 ///
 /// Also returns the observations of changes that were made outside this evaluation.
 fn with_observers(raised: Vec<Raised>) -> (Vec<Raised>, Vec<Raised>) {
+    if raised.is_empty() {
+        return (raised, Vec::new());
+    }
     let (mut observations, mut raised): (Vec<Raised>, Vec<Raised>) =
         raised.into_iter().partition(|it| matches!(it.event.problem, Problem::Observed { .. }));
     let mut observers: FxHashMap<Origin, Vec<Observer>> = FxHashMap::default();

@@ -11,7 +11,7 @@ use crate::analyser::{analyse, trace};
 use crate::analysis::{Analysis, is_placeholder};
 use crate::environment::Environment;
 use crate::event::{Circumstance, Event, Evidence, Input, InputSource};
-use crate::instance::{Bindings, CallResult};
+use crate::instance::{CallKey, CallResult};
 use crate::problem::Problem;
 use crate::providers::{self, Trust};
 use crate::site::ModuleId;
@@ -104,15 +104,15 @@ impl<'a> Program<'a> {
     }
 
     /// What a call gave in the stale analysis of `root`, if neither the callee nor the arguments have changed since.
-    pub(crate) fn earlier_call(&self, root: ModuleId, call: &(ModuleId, Bindings)) -> Option<&Arc<CallResult>> {
+    pub(crate) fn earlier_call(&self, root: ModuleId, call: &CallKey) -> Option<&Arc<CallResult>> {
         let (Earlier::Stale(Some(analysis)), Earlier::StillHolds) =
-            (self.earlier.get(root.index())?, &self.earlier[call.0.index()])
+            (self.earlier.get(root.index())?, &self.earlier[call.callee.index()])
         else {
             return None;
         };
-        let ((_, arguments), result) = analysis.calls.get_key_value(call)?;
+        let (CallKey { arguments, .. }, result) = analysis.calls.get_key_value(call)?;
         // The result points into the source, which an edit renumbers.
-        arguments.iter().zip(&call.1).all(|((_, old), (_, new))| old.has_same_origins(new)).then_some(result)
+        arguments.iter().zip(&call.arguments).all(|((_, old), (_, new))| old.has_same_origins(new)).then_some(result)
     }
 
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = ModuleId> + use<> {

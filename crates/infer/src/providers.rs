@@ -1,8 +1,13 @@
 //! Which schema describes a module's provider, and how far it can be trusted.
 
+use std::sync::Arc;
+
 use smol_str::{SmolStr, format_smolstr};
 use tflint_module::{Module, Resource, ResourceMode, Version};
-use tflint_schemas::{Kind, Provider, Schemas};
+use tflint_schemas::{Block, Kind, Provider, Schemas};
+
+use crate::program::Program;
+use crate::site::ModuleId;
 
 const BETA_SOURCE: &str = "hashicorp/google-beta";
 const BUILT_IN_SOURCE: &str = "terraform.io/builtin/terraform";
@@ -80,6 +85,19 @@ pub fn ruled_out_providers(module: &Module, schemas: &Schemas) -> Vec<String> {
         .filter(|source| schema_for(schemas, source).is_some_and(|provider| trust(module, source, provider).is_none()))
         .map(String::from)
         .collect()
+}
+
+/// By resource of the module.
+pub(crate) fn resource_schemas(program: &Program, id: ModuleId) -> Vec<Option<(Arc<Block>, Trust)>> {
+    let runs = program.module(id).resources.chunk_by(|a, b| a.provider == b.provider);
+    let schemas = runs.flat_map(|resources| {
+        let found = program.provider(id, &resources[0].provider).ok();
+        resources.iter().map(move |it| {
+            let (provider, trust) = found?;
+            Some((provider.block(kind_of(it), &it.type_name)?.clone(), trust))
+        })
+    });
+    schemas.collect()
 }
 
 pub(crate) fn kind_of(resource: &Resource) -> Kind {

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
-use tflint_types::{Type, Value};
+use tflint_types::{Type, Value, compare_names};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -91,10 +91,10 @@ impl Block {
     }
 
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
-        self.attributes.binary_search_by(|it| it.name.as_str().cmp(name)).ok().map(|index| &self.attributes[index])
+        self.attributes.binary_search_by(|it| compare_names(&it.name, name)).ok().map(|index| &self.attributes[index])
     }
 
     pub fn nested(&self, name: &str) -> Option<&NestedBlock> {
-        self.blocks.binary_search_by(|it| it.name.as_str().cmp(name)).ok().map(|index| &self.blocks[index])
+        self.blocks.binary_search_by(|it| compare_names(&it.name, name)).ok().map(|index| &self.blocks[index])
     }
 }

@@ -37,10 +37,10 @@ impl Provider {
         }
     }
 
-    pub fn block(&self, kind: Kind, type_name: &str) -> Option<&Block> {
+    pub fn block(&self, kind: Kind, type_name: &str) -> Option<&Arc<Block>> {
         let table = &self.packed.kinds[kind as usize];
         let (_, id): (&str, BlockId) = table.get(table.find(type_name)?)?;
-        self.block_at(id).map(Arc::as_ref)
+        self.block_at(id)
     }
 
     /// In sorted order.

@@ -1,5 +1,7 @@
 //! Unification of values, as a conditional or `coalesce` does it, whether or not their types are certain.
 
+use smallvec::SmallVec;
+
 use crate::convert::Converter;
 use crate::join::{join, join_all};
 use crate::loss::{Loss, Path};
@@ -8,7 +10,7 @@ use crate::mismatch::{Certainty, Mismatch, labelled_parts};
 use crate::sample::probe;
 use crate::sequence::{Sequence, SequenceKinds};
 use crate::ty::Type;
-use crate::unify::unify;
+use crate::unify::{Few, unify};
 use crate::value::{Class, Nullness, Origin, Shape, Value};
 
 /// Operands that have a type in common, or may have.
@@ -16,7 +18,7 @@ pub struct Unified(Target);
 
 enum Target {
     Exact(Type),
-    Uncertain { pool: Value, operands: Vec<Value> },
+    Uncertain { pool: Value, operands: SmallVec<[Value; 2]> },
 }
 
 /// Fails if Terraform finds no common type, for every input or for those that the certainty names.
@@ -29,7 +31,7 @@ pub fn unify_values(operands: &[Value]) -> Result<Unified, Box<Mismatch>> {
     if !pool.is_unknown() && !is_uniform(&pool) {
         probe(operands, |samples| unify_exact(&without_bare_nulls(samples)).map(|_| Vec::new()))?;
     }
-    Ok(Unified(Target::Uncertain { pool, operands: operands.to_vec() }))
+    Ok(Unified(Target::Uncertain { pool, operands: operands.iter().cloned().collect() }))
 }
 
 impl Unified {
@@ -50,10 +52,10 @@ impl Unified {
         branches: &[Value; 2],
         converter: &mut Converter,
     ) -> Result<Value, Box<Mismatch>> {
-        let (own, other) = (branches[index].ty(), branches[1 - index].ty());
         if let Some(Type::List(element) | Type::Map(element)) = self.ty()
             && **element == Type::Dynamic
-            && self.ty() == Some(&other)
+            && self.ty() == Some(&branches[1 - index].ty())
+            && let own = branches[index].ty()
             && own.element().is_none()
             && !branches[index].may_be_null()
         {
@@ -106,13 +108,13 @@ fn losses_of(samples: &[Value], index: usize, site: Origin) -> Result<Vec<Loss>,
     Ok(converter.losses)
 }
 
-fn without_bare_nulls(samples: &[Value]) -> Vec<Value> {
-    let typed: Vec<Value> = samples.iter().filter(|it| !it.is_bare_null()).cloned().collect();
-    if typed.is_empty() { samples.to_vec() } else { typed }
+fn without_bare_nulls(samples: &[Value]) -> Few<Value> {
+    let has_typed = samples.iter().any(|it| !it.is_bare_null());
+    samples.iter().filter(|it| !has_typed || !it.is_bare_null()).cloned().collect()
 }
 
 fn unify_exact(operands: &[Value]) -> Result<Type, Box<Mismatch>> {
-    let types: Vec<Type> = operands.iter().map(Value::ty).collect();
+    let types: Few<Type> = operands.iter().map(Value::ty).collect();
     unify(&types).ok_or_else(|| Mismatch::between(types.into_iter().map(|ty| (Path::default(), ty)).collect()))
 }
 
@@ -129,10 +131,10 @@ fn is_uniform(pool: &Value) -> bool {
 
 /// A primitive, a sequence and a mapping never unify, whatever else is uncertain about them.
 fn check_classes(operands: &[Value]) -> Result<(), Box<Mismatch>> {
-    let families = |value: &Value| -> Option<Vec<Class>> {
+    let families = |value: &Value| -> Option<Few<Class>> {
         value.members().iter().map(|member| member.class().map(|class| class.max(Class::String))).collect()
     };
-    let Some(all) = operands.iter().map(families).collect::<Option<Vec<_>>>() else { return Ok(()) };
+    let Some(all) = operands.iter().map(families).collect::<Option<Few<_>>>() else { return Ok(()) };
     let Some(odd) = all.iter().position(|own| !own.iter().any(|family| all[0].contains(family))) else { return Ok(()) };
     let outline = |value: &Value| (Path::default(), value.members()[0].outline());
     let may_be_bare_null = operands.iter().any(|operand| operand.nullness == Nullness::Untyped);

@@ -1,5 +1,7 @@
 //! Converts a value to a type, and says what that changed.
 
+use smallvec::SmallVec;
+
 use crate::adapt::adapt;
 use crate::join::{join, join_all};
 use crate::loss::{Loss, LossKind, Path, Step};
@@ -9,7 +11,7 @@ use crate::number::Number;
 use crate::sample::{probe, step_for};
 use crate::sequence::{Rest, Sequence, SequenceKinds};
 use crate::ty::{Attribute, Members, Type};
-use crate::unify::{check_conversion, element_for, fill_dynamic, unify};
+use crate::unify::{Few, check_conversion, element_for, fill_dynamic, unify};
 use crate::value::{Nullness, Origin, Reason, Shape, Text, Value};
 
 /// More losses than this in one conversion tell the user nothing new.
@@ -27,7 +29,7 @@ pub struct Converter {
     /// Left on each changed part as its `changed_by`. Without it, losses are not kept.
     pub(crate) site: Origin,
     pub losses: Vec<Loss>,
-    path: Vec<Step>,
+    path: Few<Step>,
     subject: Subject,
 }
 
@@ -41,7 +43,7 @@ enum Subject {
 
 /// The elements of a sequence or the values of a mapping, on their way into a collection.
 struct Parts {
-    known: Vec<(Step, Value)>,
+    known: SmallVec<[(Step, Value); 2]>,
     rest: Option<Rest>,
 }
 
@@ -61,6 +63,9 @@ impl Converter {
     }
 
     pub fn convert(&mut self, value: &Value, target: &Type) -> Converted {
+        if is_primitive_of(value, target) {
+            return Ok(value.clone());
+        }
         let refuse = || Err(Mismatch::new(MismatchKind::Type { found: value.clone(), wanted: target.clone() }));
         let converted = match (&value.shape, target) {
             (_, Type::Dynamic) => return Ok(value.clone()),
@@ -100,7 +105,7 @@ impl Converter {
 
     fn record(&mut self, kind: LossKind, value: &Value) {
         if self.site.is_some() && self.losses.len() < MAX_LOSSES {
-            self.losses.push(Loss { kind, path: Path(self.path.clone()), value: value.clone() });
+            self.losses.push(Loss { kind, path: Path(self.path.to_vec()), value: value.clone() });
         }
     }
 
@@ -301,7 +306,7 @@ impl Converter {
     }
 
     fn convert_parts(&mut self, parts: &mut Parts, target: &Type) -> Converted<()> {
-        for (step, value) in &mut parts.known {
+        for (step, value) in parts.known.iter_mut().filter(|(_, value)| !is_primitive_of(value, target)) {
             *value = self.convert_part(step.clone(), value, target)?;
         }
         if let Some(rest) = &mut parts.rest {
@@ -335,10 +340,12 @@ impl Converter {
         let mut fields = Vec::with_capacity(attributes.len());
         for attribute in attributes.iter() {
             let given = mapping.field(&attribute.name);
-            let step = Step::Key(attribute.name.clone());
             let converted = match given.map(|field| &field.value).or(mapping.rest.as_ref().map(|rest| &rest.value)) {
                 Some(part) if given.is_some_and(Field::is_sure) || !attribute.is_optional() => {
-                    self.convert_part(step, part, &attribute.ty)?
+                    match is_primitive_of(part, &attribute.ty) {
+                        true => part.clone(),
+                        false => self.convert_part(Step::Key(attribute.name.clone()), part, &attribute.ty)?,
+                    }
                 }
                 Some(part) => convert(part, &attribute.ty).map_or_else(
                     |_| Value::of_type(&attribute.ty, Reason::Computed),
@@ -362,6 +369,15 @@ impl Converter {
         }
         Ok(value.reshaped(Value::object(fields).shape))
     }
+}
+
+/// Whether converting would give the very same bool, number or string.
+fn is_primitive_of(value: &Value, target: &Type) -> bool {
+    value.nullness != Nullness::Untyped
+        && matches!(
+            (&value.shape, target),
+            (Shape::Bool(_), Type::Bool) | (Shape::Number(_), Type::Number) | (Shape::String(_), Type::String)
+        )
 }
 
 /// Whether a value that failed to convert would pass when it is null.

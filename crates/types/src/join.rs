@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use crate::mapping::{Field, Mapping, Presence};
 use crate::sequence::{Rest, Sequence};
 use crate::ty::Type;
@@ -50,7 +52,7 @@ pub fn join_all<'a>(values: impl IntoIterator<Item = &'a Value>) -> Option<Value
             }
         }
     }
-    join_halves(&values.into_iter().collect::<Vec<_>>())
+    join_halves(&values.into_iter().collect::<SmallVec<[_; 8]>>())
 }
 
 fn admit_null(value: &Value, null_type: &Type) -> (Shape, Nullness) {

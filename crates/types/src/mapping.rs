@@ -4,10 +4,12 @@ use std::sync::{Arc, OnceLock};
 
 use smol_str::SmolStr;
 
+use crate::facts::{Facts, Holds};
 use crate::join::join_all;
+use crate::name::compare_names;
 use crate::sequence::Rest;
 use crate::ty::{Attribute, Type};
-use crate::value::{Facts, Holds, Origin, Reason, Shape, Value};
+use crate::value::{Origin, Reason, Shape, Value};
 
 bitflags::bitflags! {
     /// The kinds that a mapping may have. Both means that it depends on the input.
@@ -92,7 +94,7 @@ impl Mapping {
     }
 
     pub fn field(&self, name: &str) -> Option<&Field> {
-        self.fields.binary_search_by(|field| field.name.as_str().cmp(name)).ok().map(|index| &self.fields[index])
+        self.fields.binary_search_by(|field| compare_names(&field.name, name)).ok().map(|index| &self.fields[index])
     }
 
     pub fn has_known_keys(&self) -> bool {
@@ -178,9 +180,9 @@ impl Value {
 }
 
 fn sorted(mut fields: Vec<Field>) -> Vec<Field> {
-    if !fields.is_sorted_by(|a, b| a.name < b.name) {
+    if !fields.is_sorted_by(|a, b| compare_names(&a.name, &b.name).is_lt()) {
         fields.reverse();
-        fields.sort_by(|a, b| a.name.cmp(&b.name));
+        fields.sort_by(|a, b| compare_names(&a.name, &b.name));
         fields.dedup_by(|a, b| a.name == b.name);
     }
     fields

@@ -10,6 +10,7 @@ use crate::mapping::{Field, Mapping, MappingKinds, Presence};
 use crate::mismatch::{Certainty, Mismatch};
 use crate::sequence::{Rest, Sequence, SequenceKinds};
 use crate::ty::Type;
+use crate::unify::Few;
 use crate::value::{Nullness, Reason, Shape, Value};
 
 /// Starts the made-up keys of a sample. No identifier does.
@@ -47,7 +48,7 @@ pub(crate) fn probe(
 ) -> Result<Vec<Loss>, Box<Mismatch>> {
     let mut sampler = Sampler { world: World::One, fidelity: Fidelity::Faithful };
     let mut attempt_in = |world: fn(usize) -> World| {
-        let samples: Vec<Value> = (0..values.len())
+        let samples: Few<Value> = (0..values.len())
             .map(|index| {
                 sampler.world = world(index);
                 sampler.sample(&values[index], values.get((index + 1) % values.len()))

@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::facts::{Facts, Holds};
 use crate::join::join_all;
 use crate::order::sort_as_set;
 use crate::ty::Type;
-use crate::value::{Facts, Holds, Reason, Shape, Value};
+use crate::value::{Reason, Shape, Value};
 
 bitflags::bitflags! {
     /// The kinds that a sequence may have. More than one means that it depends on the input.

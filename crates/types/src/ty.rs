@@ -3,8 +3,10 @@
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
+use crate::name::compare_names;
 use crate::value::{Class, Origin, Value};
 
 #[derive(Clone, Debug)]
@@ -97,7 +99,7 @@ impl Type {
     /// The names must differ.
     pub fn object(attributes: impl IntoIterator<Item = Attribute>) -> Type {
         let mut items: Box<[Attribute]> = attributes.into_iter().collect();
-        items.sort_by(|a, b| a.name.cmp(&b.name));
+        items.sort_by(|a, b| compare_names(&a.name, &b.name));
         let summary = Summary::around(items.iter().map(Attribute::summary));
         Type::Object(Arc::new(Members { items, summary, plain: OnceLock::new() }))
     }
@@ -184,7 +186,7 @@ impl Type {
     }
 
     /// The types of the elements or attributes.
-    pub(crate) fn parts(&self) -> Vec<&Type> {
+    pub(crate) fn parts(&self) -> SmallVec<[&Type; 8]> {
         match self {
             Type::Tuple(members) => members.iter().collect(),
             Type::Object(members) => members.iter().map(|it| &it.ty).collect(),
@@ -192,16 +194,21 @@ impl Type {
         }
     }
 
+    #[inline]
     fn summary(&self) -> Summary {
+        let (mut inner, mut levels) = (self, 0_u16);
+        while let Some(element) = inner.element() {
+            (inner, levels) = (element, levels.saturating_add(1));
+        }
         let leaf = |contents| Summary { weight: 1, depth: 0, contents };
-        match self {
+        let Summary { weight, depth, contents } = match inner {
             Type::Unknown => leaf(Contents::UNKNOWN),
             Type::Dynamic => leaf(Contents::DYNAMIC),
-            Type::Bool | Type::Number | Type::String => leaf(Contents::empty()),
-            Type::List(element) | Type::Set(element) | Type::Map(element) => Summary::around([element.summary()]),
             Type::Tuple(members) => members.summary,
             Type::Object(members) => members.summary,
-        }
+            _ => leaf(Contents::empty()),
+        };
+        Summary { weight: weight.saturating_add(levels.into()), depth: depth.saturating_add(levels), contents }
     }
 }
 
@@ -253,7 +260,7 @@ impl<T: PartialEq> Members<T> {
 
 impl Members<Attribute> {
     pub fn named(&self, name: &str) -> Option<&Attribute> {
-        self.items.binary_search_by(|it| it.name.as_str().cmp(name)).ok().map(|index| &self.items[index])
+        self.items.binary_search_by(|it| compare_names(&it.name, name)).ok().map(|index| &self.items[index])
     }
 }
 

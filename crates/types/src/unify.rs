@@ -2,10 +2,15 @@
 
 use std::cmp::Ordering;
 
+use smallvec::SmallVec;
+
 use crate::loss::{Path, Step};
 use crate::mismatch::{Mismatch, MismatchKind, labelled_parts};
 use crate::ty::{Attribute, Type};
 use crate::value::{Class, Value};
+
+/// Nearly every unification is of a few types.
+pub(crate) type Few<T> = SmallVec<[T; 4]>;
 
 /// The type to which Terraform converts all of `types`. It takes them at once: the result is not a fold.
 pub fn unify(types: &[Type]) -> Option<Type> {
@@ -17,7 +22,7 @@ pub fn unify(types: &[Type]) -> Option<Type> {
         return unify_around_unknown(types);
     }
     let has = |test: fn(&Type) -> bool| types.iter().any(test);
-    let typed: Vec<&Type> = types.iter().filter(|ty| !matches!(ty, Type::Dynamic)).collect();
+    let typed: Few<&Type> = types.iter().filter(|ty| !matches!(ty, Type::Dynamic)).collect();
     let has_dynamic = typed.len() < types.len();
     let one_kind = typed.iter().all(|ty| std::mem::discriminant(*ty) == std::mem::discriminant(typed[0]));
     if one_kind && !typed[0].is_primitive() {
@@ -49,8 +54,8 @@ fn unify_around_unknown(types: &[Type]) -> Option<Type> {
 }
 
 fn unify_one_kind(types: &[Type]) -> Option<Type> {
-    let rows: Vec<Vec<&Type>> = types.iter().map(Type::parts).collect();
-    let column = |index: usize| unify(&rows.iter().map(|row| row[index].clone()).collect::<Vec<_>>());
+    let rows: SmallVec<[_; 2]> = types.iter().map(Type::parts).collect();
+    let column = |index: usize| unify(&rows.iter().map(|row| row[index].clone()).collect::<Few<_>>());
     let same_shape = rows.iter().all(|row| row.len() == rows[0].len())
         && types.iter().all(|ty| match (ty, &types[0]) {
             (Type::Object(a), Type::Object(b)) => a.iter().zip(b.iter()).all(|(a, b)| a.name == b.name),
@@ -82,15 +87,15 @@ fn unify_one_kind(types: &[Type]) -> Option<Type> {
 
 /// One list for tuples, or one map for objects.
 fn as_collection(structures: &[Type], collection: fn(Type) -> Type) -> Option<Type> {
-    let parts: Vec<Type> = structures.iter().flat_map(Type::parts).cloned().collect();
+    let parts: Few<Type> = structures.iter().flat_map(Type::parts).cloned().collect();
     Some(collection(unify(&parts)?)).filter(|unified| fits_all(structures, unified))
 }
 
 /// Tuples beside lists first become a list of their own; likewise objects beside maps.
 fn unify_promoted(types: &[Type], collection: fn(Type) -> Type) -> Option<Type> {
-    let structures: Vec<Type> = types.iter().filter(|ty| ty.element().is_none()).cloned().collect();
+    let structures: Few<Type> = types.iter().filter(|ty| ty.element().is_none()).cloned().collect();
     let promoted = as_collection(&structures, collection)?;
-    unify(&types.iter().map(|ty| if ty.element().is_some() { ty } else { &promoted }.clone()).collect::<Vec<_>>())
+    unify(&types.iter().map(|ty| if ty.element().is_some() { ty } else { &promoted }.clone()).collect::<Few<_>>())
 }
 
 fn fits_all(types: &[Type], target: &Type) -> bool {
@@ -102,7 +107,7 @@ fn first_that_fits_all(types: &[Type]) -> Option<Type> {
     /// Ranking is quadratic, and no real unification has this many different types.
     const MAX_RANKED_TYPES: usize = 64;
 
-    let mut distinct: Vec<Type> = Vec::new();
+    let mut distinct: Few<Type> = Few::new();
     for ty in types {
         if !distinct.contains(ty) {
             if distinct.len() == MAX_RANKED_TYPES {
@@ -111,10 +116,12 @@ fn first_that_fits_all(types: &[Type]) -> Option<Type> {
             distinct.push(ty.clone());
         }
     }
-    let mut waiting: Vec<&Type> = distinct.iter().collect();
+    let mut waiting: Few<&Type> = distinct.iter().collect();
     while !waiting.is_empty() {
-        let (best, later): (Vec<&Type>, Vec<&Type>) =
-            waiting.iter().partition(|ty| !waiting.iter().any(|other| generality(other, ty) == Ordering::Greater));
+        let (best, later): (Few<&Type>, Few<&Type>) = waiting
+            .iter()
+            .copied()
+            .partition(|ty| !waiting.iter().any(|other| generality(other, ty) == Ordering::Greater));
         if let Some(found) = best.iter().find(|candidate| fits_all(&distinct, candidate)) {
             return Some((*found).clone());
         }
@@ -143,7 +150,8 @@ fn generality(a: &Type, b: &Type) -> Ordering {
         }
         _ if a.parts().len() != b.parts().len() => Ordering::Equal,
         _ => {
-            let votes: Vec<Ordering> = a.parts().into_iter().zip(b.parts()).map(|(a, b)| generality(a, b)).collect();
+            let votes: SmallVec<[Ordering; 16]> =
+                a.parts().into_iter().zip(b.parts()).map(|(a, b)| generality(a, b)).collect();
             votes.contains(&Ordering::Greater).cmp(&votes.contains(&Ordering::Less))
         }
     }
@@ -196,7 +204,7 @@ pub(crate) fn element_for(structure: &Type, wanted: &Type) -> Result<Type, Box<M
     if !matches!(wanted, Type::Dynamic) {
         return Ok(wanted.clone());
     }
-    let parts: Vec<Type> = structure.parts().into_iter().cloned().collect();
+    let parts: Few<Type> = structure.parts().into_iter().cloned().collect();
     match unify(&parts) {
         _ if parts.is_empty() => Ok(Type::Dynamic),
         // A map lets a bare null leave the type open; a list or set does not.

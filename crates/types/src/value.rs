@@ -9,11 +9,6 @@ use crate::number::Number;
 use crate::sequence::Sequence;
 use crate::ty::Type;
 
-/// A value with more parts than this widens to unknown. 64 bytes of text count as one part.
-pub const MAX_VALUE_WEIGHT: u32 = 200_000;
-/// A value nested deeper than this widens to unknown.
-pub const MAX_VALUE_DEPTH: u16 = 100;
-
 #[derive(Clone, Debug)]
 pub struct Value {
     pub shape: Shape,
@@ -111,49 +106,6 @@ pub enum Class {
 impl Class {
     pub fn is_primitive(self) -> bool {
         self <= Class::String
-    }
-}
-
-bitflags::bitflags! {
-    /// What a value holds at any depth.
-    #[derive(Clone, Copy, Debug, Default)]
-    pub(crate) struct Holds: u8 {
-        const UNKNOWN_VALUE = 1;
-        const UNCERTAIN_TYPE = 2;
-        const FAILURE = 4;
-        const CHANGE = 8;
-        const SECRET = 16;
-        const LIMIT = 32;
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Facts {
-    pub weight: u32,
-    pub depth: u16,
-    pub holds: Holds,
-}
-
-impl Facts {
-    pub fn of_container<'a>(parts: impl IntoIterator<Item = &'a Value>, element: Option<&Type>) -> Facts {
-        let mut all = element.map_or(Facts { weight: 1, depth: 0, holds: Holds::empty() }, Facts::of_type);
-        for part in parts {
-            let facts = part.facts();
-            all.weight = all.weight.saturating_add(facts.weight);
-            all.depth = all.depth.max(facts.depth);
-            all.holds |= facts.holds;
-        }
-        all.depth = all.depth.saturating_add(1);
-        all
-    }
-
-    fn of_type(ty: &Type) -> Facts {
-        let (weight, depth) = ty.weight_and_depth();
-        Facts { weight, depth, holds: if ty.has_unknown() { Holds::UNCERTAIN_TYPE } else { Holds::empty() } }
-    }
-
-    pub fn is_past_limit(self) -> bool {
-        self.weight > MAX_VALUE_WEIGHT || self.depth > MAX_VALUE_DEPTH
     }
 }
 
@@ -256,37 +208,6 @@ impl Value {
 
     pub fn is_unknown(&self) -> bool {
         matches!(self.shape, Shape::Unknown(_))
-    }
-
-    pub fn is_wholly_known(&self) -> bool {
-        !self.facts().holds.contains(Holds::UNKNOWN_VALUE)
-    }
-
-    /// Whether Terraform's type for it is the same for every input.
-    pub fn has_exact_type(&self) -> bool {
-        !self.facts().holds.contains(Holds::UNCERTAIN_TYPE)
-    }
-
-    pub fn holds_failure(&self) -> bool {
-        self.facts().holds.contains(Holds::FAILURE)
-    }
-
-    pub fn holds_secret(&self) -> bool {
-        self.facts().holds.contains(Holds::SECRET)
-    }
-
-    pub fn holds_change(&self) -> bool {
-        self.facts().holds.contains(Holds::CHANGE)
-    }
-
-    /// Whether some part was widened at a limit.
-    pub fn holds_limit(&self) -> bool {
-        self.facts().holds.contains(Holds::LIMIT)
-    }
-
-    /// The number of its parts, a measure of the work it takes to go through it.
-    pub fn weight(&self) -> u32 {
-        self.facts().weight
     }
 
     /// The alternatives of a union; any other value is its own only alternative.
@@ -399,41 +320,5 @@ impl Value {
             Shape::Union(members) => members.iter().for_each(visit),
             _ => {}
         }
-    }
-
-    pub(crate) fn facts(&self) -> Facts {
-        let leaf = |known: bool, weight: usize| Facts {
-            weight: weight.min(u32::MAX as usize) as u32,
-            depth: 0,
-            holds: if known { Holds::empty() } else { Holds::UNKNOWN_VALUE },
-        };
-        let with = |facts: Facts, more: Holds| Facts { holds: facts.holds | more, ..facts };
-        let mut facts = match &self.shape {
-            Shape::Unknown(Reason::Limit) => with(leaf(false, 1), Holds::UNCERTAIN_TYPE | Holds::LIMIT),
-            Shape::Unknown(_) => with(leaf(false, 1), Holds::UNCERTAIN_TYPE),
-            Shape::Failed(ty) => with(Facts::of_type(ty), Holds::FAILURE | Holds::UNKNOWN_VALUE),
-            Shape::Null(ty) => Facts::of_type(ty),
-            Shape::Bool(known) => leaf(known.is_some(), 1),
-            Shape::Number(known) => leaf(known.is_some(), 1),
-            Shape::String(Text::Known(text)) => leaf(true, 1 + text.len() / 64),
-            Shape::String(_) => leaf(false, 1),
-            Shape::Sequence(sequence) => sequence.facts,
-            Shape::Mapping(mapping) => mapping.facts,
-            Shape::Union(members) => {
-                with(Facts::of_container(members.iter(), None), Holds::UNKNOWN_VALUE | Holds::UNCERTAIN_TYPE)
-            }
-        };
-        facts.holds |= match self.nullness {
-            Nullness::Never => Holds::empty(),
-            Nullness::Allowed => Holds::UNKNOWN_VALUE,
-            Nullness::Untyped => Holds::UNKNOWN_VALUE | Holds::UNCERTAIN_TYPE,
-        };
-        if self.changed_by.is_some() {
-            facts.holds |= Holds::CHANGE;
-        }
-        if self.marks.contains(Marks::SECRET) {
-            facts.holds |= Holds::SECRET;
-        }
-        facts
     }
 }

@@ -1,6 +1,6 @@
 //! Attributes, indexes and splats.
 
-use crate::plan::Node;
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 use tflint_module::closest;
 use tflint_parser::{Expr, ExprId};
@@ -8,6 +8,7 @@ use tflint_types::{Mapping, Presence, Reason, Rest, Sequence, SequenceKinds, Sha
 
 use super::{Evaluator, Reach};
 use crate::event::{Circumstance, Evidence, ObserverKind};
+use crate::plan::Node;
 use crate::problem::{Fault, IndexFault, Problem, Role};
 
 /// The name under which a splat's element is in scope. No identifier is spelt so.
@@ -22,6 +23,10 @@ impl Evaluator<'_, '_> {
         let Some(mapping) = base.members().iter().find_map(Value::as_mapping) else {
             return self.fail(id, Problem::Attribute { base, name: name.clone() });
         };
+        if let Some(field) = mapping.field(name) {
+            self.risk_if(!field.is_sure());
+            return field.value.clone().marked_like(&base).made_at(base.origin);
+        }
         if is_near_miss_in_schema(mapping, name) {
             return self.fail_with(id, Problem::Attribute { base, name: name.clone() }, Evidence::FailsWithKnownSchema);
         }
@@ -29,16 +34,16 @@ impl Evaluator<'_, '_> {
             let evidence = Evidence::FailsSometimes(Circumstance::NoSuchKey);
             return self.fail_with(id, Problem::Attribute { base, name: name.clone() }, evidence);
         }
-        match self.entry(mapping, name) {
-            Some(value) => value.marked_like(&base).made_at(base.origin),
+        self.risks += 1;
+        match &mapping.rest {
+            Some(rest) => rest.value.clone().marked_like(&base).made_at(base.origin),
             None => self.fail(id, Problem::Attribute { base, name: name.clone() }),
         }
     }
 
     /// Whether `name` is an attribute of the elements, read from the whole map as in `map[*].name` or `module.each.name`.
     fn skips_the_key(&self, base_id: ExprId, mapping: &Mapping, name: &str) -> bool {
-        let element = mapping.rest.as_ref().and_then(|rest| rest.value.as_mapping());
-        let Some(element) = element.filter(|_| mapping.field(name).is_none()) else { return false };
+        let Some(element) = mapping.rest.as_ref().and_then(|rest| rest.value.as_mapping()) else { return false };
         let is_declared = element.field(name).is_some_and(|field| field.presence == Presence::Declared);
         let splat_base = || match self.tree().expr(base_id) {
             Expr::SplatItem => self.splat_base,
@@ -86,7 +91,7 @@ impl Evaluator<'_, '_> {
         self.risk_if(key.may_be_null());
         let key = key.not_null();
         let mut fault = IndexFault::NotIndexable;
-        let mut found = Vec::new();
+        let mut found: SmallVec<[Value; 2]> = SmallVec::new();
         for member in base.members() {
             let result = match &member.shape {
                 Shape::Sequence(sequence) => self.nth(sequence, &key),
@@ -224,7 +229,6 @@ impl Evaluator<'_, '_> {
 /// Another release of a provider may have attributes that ours lacks, but hardly one spelt almost like a known one.
 fn is_near_miss_in_schema(mapping: &Mapping, name: &str) -> bool {
     mapping.rest.as_ref().is_some_and(|rest| matches!(rest.value.shape, Shape::Unknown(Reason::NoSchema)))
-        && mapping.field(name).is_none()
         && mapping.fields.iter().all(|field| field.presence == Presence::Declared)
         && closest(name, mapping.fields.iter().map(|field| field.name.as_str())).is_some()
 }

@@ -1,6 +1,6 @@
 //! `condition ? then : otherwise`. Terraform unifies both branches before it looks at the condition.
 
-use crate::plan::Node;
+use smallvec::SmallVec;
 use tflint_module::Repetition;
 use tflint_parser::{Expr, ExprId};
 use tflint_types::MismatchKind;
@@ -11,6 +11,7 @@ use tflint_types::{
 use super::raised::Attempt;
 use super::{Evaluator, Reach};
 use crate::event::{Circumstance, Evidence};
+use crate::plan::Node;
 use crate::problem::{Branches, Cause, Problem, Role};
 
 struct Branch {
@@ -66,7 +67,7 @@ impl Evaluator<'_, '_> {
             return Shape::Failed(unified.as_ref().and_then(Unified::ty).cloned().unwrap_or(Type::Dynamic)).into();
         }
         let reach = if test.as_bool().is_some() { Reach::Sure } else { Reach::Guarded };
-        let mut results = Vec::new();
+        let mut results: SmallVec<[Value; 4]> = SmallVec::new();
         for (index, branch) in branches.into_iter().enumerate().filter(|(index, _)| test.as_bool() != Some(*index == 1))
         {
             let (branch_id, fails) = (branch.id, branch.attempt.surely_fails());

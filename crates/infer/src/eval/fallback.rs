@@ -1,5 +1,6 @@
 //! `try` and `can`, which catch failures, and the failures that they should not be hiding.
 
+use smallvec::SmallVec;
 use tflint_module::closest;
 use tflint_parser::{Expr, ExprId};
 use tflint_types::{Marks, Shape, Value, join_all};
@@ -12,7 +13,7 @@ use crate::problem::{Fault, IndexFault, Problem};
 impl Evaluator<'_, '_> {
     pub fn try_each(&mut self, id: ExprId, arguments: &[ExprId]) -> Value {
         let start = self.raised.len();
-        let mut results = Vec::new();
+        let mut results: SmallVec<[Value; 4]> = SmallVec::new();
         for (index, argument) in arguments.iter().enumerate() {
             let attempt = self.attempt(|it| it.eval(*argument));
             if attempt.is_poisoned() {

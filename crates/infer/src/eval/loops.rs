@@ -1,5 +1,6 @@
 //! Going through a collection: `for`, and the elements that `for_each` and `dynamic` share with it.
 
+use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 use tflint_parser::{ExprId, For, Loop};
 use tflint_types::{Field, Marks, Presence, Reason, Rest, SequenceKinds, Shape, Type, Value, join, join_all};
@@ -17,7 +18,7 @@ pub(crate) struct Element {
     pub is_many: bool,
 }
 
-pub(crate) type Elements = Vec<Element>;
+pub(crate) type Elements = SmallVec<[Element; 1]>;
 
 impl Element {
     fn one(key: Value, value: &Value) -> Element {
@@ -33,9 +34,10 @@ impl Element {
 /// The rounds for a collection: one for each known element if there are at most `limit`, else one for all.
 fn elements_of(collection: &Value, limit: usize) -> Option<Elements> {
     match &collection.shape {
-        Shape::Unknown(reason) => {
-            Some(vec![Element::many(Value::unknown(*reason).not_null(), &Rest::any_number_of(Value::unknown(*reason)))])
-        }
+        Shape::Unknown(reason) => Some(smallvec![Element::many(
+            Value::unknown(*reason).not_null(),
+            &Rest::any_number_of(Value::unknown(*reason))
+        )]),
         Shape::Sequence(sequence) => {
             let key = |index: Value, value: &Value| match sequence.kinds {
                 SequenceKinds::SET => value.clone(),
@@ -83,6 +85,12 @@ struct Yield {
     is_many: bool,
 }
 
+impl Yield {
+    fn name(&self) -> Option<&SmolStr> {
+        self.key.as_ref().and_then(Value::as_str)
+    }
+}
+
 impl Evaluator<'_, '_> {
     /// The rounds of a loop over `collection`, or `None` after a failure.
     pub fn elements(&mut self, id: ExprId, collection: &Value, limit: usize, role: Role) -> Option<Elements> {
@@ -107,7 +115,7 @@ impl Evaluator<'_, '_> {
 
     /// Runs `round` for each element.
     pub fn for_each_round(&mut self, elements: Elements, mut round: impl FnMut(&mut Self, Element)) {
-        let mut starts = Vec::with_capacity(elements.len());
+        let mut starts: SmallVec<[usize; 8]> = SmallVec::with_capacity(elements.len());
         for element in elements {
             let (start, scope, reach) = (self.raised.len(), self.scope.len(), element.reach);
             starts.push(start);
@@ -137,7 +145,7 @@ impl Evaluator<'_, '_> {
             return Value::failed();
         }
         let start = self.raised.len();
-        let mut yields = Vec::with_capacity(elements.len());
+        let mut yields: SmallVec<[Yield; 2]> = SmallVec::with_capacity(elements.len());
         let mut marks = Value::bare_null().marked_like(&collection);
         let mut has_failure = false;
         self.for_each_round(elements, |this, element| {
@@ -164,9 +172,9 @@ impl Evaluator<'_, '_> {
             return if is_certain { Value::failed() } else { Value::unknown(Reason::Computed) };
         }
         match it.key {
-            None => collect_tuple(yields),
-            Some(_) if it.groups => collect_groups(yields),
-            Some(key) => self.collect_object(key, yields),
+            None => collect_tuple(&yields),
+            Some(_) if it.groups => collect_groups(&mut yields),
+            Some(key) => self.collect_object(key, &mut yields),
         }
         .marked_like(&marks)
     }
@@ -182,12 +190,12 @@ impl Evaluator<'_, '_> {
         attempt.surely_fails() && self.accept(attempt, Reach::Sure).holds_failure()
     }
 
-    fn collect_object(&mut self, key_id: ExprId, yields: Vec<Yield>) -> Value {
+    fn collect_object(&mut self, key_id: ExprId, yields: &mut [Yield]) -> Value {
+        let mut fields = Vec::with_capacity(yields.iter().filter(|it| it.name().is_some()).count());
         let (named, rest) = split_by_key(yields);
         self.risk_if(rest.is_some());
-        let mut fields = Vec::with_capacity(named.len());
         for (name, group) in named {
-            let sure: Vec<&Yield> = group.iter().filter(|it| it.is_sure).collect();
+            let sure: SmallVec<[&Yield; 2]> = group.iter().filter(|it| it.is_sure).collect();
             if let [_, second, ..] = sure[..] {
                 let key = second.key.clone().unwrap_or_else(Value::bare_null);
                 return self.fail(key_id, Problem::DuplicateKey { key });
@@ -206,9 +214,10 @@ impl Evaluator<'_, '_> {
 /// A loop that keeps failing stops once this many problems wait.
 const MAX_PENDING: usize = 64;
 
-fn collect_tuple(mut yields: Vec<Yield>) -> Value {
-    let uncertain = yields.split_off(yields.iter().position(|it| !it.is_sure || it.is_many).unwrap_or(yields.len()));
-    Value::open_tuple(yields.into_iter().map(|it| it.value).collect(), rest_of(&uncertain))
+fn collect_tuple(yields: &[Yield]) -> Value {
+    let (certain, uncertain) =
+        yields.split_at(yields.iter().position(|it| !it.is_sure || it.is_many).unwrap_or(yields.len()));
+    Value::open_tuple(certain.iter().map(|it| it.value.clone()).collect(), rest_of(uncertain))
 }
 
 fn rest_of(yields: &[Yield]) -> Option<Rest> {
@@ -217,22 +226,17 @@ fn rest_of(yields: &[Yield]) -> Option<Rest> {
 }
 
 /// The yields with a known key, grouped and sorted by it, and all others together.
-fn split_by_key(yields: Vec<Yield>) -> (Vec<(SmolStr, Vec<Yield>)>, Option<Rest>) {
-    let mut named = std::collections::BTreeMap::<SmolStr, Vec<Yield>>::new();
-    let mut unnamed = Vec::new();
-    for it in yields {
-        match it.key.as_ref().and_then(Value::as_str) {
-            Some(name) => named.entry(name.clone()).or_default().push(it),
-            None => unnamed.push(it),
-        }
-    }
-    (named.into_iter().collect(), rest_of(&unnamed))
+fn split_by_key(yields: &mut [Yield]) -> (impl Iterator<Item = (SmolStr, &[Yield])>, Option<Rest>) {
+    yields.sort_by(|a, b| a.name().cmp(&b.name()));
+    let (unnamed, named) = yields.split_at(yields.partition_point(|it| it.name().is_none()));
+    let groups = named.chunk_by(|a, b| a.name() == b.name());
+    (groups.filter_map(|group| Some((group[0].name()?.clone(), group))), rest_of(unnamed))
 }
 
-fn collect_groups(yields: Vec<Yield>) -> Value {
+fn collect_groups(yields: &mut [Yield]) -> Value {
     let (named, rest) = split_by_key(yields);
     let filled = |value: Value| Value::open_tuple(Vec::new(), Some(Rest { value, at_least_one: true }));
-    let fields = named.into_iter().map(|(name, group)| {
+    let fields = named.map(|(name, group)| {
         let presence = if group.iter().any(|it| it.is_sure) { Presence::Written } else { Presence::Maybe };
         let value = match &rest {
             Some(rest) => filled(group.iter().fold(rest.value.clone(), |all, it| join(&all, &it.value))),

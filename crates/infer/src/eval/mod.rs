@@ -157,9 +157,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
                 None => self.value_on_cycle(node),
             },
             Resolved::ModulePath => path(&self.module.directory),
-            Resolved::RootPath => {
-                self.run.program.working_directory(self.run.root).map_or_else(Value::some_string, path)
-            }
+            Resolved::RootPath => self.run.working_directory().map_or_else(Value::some_string, path),
             Resolved::SomeString => Value::some_string(),
             Resolved::Invalid => Value::failed(),
             _ => Value::unknown(Reason::Computed),

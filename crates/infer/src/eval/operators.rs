@@ -104,9 +104,9 @@ impl Evaluator<'_, '_> {
         let spoils = |value: &Value, other: &Value| {
             value.holds_change() && other.class().is_some_and(|class| class != Class::String)
         };
-        let (changed, unchanged): (Vec<_>, Vec<_>) = [(a, b), (b, a)].into_iter().partition(|(x, y)| spoils(x, y));
-        changed.iter().for_each(|(value, _)| self.observe(id, value, ObserverKind::Comparison));
-        let is_explained = unchanged.len() < 2 && a.class().is_some_and(Class::is_primitive);
+        let spoilt = [(a, b), (b, a)].map(|(x, y)| spoils(x, y).then_some(x));
+        spoilt.iter().flatten().for_each(|value| self.observe(id, value, ObserverKind::Comparison));
+        let is_explained = spoilt.iter().any(Option::is_some) && a.class().is_some_and(Class::is_primitive);
         if !is_explained && !may_share_type(a, b) && !is_data_comparison(a, b) {
             self.raise(id, Problem::NeverEqual { left: a.clone(), right: b.clone(), test }, Evidence::NeverWorks);
         }

@@ -3,7 +3,7 @@
 use tflint_parser::ExprId;
 use tflint_types::{Class, Converter, Marks, Nullness, Reason, Shape, Text, Type, Value, join_all, unify_values};
 
-use super::{Call, Outcome, Refusal, marked_by};
+use super::{Arguments, Call, Outcome, Refusal, marked_by};
 use crate::eval::{Evaluator, Source};
 use crate::problem::{Fault, Problem, Role};
 
@@ -36,7 +36,7 @@ pub(super) fn to_type(evaluator: &mut Evaluator, call: &Call) -> Outcome {
 }
 
 pub(super) fn coalesce(evaluator: &mut Evaluator, call: &Call) -> Outcome {
-    let operands: Vec<Value> = call.all().map(|(value, _)| value.clone()).collect();
+    let operands: Arguments = call.all().map(|(value, _)| value.clone()).collect();
     // Beside a collection, a bare null leaves the type open and nothing is converted.
     let stays_open = operands.iter().any(Value::is_bare_null)
         && !operands.iter().all(|it| it.class().is_none_or(Class::is_primitive));
@@ -53,7 +53,7 @@ pub(super) fn coalesce(evaluator: &mut Evaluator, call: &Call) -> Outcome {
     evaluator.risk_if(is_typed.is_none());
     let skips_empty_text = unified.is_some() && is_typed.is_none_or(|ty| *ty == Type::String);
     let mut converter = Converter::at(evaluator.origin(call.id));
-    let mut candidates = Vec::new();
+    let mut candidates = Arguments::new();
     let mut has_result = false;
     for (index, (operand, is_passed)) in call.all().enumerate() {
         // An argument that fails to convert is passed over.

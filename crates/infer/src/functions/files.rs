@@ -21,11 +21,11 @@ const MAX_FILESET_ENTRIES: usize = 10_000;
 
 impl Evaluator<'_, '_> {
     /// A relative path starts where Terraform runs.
-    fn file_path(&self, value: &Value) -> Option<PathBuf> {
+    fn file_path(&mut self, value: &Value) -> Option<PathBuf> {
         match &value.shape {
             Shape::String(Text::Path(path)) => Some(normalize(Path::new(&**path))),
             Shape::String(Text::Known(path)) if !path.starts_with('~') => {
-                Some(normalize(&self.run.program.working_directory(self.run.root)?.join(path.as_str())))
+                Some(normalize(&self.run.working_directory()?.join(path.as_str())))
             }
             _ => None,
         }
@@ -39,7 +39,8 @@ impl Evaluator<'_, '_> {
     }
 
     pub(super) fn read_text(&mut self, path: &Value) -> Option<Value> {
-        self.if_available(self.run.program.environment.text(&self.file_path(path)?))?.map(Value::string)
+        let path = self.file_path(path)?;
+        self.if_available(self.run.program.environment.text(&path))?.map(Value::string)
     }
 
     fn render_template(&mut self, call: &Call, template: &Template, path: &Path, variables: &Mapping) -> Value {

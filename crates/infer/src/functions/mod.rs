@@ -8,6 +8,7 @@ mod sequences;
 mod sets;
 mod table;
 
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 use tflint_builtins::{Availability, Builtin};
 use tflint_module::{Dialect, closest};
@@ -23,12 +24,14 @@ use crate::providers::Trust;
 use crate::release::{Support, has_list_and_map_functions, needs_unseen_release, support};
 use table::{Accepts, Function, Parameter, Totality};
 
+type Arguments = SmallVec<[Value; 3]>;
+
 /// A call whose arguments fit their parameters.
 pub(crate) struct Call<'a> {
     id: ExprId,
     name: &'a str,
     written: &'a [ExprId],
-    arguments: Vec<Value>,
+    arguments: Arguments,
     /// The arguments that `...` adds in unknown number.
     more: Option<Rest>,
 }
@@ -51,7 +54,7 @@ impl Call<'_> {
     }
 
     fn cause(&self) -> Cause {
-        Cause::Function { name: self.name.into(), arguments: self.arguments.clone() }
+        Cause::Function { name: self.name.into(), arguments: self.arguments.to_vec() }
     }
 
     /// Each argument, with whether it is surely passed exactly once.
@@ -121,21 +124,22 @@ impl<'p> Evaluator<'_, 'p> {
         if let ("convert", [value, constraint]) = (name, &*syntax.arguments) {
             return self.convert_call(id, *value, *constraint);
         }
-        let arguments = syntax.arguments.iter().map(|argument| self.eval(*argument)).collect();
-        let mut call = Call { id, name, written: &syntax.arguments, arguments, more: None };
-        if call.arguments.iter().any(Value::holds_failure) {
+        let mut originals = Arguments::with_capacity(syntax.arguments.len());
+        syntax.arguments.iter().for_each(|argument| originals.push(self.eval(*argument)));
+        if originals.iter().any(Value::holds_failure) {
             return Value::failed();
         }
-        if !call.arguments.iter().all(|argument| self.can_afford(argument)) {
+        if !originals.iter().all(|argument| self.can_afford(argument)) {
             self.risks += 1;
-            return call.arguments.iter().fold(Value::unknown(Reason::Limit), Value::derived_from);
+            return originals.iter().fold(Value::unknown(Reason::Limit), Value::derived_from);
         }
+        let mut call = Call { id, name, written: &syntax.arguments, arguments: Arguments::new(), more: None };
         if syntax.expands_last
-            && let Err(failed) = self.expand_last(&mut call)
+            && let Err(failed) = self.expand_last(&mut call, &mut originals)
         {
             return failed;
         }
-        self.apply(callee, call)
+        self.apply(callee, &mut call, &originals)
     }
 
     /// A call that we know nothing about. Its arguments are still checked.
@@ -215,14 +219,14 @@ impl<'p> Evaluator<'_, 'p> {
         }
     }
 
-    fn expand_last(&mut self, call: &mut Call) -> Result<(), Value> {
-        let Some(last) = call.arguments.pop() else { return Ok(()) };
+    fn expand_last(&mut self, call: &mut Call, originals: &mut Arguments) -> Result<(), Value> {
+        let Some(last) = originals.pop() else { return Ok(()) };
         let parameter = Parameter { name: "", accepts: Accepts::Sequence, nullable: false };
         match self.fit(call.id, &last, &parameter) {
             Ok(fitted) => {
                 let sequence = fitted.as_sequence();
                 let marked = |value: &Value| value.clone().marked_like(&last);
-                call.arguments.extend(sequence.iter().flat_map(|it| &it.items).map(marked));
+                originals.extend(sequence.iter().flat_map(|it| &it.items).map(marked));
                 call.more = sequence.and_then(|it| it.rest.as_ref()).map(|rest| rest.map(marked));
                 Ok(())
             }
@@ -233,19 +237,22 @@ impl<'p> Evaluator<'_, 'p> {
         }
     }
 
-    fn apply(&mut self, callee: Callee, mut call: Call) -> Value {
-        let (given, (min, max)) = (call.arguments.len(), callee.arity());
+    /// Fits the `originals` into the call, and makes it.
+    fn apply(&mut self, callee: Callee, call: &mut Call, originals: &[Value]) -> Value {
+        let (given, (min, max)) = (originals.len(), callee.arity());
         if max.is_some_and(|max| given > max) || (given < min && call.more.is_none()) {
             return self.fail(call.id, Problem::ArgumentCount { function: call.name.into(), given, min, max });
         }
-        let originals = call.arguments.clone();
         let mut losses = Vec::new();
         for (index, original) in originals.iter().enumerate() {
-            let Some(parameter) = callee.parameter(index) else { continue };
+            let Some(parameter) = callee.parameter(index) else {
+                call.arguments.push(original.clone());
+                continue;
+            };
             match self.fit_noting(call.id, original, &parameter, &mut losses) {
                 Ok(fitted) if fitted.is_unknown() && !matches!(parameter.accepts, Accepts::Any) => return fitted,
-                Ok(fitted) => call.arguments[index] = fitted,
-                Err(fault) => return self.refused(callee, &call, &originals, Refusal { argument: Some(index), fault }),
+                Ok(fitted) => call.arguments.push(fitted),
+                Err(fault) => return self.refused(callee, call, originals, Refusal { argument: Some(index), fault }),
             }
         }
         if let Some((more, parameter)) = call.more.take().zip(callee.parameter(usize::MAX)) {
@@ -263,7 +270,7 @@ impl<'p> Evaluator<'_, 'p> {
         if !losses.is_empty() && table::keeps_elements(call.name) {
             self.note_losses(call.id, losses, || Cause::Function {
                 name: call.name.into(),
-                arguments: originals.clone(),
+                arguments: originals.to_vec(),
             });
         }
         let is_known = call.more.is_none() && given >= min && call.arguments.iter().all(Value::is_wholly_known);
@@ -273,10 +280,10 @@ impl<'p> Evaluator<'_, 'p> {
                 if given < min && !function.is_variadic {
                     Ok(Value::unknown(Reason::Computed))
                 } else {
-                    (function.body)(self, &call)
+                    (function.body)(self, call)
                 }
             }
-            Callee::Builtin(builtin) => self.builtin(builtin, &call, is_known),
+            Callee::Builtin(builtin) => self.builtin(builtin, call, is_known),
             Callee::Provider(function) => {
                 self.risks += 1;
                 Ok(originals.iter().fold(Value::of_type(&function.result, Reason::NoSchema), Value::derived_from))
@@ -285,7 +292,7 @@ impl<'p> Evaluator<'_, 'p> {
         match outcome {
             Ok(result) if result.is_unknown() => originals.iter().fold(result, Value::derived_from),
             Ok(result) => result,
-            Err(refusal) => self.refused(callee, &call, &originals, refusal),
+            Err(refusal) => self.refused(callee, call, originals, refusal),
         }
     }
 
@@ -329,6 +336,9 @@ impl<'p> Evaluator<'_, 'p> {
         let value = if parameter.nullable { value.clone() } else { value.clone().not_null() };
         let fitted = match &parameter.accepts {
             Accepts::Any => return Ok(value),
+            Accepts::Type(Type::String) if matches!(value.shape, Shape::String(_)) && !value.may_be_null() => {
+                return Ok(value);
+            }
             Accepts::Type(ty) => {
                 let mut converter =
                     if ty.is_primitive() { Converter::default() } else { Converter::at(self.origin(call)) };

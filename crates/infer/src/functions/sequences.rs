@@ -120,7 +120,7 @@ fn note_old_attribute_loss(evaluator: &mut Evaluator, call: &Call) {
         if let Some(path) = pairs.filter(|(wide, narrow)| wide != narrow).find_map(|(a, b)| extra_attribute(a, b)) {
             evaluator.raise(
                 call.id,
-                Problem::OldConcatDrop { path: Path(path), arguments: call.arguments.clone() },
+                Problem::OldConcatDrop { path: Path(path), arguments: call.arguments.to_vec() },
                 Evidence::ChangesData,
             );
         }

@@ -16,7 +16,7 @@ fn of_one_type(evaluator: &mut Evaluator, call: &Call) -> Result<(Type, Vec<Valu
         |set: &Value| set.as_sequence().is_some_and(|it| it.element_type == Type::Dynamic && it.element().is_none());
     let typed: Vec<Value> = call.all().map(|(set, _)| set).filter(|set| !is_untyped(set)).cloned().collect();
     if typed.is_empty() {
-        return Ok((Type::Dynamic, call.arguments.clone()));
+        return Ok((Type::Dynamic, call.arguments.to_vec()));
     }
     let refusal = |mismatch| Refusal { argument: None, fault: Fault::Mismatch(mismatch) };
     let unified = unify_values(&typed).map_err(refusal)?;

@@ -1,17 +1,21 @@
 //! The arguments and nested blocks of resources and providers, checked against a schema where there is one.
 
+mod names;
+
+use smallvec::SmallVec;
 use smol_str::SmolStr;
-use tflint_module::{Argument, BlockRef, ExprRef, FileId, Place, ProviderConfig, Repetition, Resource, closest};
+use tflint_module::{Argument, BlockRef, ExprRef, FileId, Place, ProviderConfig, Repetition};
 use tflint_parser::{Block, FileKind};
-use tflint_schemas::{self as schemas, Nesting, Usage};
+use tflint_schemas as schemas;
 use tflint_types::{Converter, Field, Reason, Rest, Value};
 
 use super::repetition::{MAX_INSTANCES, gather};
+use super::settling::Settling;
 use crate::eval::Evaluator;
 use crate::event::{Evidence, ObserverKind};
 use crate::plan::DynamicBlock;
-use crate::problem::{Fault, Problem, Role, SchemaFault};
-use crate::providers::{Trust, kind_of};
+use crate::problem::{Fault, Problem, Role};
+use crate::providers::Trust;
 
 /// The schema of one body.
 #[derive(Clone, Copy)]
@@ -40,15 +44,33 @@ struct Written<'w> {
     value: ExprRef,
 }
 
+impl<'w> Written<'w> {
+    fn of(argument: &'w Argument) -> Self {
+        Written { name: &argument.name, name_place: argument.name_place(), value: argument.value }
+    }
+}
+
+/// A block as a body or a module's model holds it.
+#[derive(Clone, Copy)]
+struct Nested<'n> {
+    file: FileId,
+    block: &'n Block,
+}
+
+impl<'n> Nested<'n> {
+    fn of(it: &'n BlockRef) -> Self {
+        Nested { file: it.file, block: &it.block }
+    }
+}
+
 impl<'a, 'p: 'a> Evaluator<'a, 'p> {
-    fn schema_of(&self, resource: &'a Resource) -> Option<Schema<'a>> {
-        let (provider, trust) = self.run.program.provider(self.id, &resource.provider).ok()?;
-        let block = provider.block(kind_of(resource), &resource.type_name)?;
-        Some(Schema { block, trust, owner: &resource.type_name, nature: Nature::Block })
+    fn schema_of(&self, index: usize) -> Option<Schema<'a>> {
+        let (block, trust) = self.plan.schemas[index].as_ref()?;
+        Some(Schema { block, trust: *trust, owner: &self.module.resources[index].type_name, nature: Nature::Block })
     }
 
-    fn instance_of(&self, resource: &'a Resource) -> Value {
-        match self.schema_of(resource) {
+    fn instance_of(&self, index: usize) -> Value {
+        match self.schema_of(index) {
             Some(Schema { block, trust: Trust::Exact, .. }) => block.value().clone(),
             Some(Schema { block, .. }) => block.open_value().clone(),
             None => Value::open_object(Vec::new(), Some(Rest::any_number_of(Value::unknown(Reason::NoSchema)))),
@@ -57,50 +79,48 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
 
     pub(super) fn resource(&mut self, index: usize) -> Value {
         let resource = &self.module.resources[index];
-        let instance = self.instance_of(resource);
+        let instance = self.instance_of(index);
         if let Repetition::Single = resource.repetition {
             return instance;
         }
         let argument = self.values[self.plan.repetition(index).index()].as_ref();
         let rounds = self.rounds(resource.repetition, argument);
-        gather(resource.repetition, argument, rounds.into_iter().map(|round| (round, instance.clone())).collect())
+        let made: SmallVec<[_; 1]> = rounds.into_iter().map(|round| (round, instance.clone())).collect();
+        gather(resource.repetition, argument, &made)
     }
 
-    pub(super) fn resource_body(&mut self, index: usize) {
-        let resource = &self.module.resources[index];
-        let schema = self.schema_of(resource);
-        if schema.is_none() {
+    pub(super) fn resource_body(&mut self, index: usize, has_changed: &[bool], is_settled: &mut [bool]) {
+        let (resource, schema) = (&self.module.resources[index], self.schema_of(index));
+        if schema.is_none() && self.checks_names() {
             self.check_type_name(resource);
         }
+        let mut settling = Settling::new(self.plan, index, resource, has_changed, is_settled);
         let argument = self.values[self.plan.repetition(index).index()].as_ref();
         let rounds = self.rounds(resource.repetition, argument);
+        let mut rounds_left = rounds.len();
         self.for_each_round(rounds, |this, round| {
             this.enter_instance(resource.repetition, &round);
             if !this.conditions_may_hold(&resource.preconditions) {
                 return;
             }
-            this.contents(resource.declaration.header(), &resource.arguments, &resource.blocks, schema);
+            let (arguments, blocks) =
+                (resource.arguments.iter().map(Written::of), resource.blocks.iter().map(Nested::of));
+            this.check_names(resource.declaration.header(), arguments.clone(), blocks.clone(), schema);
+            for (at, argument) in arguments.enumerate() {
+                settling.evaluate(this, at, |this| this.argument(argument, schema));
+            }
+            for (at, block) in blocks.enumerate() {
+                settling.evaluate(this, resource.arguments.len() + at, |this| this.nested(block, schema));
+            }
+            rounds_left -= 1;
             if !resource.postconditions.is_empty() || !resource.provisioning.is_empty() {
-                this.scope.push((SmolStr::new_inline("self"), this.instance_of(resource)));
+                this.scope.push((SmolStr::new_inline("self"), this.instance_of(index)));
                 this.conditions_may_hold(&resource.postconditions);
                 resource.provisioning.iter().for_each(|it| this.block_body(it.file, &it.block, None));
             }
         });
-    }
-
-    fn check_type_name(&mut self, resource: &Resource) {
-        if let Ok((provider, trust)) = self.run.program.provider(self.id, &resource.provider)
-            && self.checks_names()
-            && let Some(label) = resource.declaration.block.labels.first()
-        {
-            let suggestion = closest(&resource.type_name, provider.type_names(kind_of(resource))).map(SmolStr::new);
-            let place = Place { file: resource.declaration.file, span: label.span };
-            if trust == Trust::Exact || (suggestion.is_some() && trust != Trust::Subset) {
-                let fault = SchemaFault::UnknownType { suggestion };
-                let problem =
-                    Problem::Schema { owner: provider.source.clone(), name: resource.type_name.clone(), fault };
-                self.raise_at(place, problem, evidence_for(trust));
-            }
+        if rounds_left == 0 {
+            settling.finish_rounds();
         }
     }
 
@@ -112,7 +132,8 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         let rounds = self.rounds(config.repetition, argument.as_ref());
         self.for_each_round(rounds, |this, round| {
             this.enter_instance(config.repetition, &round);
-            this.contents(config.declaration.header(), &config.arguments, &config.blocks, schema);
+            let (arguments, blocks) = (config.arguments.iter().map(Written::of), config.blocks.iter().map(Nested::of));
+            this.body(config.declaration.header(), arguments, blocks, schema);
         });
     }
 
@@ -142,12 +163,6 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         }
     }
 
-    fn contents(&mut self, header: Place, arguments: &'a [Argument], blocks: &'a [BlockRef], schema: Option<Schema>) {
-        let arguments =
-            arguments.iter().map(|it| Written { name: &it.name, name_place: it.name_place(), value: it.value });
-        self.body(header, arguments, blocks.iter().map(|it| (it.file, &*it.block)), schema);
-    }
-
     fn block_body(&mut self, file: FileId, block: &'a Block, schema: Option<Schema>) {
         let arguments = block.body.attributes.iter().map(move |it| Written {
             name: &it.name.text,
@@ -157,7 +172,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         self.body(
             Place { file, span: block.header() },
             arguments,
-            block.body.blocks.iter().map(move |it| (file, &**it)),
+            block.body.blocks.iter().map(move |block| Nested { file, block }),
             schema,
         );
     }
@@ -166,20 +181,20 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         &mut self,
         header: Place,
         arguments: impl Iterator<Item = Written<'a>> + Clone,
-        blocks: impl Iterator<Item = (FileId, &'a Block)> + Clone,
+        blocks: impl Iterator<Item = Nested<'a>> + Clone,
         schema: Option<Schema>,
     ) {
-        if let Some(schema) = schema.filter(|_| self.checks_names()) {
-            self.check_names(header, arguments.clone(), blocks.clone(), schema);
-        }
+        self.check_names(header, arguments.clone(), blocks.clone(), schema);
         arguments.for_each(|argument| self.argument(argument, schema));
-        for (file, block) in blocks {
-            let nested = schema.and_then(|schema| schema.nested(block_name(block)));
-            if block.kind.text == "dynamic" {
-                self.dynamic(file, block, nested)
-            } else {
-                self.block_body(file, block, nested)
-            }
+        blocks.for_each(|block| self.nested(block, schema));
+    }
+
+    fn nested(&mut self, Nested { file, block }: Nested<'a>, outer: Option<Schema>) {
+        let schema = outer.and_then(|outer| outer.nested(block_name(block)));
+        if block.kind.text == "dynamic" {
+            self.dynamic(file, block, schema)
+        } else {
+            self.block_body(file, block, schema)
         }
     }
 
@@ -244,106 +259,9 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
     fn is_json(&self, file: FileId) -> bool {
         self.module.file(file).kind != FileKind::Native
     }
-
-    fn check_names(
-        &mut self,
-        header: Place,
-        arguments: impl Iterator<Item = Written<'a>> + Clone,
-        blocks: impl Iterator<Item = (FileId, &'a Block)> + Clone,
-        schema: Schema,
-    ) {
-        let is_written = |name: &str| {
-            arguments.clone().any(|it| it.name == name) || blocks.clone().any(|(_, it)| block_name(it) == name)
-        };
-        let suggest = |name: &str| {
-            let settable =
-                schema.block.attributes.iter().filter(|it| it.usage != Usage::ReadOnly).map(|it| it.name.as_str());
-            let known = settable.chain(schema.block.blocks.iter().map(|it| it.name.as_str()));
-            closest(name, known.filter(|it| !is_written(it))).map(SmolStr::new)
-        };
-        let mut faults: Vec<(Place, SmolStr, SchemaFault)> = Vec::new();
-        for argument in arguments.clone() {
-            let fault = match (schema.block.attribute(argument.name), schema.block.nested(argument.name)) {
-                (Some(attribute), _) if attribute.usage == Usage::ReadOnly && self.is_surely_set(argument.value) => {
-                    SchemaFault::ReadOnly
-                }
-                (Some(_), _) => continue,
-                (None, Some(_)) if self.is_json(argument.value.file) => continue,
-                (None, Some(_)) => SchemaFault::BlockAsArgument,
-                (None, None) => SchemaFault::UnknownArgument { suggestion: suggest(argument.name) },
-            };
-            faults.push((argument.name_place, argument.name.clone(), fault));
-        }
-        for (file, block) in blocks.clone() {
-            let name = block_name(block);
-            let written_before =
-                || blocks.clone().filter(|(_, it)| it.kind.text == *name && it.span.start < block.span.start).count();
-            let fault = match (schema.block.nested(name), schema.block.attribute(name)) {
-                (Some(nested), _) => {
-                    let max = if matches!(nested.nesting, Nesting::Single | Nesting::Group) {
-                        Some(1)
-                    } else {
-                        nested.max_items
-                    };
-                    match max.filter(|max| block.kind.text == *name && written_before() == *max as usize) {
-                        Some(max) => SchemaFault::TooManyBlocks { max },
-                        None => continue,
-                    }
-                }
-                (None, Some(attribute)) if attribute.as_block.is_some() => continue,
-                (None, Some(_)) => SchemaFault::ArgumentAsBlock,
-                (None, None) => SchemaFault::UnknownBlock { suggestion: suggest(name) },
-            };
-            let span = block.labels.first().filter(|_| block.kind.text == "dynamic").unwrap_or(&block.kind).span;
-            faults.push((Place { file, span }, name.clone(), fault));
-        }
-        if schema.nature == Nature::Block {
-            let attributes = schema.block.attributes.iter().filter(|it| it.usage == Usage::Required);
-            let nested = schema.block.blocks.iter().filter(|it| it.min_items > 0);
-            let required = attributes
-                .map(|it| (&it.name, SchemaFault::MissingArgument))
-                .chain(nested.map(|it| (&it.name, SchemaFault::MissingBlock)));
-            // A misspelt name is one mistake, not also a missing one.
-            let missing: Vec<_> = required
-                .filter(|(name, _)| !is_written(name) && !faults.iter().any(|(.., it)| suggestion_of(it) == Some(name)))
-                .collect();
-            faults.extend(missing.into_iter().map(|(name, fault)| (header, name.clone(), fault)));
-        }
-        for (place, name, fault) in faults {
-            if schema.can_tell(&fault) {
-                self.raise_at(
-                    place,
-                    Problem::Schema { owner: schema.owner.clone(), name, fault },
-                    evidence_for(schema.trust),
-                );
-            }
-        }
-    }
-
-    /// A null may be given to a read-only attribute.
-    fn is_surely_set(&mut self, value: ExprRef) -> bool {
-        !self.attempt(|it| it.evaluate(value)).value.may_be_null()
-    }
 }
 
 impl<'s> Schema<'s> {
-    /// Whether the fault is worth saying, given how far the release in use may be from this schema.
-    fn can_tell(self, fault: &SchemaFault) -> bool {
-        match (self.trust, fault) {
-            (Trust::Exact, _) | (_, SchemaFault::BlockAsArgument) => true,
-            // What it adds may stand in for what the schema requires.
-            (Trust::Subset, _) => false,
-            (_, SchemaFault::MissingArgument | SchemaFault::MissingBlock) => true,
-            (_, SchemaFault::UnknownArgument { suggestion }) => {
-                suggestion.as_ref().is_some_and(|it| self.block.attribute(it).is_some())
-            }
-            (_, SchemaFault::UnknownBlock { suggestion }) => {
-                suggestion.as_ref().is_some_and(|it| self.nested(it).is_some())
-            }
-            (trust, _) => trust == Trust::SameMajor,
-        }
-    }
-
     fn nested(self, name: &str) -> Option<Schema<'s>> {
         if let Some(nested) = self.block.nested(name) {
             let nature = if self.nature == Nature::Provider { Nature::Provider } else { Nature::Block };
@@ -362,15 +280,4 @@ impl<'s> Schema<'s> {
 /// The type of the blocks that `block` is or, if it is dynamic, makes.
 fn block_name(block: &Block) -> &SmolStr {
     block.labels.first().filter(|_| block.kind.text == "dynamic").map_or(&block.kind.text, |label| &label.text)
-}
-
-fn suggestion_of(fault: &SchemaFault) -> Option<&SmolStr> {
-    match fault {
-        SchemaFault::UnknownArgument { suggestion } | SchemaFault::UnknownBlock { suggestion } => suggestion.as_ref(),
-        _ => None,
-    }
-}
-
-fn evidence_for(trust: Trust) -> Evidence {
-    if trust == Trust::Exact { Evidence::AlwaysFails } else { Evidence::FailsWithKnownSchema }
 }

@@ -1,14 +1,17 @@
 //! Module calls: arguments converted on the way in, outputs typed on the way out.
 
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 use tflint_module::{Argument, Call, Module, ModuleSource, closest};
 use tflint_parser::Expr;
 use tflint_types::{Field, Reason, Rest, Value};
 
 use super::repetition::gather;
-use super::{CallDepth, Values, evaluate};
+use super::{Bindings, CallDepth, Values, evaluate};
 use crate::analysis::Analysis;
 use crate::eval::{Evaluator, Raised, Reach};
 use crate::event::{Event, Evidence, ObserverKind};
@@ -20,6 +23,28 @@ use crate::site::{ModuleId, Site};
 
 /// Calls nested deeper than this use the callee's summary for any input.
 const MAX_CALL_DEPTH: u32 = 6;
+
+pub(crate) type Calls = FxHashMap<CallKey, Arc<CallResult>>;
+
+#[derive(PartialEq, Eq)]
+pub(crate) struct CallKey {
+    /// Of the other fields, which are slow to hash.
+    hash: u64,
+    pub callee: ModuleId,
+    pub arguments: Bindings,
+}
+
+impl CallKey {
+    fn new(callee: ModuleId, arguments: Bindings) -> CallKey {
+        CallKey { hash: FxBuildHasher.hash_one((callee, &arguments)), callee, arguments }
+    }
+}
+
+impl Hash for CallKey {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.hash);
+    }
+}
 
 /// A called module, evaluated for particular arguments.
 pub(crate) struct CallResult {
@@ -64,7 +89,7 @@ impl<'p> Evaluator<'_, 'p> {
         }
         let argument = self.repetition(call.repetition);
         let rounds = self.rounds(call.repetition, argument.as_ref());
-        let mut made = Vec::with_capacity(rounds.len());
+        let mut made: SmallVec<[_; 1]> = SmallVec::with_capacity(rounds.len());
         self.for_each_round(rounds, |this, round| {
             this.enter_instance(call.repetition, &round);
             let outputs = match callee {
@@ -76,7 +101,7 @@ impl<'p> Evaluator<'_, 'p> {
             };
             made.push((round, outputs));
         });
-        gather(call.repetition, argument.as_ref(), made)
+        gather(call.repetition, argument.as_ref(), &made)
     }
 
     fn check_interface(&mut self, call: &Call, callee: Callee) {
@@ -157,22 +182,20 @@ impl<'p> Evaluator<'_, 'p> {
         result.outputs.clone()
     }
 
-    fn instantiate(&mut self, id: ModuleId, analysis: &Analysis, arguments: Vec<(usize, Value)>) -> Arc<CallResult> {
-        let key = (id, arguments);
+    fn instantiate(&mut self, id: ModuleId, analysis: &Analysis, arguments: Bindings) -> Arc<CallResult> {
+        let key = CallKey::new(id, arguments);
         if let Some(known) = self.run.memo.get(&key) {
             return known.clone();
         }
-        if let Some(earlier) = self.run.program.earlier_call(self.run.root, &key) {
-            self.run.memo.insert(key, earlier.clone());
-            return earlier.clone();
-        }
-        let callee = self.run.program.module(id);
-        self.run.depth += 1;
-        let instance = evaluate(self.run, id, &analysis.plan, Some(&analysis.with_defaults), key.1.iter().cloned());
-        self.run.depth -= 1;
-        let passed: Vec<usize> = key.1.iter().map(|(index, _)| *index).collect();
-        let outputs = outputs_object(callee, &analysis.plan, &instance.values);
-        let result = Arc::new(CallResult { outputs, events: for_call(id, callee, analysis, instance, &passed) });
+        let result = self.run.program.earlier_call(self.run.root, &key).cloned().unwrap_or_else(|| {
+            let (callee, arguments) = (self.run.program.module(id), &key.arguments);
+            self.run.depth += 1;
+            let instance =
+                evaluate(self.run, id, &analysis.plan, Some(&analysis.with_defaults), arguments.iter().cloned());
+            self.run.depth -= 1;
+            let outputs = outputs_object(callee, &analysis.plan, &instance.state.values);
+            Arc::new(CallResult { outputs, events: for_call(id, callee, analysis, instance, arguments) })
+        });
         self.run.memo.insert(key, result.clone());
         result
     }

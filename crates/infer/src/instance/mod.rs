@@ -4,15 +4,16 @@ mod body;
 mod calls;
 mod inputs;
 mod repetition;
+mod settling;
 
-use std::sync::Arc;
+use std::path::Path;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use tflint_module::{Condition, ExprRef, Place};
 use tflint_parser::Expr;
 use tflint_types::{Reason, Type, Value};
 
-pub(crate) use calls::{CallResult, outputs_object};
+pub(crate) use calls::{CallKey, CallResult, Calls, outputs_object};
 pub(crate) use inputs::Receiver;
 
 use crate::eval::{Evaluator, Raised};
@@ -33,9 +34,6 @@ pub(crate) type Values = Vec<Option<Value>>;
 /// Values for some of a module's variables, by index.
 pub(crate) type Bindings = Vec<(usize, Value)>;
 
-/// Called modules, evaluated for particular arguments.
-pub(crate) type Calls = FxHashMap<(ModuleId, Bindings), Arc<CallResult>>;
-
 /// What is shared while one module is evaluated, down through the modules that it calls.
 pub(crate) struct Run<'p> {
     pub program: &'p Program<'p>,
@@ -51,6 +49,8 @@ pub(crate) struct Run<'p> {
     pub expanded: FxHashSet<Place>,
     pub trace: Option<Trace>,
     pub memo: Calls,
+    /// Counts the uses of the working directory, which differs from one outermost module to the next.
+    pub directory_uses: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,7 +63,7 @@ pub(crate) enum CallDepth {
 
 impl<'p> Run<'p> {
     pub fn new(program: &'p Program<'p>, root: ModuleId) -> Self {
-        let (calls, memo) = (CallDepth::Evaluated, FxHashMap::default());
+        let (calls, memo) = (CallDepth::Evaluated, Calls::default());
         Run {
             program,
             root,
@@ -76,7 +76,13 @@ impl<'p> Run<'p> {
             expanded: FxHashSet::default(),
             trace: None,
             memo,
+            directory_uses: 0,
         }
+    }
+
+    pub fn working_directory(&mut self) -> Option<&'p Path> {
+        self.directory_uses += 1;
+        self.program.working_directory(self.root)
     }
 
     pub fn has_fuel(&self) -> bool {
@@ -90,8 +96,16 @@ impl<'p> Run<'p> {
     }
 }
 
-pub(crate) struct Instance {
+/// What an evaluation leaves for a later one to start from.
+#[derive(Clone, Default)]
+pub(crate) struct State {
     pub values: Values,
+    /// By setting of a resource: it raises nothing for these values, so it needs no evaluating until one of them changes.
+    is_settled: Vec<bool>,
+}
+
+pub(crate) struct Instance {
+    pub state: State,
     pub raised: Vec<Raised>,
 }
 
@@ -100,10 +114,11 @@ pub(crate) fn evaluate(
     run: &mut Run,
     id: ModuleId,
     plan: &Plan,
-    baseline: Option<&Values>,
+    baseline: Option<&State>,
     variables: impl IntoIterator<Item = (usize, Value)>,
 ) -> Instance {
-    let mut values = baseline.cloned().unwrap_or_else(|| vec![None; plan.nodes.len()]);
+    let fresh = || State { values: vec![None; plan.nodes.len()], is_settled: vec![false; plan.settings.len()] };
+    let State { mut values, mut is_settled } = baseline.cloned().unwrap_or_else(fresh);
     let mut has_changed = vec![false; plan.nodes.len()];
     for (index, value) in variables {
         has_changed[index] = values[index].as_ref() != Some(&value);
@@ -111,7 +126,7 @@ pub(crate) fn evaluate(
     }
     let mut raised = Vec::new();
     if baseline.is_some() && !has_changed.contains(&true) {
-        return Instance { values, raised };
+        return Instance { state: State { values, is_settled }, raised };
     }
     run.fuel -= (plan.nodes.len() / 8) as i64;
     for &node in &plan.order {
@@ -125,21 +140,23 @@ pub(crate) fn evaluate(
         }
         let mut evaluator = Evaluator::new(run, id, plan, &values, node);
         evaluator.raised = raised;
-        let value = evaluator.node(plan.nodes[node.index()]);
+        let value = evaluator.node(plan.nodes[node.index()], &has_changed, &mut is_settled);
         raised = evaluator.raised;
         run.has_hit_limit |= value.as_ref().is_some_and(Value::holds_limit);
-        has_changed[node.index()] = baseline.is_some_and(|baseline| baseline[node.index()] != value);
+        has_changed[node.index()] = baseline.is_some_and(|baseline| baseline.values[node.index()] != value);
         values[node.index()] = value;
     }
     // What was cleared and did not need evaluating again is as it was.
-    for (value, before) in values.iter_mut().zip(baseline.into_iter().flatten()).filter(|(value, _)| value.is_none()) {
-        value.clone_from(before);
+    for cleared in plan.all_later_dependencies() {
+        if let (None, Some(baseline)) = (&values[cleared.index()], baseline) {
+            values[cleared.index()].clone_from(&baseline.values[cleared.index()]);
+        }
     }
-    Instance { values, raised }
+    Instance { state: State { values, is_settled }, raised }
 }
 
 impl Evaluator<'_, '_> {
-    fn node(&mut self, node: Node) -> Option<Value> {
+    fn node(&mut self, node: Node, has_changed: &[bool], is_settled: &mut [bool]) -> Option<Value> {
         let module = self.module;
         match node {
             Node::Variable(_) => None,
@@ -150,7 +167,7 @@ impl Evaluator<'_, '_> {
             Node::Output(index) => Some(self.output(index)),
             Node::Validation(index) => Some(self.validation(index)),
             Node::ResourceBody(index) => {
-                self.resource_body(index);
+                self.resource_body(index, has_changed, is_settled);
                 None
             }
             Node::Provider(index) => {

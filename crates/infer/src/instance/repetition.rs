@@ -1,5 +1,6 @@
 //! `count`, `for_each` and `enabled`: how many instances there are, and what each one sees.
 
+use smallvec::smallvec;
 use smol_str::SmolStr;
 use tflint_module::Repetition;
 use tflint_parser::ExprId;
@@ -78,16 +79,17 @@ impl Evaluator<'_, '_> {
     pub(super) fn rounds(&mut self, repetition: Repetition, value: Option<&Value>) -> Elements {
         let unknown = Value::unknown(Reason::Computed);
         let value = value.filter(|value| !value.holds_failure()).unwrap_or(&unknown);
-        let round =
-            |key: Value, reach: Reach, is_many: bool| vec![Element { key, value: unknown.clone(), reach, is_many }];
+        let round = |key: Value, reach: Reach, is_many: bool| {
+            smallvec![Element { key, value: unknown.clone(), reach, is_many }]
+        };
         match repetition {
             Repetition::Single => round(Value::bare_null(), Reach::Sure, false),
             Repetition::Enabled(_) => match value.as_bool() {
-                Some(false) => Vec::new(),
+                Some(false) => Elements::new(),
                 known => round(Value::bare_null(), if known.is_some() { Reach::Sure } else { Reach::Guarded }, false),
             },
             Repetition::Count(_) => match value.as_number().and_then(|count| count.to_i64()) {
-                Some(0) => Vec::new(),
+                Some(0) => Elements::new(),
                 Some(1) => round(Value::number(0), Reach::Sure, false),
                 known => round(Value::some_number(), if known.is_some() { Reach::Sure } else { Reach::Guarded }, true),
             },
@@ -116,7 +118,7 @@ impl Evaluator<'_, '_> {
 }
 
 /// What an expression sees of a repeated resource or module. Releases differ on tuple or list, and object or map.
-pub(super) fn gather(repetition: Repetition, argument: Option<&Value>, made: Vec<Made>) -> Value {
+pub(super) fn gather(repetition: Repetition, argument: Option<&Value>, made: &[Made]) -> Value {
     let any = || join_all(made.iter().map(|(_, value)| value));
     let is_sure = |element: &Element| element.reach == Reach::Sure;
     match repetition {

@@ -5,11 +5,15 @@ mod references;
 mod walk;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use tflint_module::{BlockRef, ExprRef, Module, Place};
 use tflint_parser::ExprId;
+use tflint_schemas::Block;
 
 use crate::event::Event;
+use crate::program::Program;
+use crate::providers::{Trust, resource_schemas};
 use crate::site::ModuleId;
 
 pub(crate) use walk::DynamicBlock;
@@ -64,6 +68,11 @@ pub(crate) struct Plan {
     pub order: Vec<NodeId>,
     /// What is wrong with the references in a dynamic block's content, which counts only if the block expands.
     pub on_expansion: Vec<(Place, Event)>,
+    /// By resource.
+    pub schemas: Vec<Option<(Arc<Block>, Trust)>>,
+    pub settings: Vec<Setting>,
+    /// By resource, the first of its settings: its arguments, then its blocks.
+    pub first_settings: Vec<usize>,
     /// By file, then by expression.
     resolved: Vec<Vec<Resolved>>,
     edges: Vec<Edge>,
@@ -71,6 +80,13 @@ pub(crate) struct Plan {
     /// Sorted.
     back_edges: Vec<(NodeId, NodeId)>,
     starts: Starts,
+}
+
+/// An argument or a block at the top of a resource.
+pub(crate) struct Setting {
+    edges: Range<u32>,
+    /// It mentions `each` or `count`.
+    pub reads_instance: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -93,7 +109,8 @@ struct Starts {
 
 impl Plan {
     /// Also returns what is wrong with the references, whatever the input.
-    pub fn new(id: ModuleId, module: &Module) -> (Plan, Vec<Event>) {
+    pub fn new(program: &Program, id: ModuleId) -> (Plan, Vec<Event>) {
+        let module = program.module(id);
         let mut nodes: Vec<Node> = (0..module.variables.len()).map(Node::Variable).collect();
         let mut add = |count: usize, node: fn(usize) -> Node| {
             let start = nodes.len();
@@ -118,6 +135,9 @@ impl Plan {
             nodes,
             order: Vec::new(),
             on_expansion: Vec::new(),
+            schemas: resource_schemas(program, id),
+            settings: Vec::new(),
+            first_settings: Vec::new(),
             resolved,
             edges: Vec::new(),
             edges_of: Vec::new(),
@@ -173,6 +193,11 @@ impl Plan {
 
     pub fn dependencies(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         self.edges(node).iter().map(|edge| edge.target)
+    }
+
+    /// What the setting refers to by name.
+    pub fn dependencies_of_setting(&self, setting: &Setting) -> impl Iterator<Item = NodeId> {
+        self.edges[setting.edges.start as usize..setting.edges.end as usize].iter().map(|edge| edge.target)
     }
 
     /// The variables whose values can reach `exprs`, which lie in `node`. What decides their shape comes first.
@@ -231,6 +256,10 @@ impl Plan {
         }
 
         picked
+    }
+
+    pub fn all_later_dependencies(&self) -> impl Iterator<Item = NodeId> {
+        self.back_edges.iter().map(|(_, target)| *target)
     }
 
     /// The dependencies that come after `node` in the order, because they are on a cycle with it.

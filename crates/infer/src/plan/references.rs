@@ -173,6 +173,7 @@ impl<'a> Walker<'a> {
             }
         };
         if members.contains(&name.text.as_str()) {
+            self.reads_instance = true;
             self.note(root_at, Resolved::Instance);
         } else {
             self.no_such_member(root, at, name, members);

@@ -4,7 +4,7 @@ use smol_str::SmolStr;
 use tflint_module::{Argument, BlockRef, Condition, ExprRef, FileId, Module, Place, Repetition};
 use tflint_parser::{Block, Body, Expr, ExprId, Loop, Name, TemplatePart, Tree};
 
-use super::{Edge, Node, NodeId, Plan};
+use super::{Edge, Node, NodeId, Plan, Setting};
 use crate::event::{Event, Evidence};
 use crate::problem::Problem;
 use crate::site::{Anchor, ModuleId, Site};
@@ -17,6 +17,8 @@ pub(super) struct Walker<'a> {
     pub scope: Vec<Binding>,
     pub repetition: Repetition,
     pub context: Context,
+    /// Set by each `each` and `count`.
+    pub reads_instance: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,7 +75,8 @@ pub(super) fn repetition_expr(repetition: Repetition) -> Option<ExprRef> {
 
 pub(super) fn resolve_all(id: ModuleId, module: &Module, plan: &mut Plan) -> Vec<Event> {
     let (repetition, context) = (Repetition::Single, Context::Configuration);
-    let mut walker = Walker { id, module, plan, events: Vec::new(), scope: Vec::new(), repetition, context };
+    let mut walker =
+        Walker { id, module, plan, events: Vec::new(), scope: Vec::new(), repetition, context, reads_instance: false };
     for index in 0..walker.plan.nodes.len() {
         let start = walker.plan.edges.len() as u32;
         (walker.repetition, walker.context) = (repetition, context);
@@ -104,7 +107,9 @@ impl Walker<'_> {
                 self.depend_on(self.plan.repetition(index));
                 self.depends_on(resource.depends_on);
                 self.repetition = resource.repetition;
-                self.contents(&resource.arguments, &resource.blocks);
+                self.plan.first_settings.push(self.plan.settings.len());
+                resource.arguments.iter().for_each(|it| self.setting(|walker| walker.expr(it.value)));
+                resource.blocks.iter().for_each(|it| self.setting(|walker| walker.block(it.file, &it.block)));
                 self.conditions(&resource.preconditions);
                 self.context = Context::Afterwards;
                 self.conditions(&resource.postconditions);
@@ -137,6 +142,15 @@ impl Walker<'_> {
             }
             Node::OtherBlock(index) => self.other_block(&module.other_blocks[index]),
         }
+    }
+
+    fn setting(&mut self, walk: impl FnOnce(&mut Self)) {
+        let start = self.plan.edges.len() as u32;
+        self.reads_instance = false;
+        walk(self);
+        self.plan
+            .settings
+            .push(Setting { edges: start..self.plan.edges.len() as u32, reads_instance: self.reads_instance });
     }
 
     fn other_block(&mut self, it: &BlockRef) {
