@@ -8,12 +8,12 @@ use tflint_module::{ExprRef, FileId, Module, ModuleSource, Place, closest};
 use tflint_parser::Expr;
 use tflint_types::{Class, Marks, Type, Value};
 
-use crate::analysis::{Analysis, Gaps, is_placeholder};
+use crate::analysis::{Analysis, Gaps, Version, is_placeholder};
 use crate::eval::{Evaluator, Raised};
 use crate::event::{Circumstance, Event, Evidence, Input, InputSource};
 use crate::findings::{Caused, for_any_input, for_particular_inputs, is_assertion, key_of};
-use crate::instance::{CallDepth, Calls, Instance, Receiver, Run, State, evaluate, outputs_object};
-use crate::plan::{Node, NodeId, Plan};
+use crate::instance::{CallDepth, Calls, Instance, Precedent, Receiver, Run, State, evaluate, outputs_object};
+use crate::plan::{Change, Node, NodeId, Plan};
 use crate::problem::{Giver, Problem};
 use crate::program::{Callee, Ownership, Program};
 use crate::site::{ModuleId, Site, origin_of};
@@ -24,7 +24,7 @@ use crate::witness::{Omit, can_omit, flag_values, sparse_value};
 const MAX_FLAGS: usize = 64;
 
 pub(crate) fn analyse(program: &Program, id: ModuleId) -> Analysis {
-    let mut analyser = Analyser::for_any_input(Run::new(program, id), id);
+    let mut analyser = Analyser::for_any_input(Run::new(program, id), id, program.earlier(id));
     analyser.try_defaults();
     let unit = program.unit(id);
     unit.value_sets.iter().for_each(|files| analyser.try_values(files));
@@ -39,7 +39,7 @@ pub(crate) fn analyse(program: &Program, id: ModuleId) -> Analysis {
 pub(crate) fn trace(program: &Program, id: ModuleId) -> Trace {
     let mut run = Run::new(program, id);
     run.trace = Some(Trace::default());
-    Analyser::for_any_input(run, id).run.trace.unwrap_or_default()
+    Analyser::for_any_input(run, id, None).run.trace.unwrap_or_default()
 }
 
 /// Where a bad input is written, and for an omitted attribute the declaration that uses it.
@@ -50,6 +50,8 @@ struct Analyser<'p> {
     id: ModuleId,
     module: &'p Module,
     analysis: Analysis,
+    /// The analysis from before an edit, and by node what has changed since.
+    earlier: Option<(&'p Analysis, Vec<Change>)>,
     /// What converting the defaults changed. It matters only if something can tell once they are in use.
     default_losses: Vec<Raised>,
     /// By the input that causes it, the index of the first event of each kind.
@@ -57,7 +59,7 @@ struct Analyser<'p> {
 }
 
 impl<'p> Analyser<'p> {
-    fn for_any_input(mut run: Run<'p>, id: ModuleId) -> Self {
+    fn for_any_input(mut run: Run<'p>, id: ModuleId, earlier: Option<&'p Analysis>) -> Self {
         let module = run.program.module(id);
         let (mut plan, mut events) = Plan::new(run.program, id);
         let mut evaluator = Evaluator::new(&mut run, id, &plan, &[], NodeId(0));
@@ -75,8 +77,16 @@ impl<'p> Analyser<'p> {
         }
         let (default_losses, mut raised): (Vec<_>, Vec<_>) =
             evaluator.raised.into_iter().partition(|it| matches!(it.event.problem, Problem::Loss { .. }));
+        let callee_versions = run.program.callee_versions(id);
+        // What waits for a dynamic block to expand is found only by evaluating it.
+        let earlier = earlier.filter(|_| plan.on_expansion.is_empty()).and_then(|old| {
+            let has_other_callee =
+                |call: usize| callee_versions[call].is_none() || callee_versions[call] != old.callee_versions[call];
+            Some((old, plan.changes_since(module, (&old.plan, &old.module), has_other_callee)?))
+        });
+        let precedent = earlier.as_ref().map(|(old, changes)| Precedent::new(&old.for_any_input, &old.plan, changes));
         run.checks_names = true;
-        let mut instance = evaluate(&mut run, id, &plan, None, variables);
+        let mut instance = evaluate(&mut run, (id, &plan), None, precedent, variables);
         run.checks_names = false;
         raised.append(&mut instance.raised);
         events.extend(for_any_input(raised));
@@ -88,6 +98,9 @@ impl<'p> Analyser<'p> {
             gaps: Gaps::default(),
             constraints,
             defaults,
+            version: Version::fresh(),
+            module: run.program.unit(id).module.clone(),
+            callee_versions,
             outputs: outputs_object(module, &plan, &instance.state.values),
             plan,
             for_any_input: instance.state,
@@ -97,7 +110,7 @@ impl<'p> Analyser<'p> {
             calls: Calls::default(),
         };
         let mut analyser =
-            Analyser { run, id, module, analysis, default_losses, first_for_input: FxHashMap::default() };
+            Analyser { run, id, module, analysis, earlier, default_losses, first_for_input: FxHashMap::default() };
         for event in events {
             analyser.analysis.evidence_at.insert(key_of(&event), event.evidence);
             analyser.analysis.events.push(event);
@@ -105,14 +118,19 @@ impl<'p> Analyser<'p> {
         analyser
     }
 
-    fn evaluate(&mut self, baseline: fn(&Analysis) -> &State, variables: Vec<(usize, Value)>) -> Instance {
+    /// Every other variable keeps its default.
+    fn evaluate(&mut self, variables: Vec<(usize, Value)>) -> Instance {
         self.run.refuel();
-        evaluate(&mut self.run, self.id, &self.analysis.plan, Some(baseline(&self.analysis)), variables)
+        evaluate(&mut self.run, (self.id, &self.analysis.plan), Some(&self.analysis.with_defaults), None, variables)
+    }
+
+    fn events_of(&self, Instance { state, raised }: Instance) -> Vec<Caused> {
+        for_particular_inputs(self.id, self.module, &self.analysis.plan, &state.values, raised).0
     }
 
     /// The events of an instance that say something new.
     fn news(&self, instance: Instance) -> Vec<Caused> {
-        let mut caused = for_particular_inputs(self.id, self.module, &self.analysis.plan, instance).0;
+        let mut caused = self.events_of(instance);
         caused.retain(|it| !self.analysis.evidence_at.contains_key(&key_of(&it.event)));
         caused
     }
@@ -178,8 +196,12 @@ impl<'p> Analyser<'p> {
         let set = |index: usize| {
             self.analysis.defaults[index].clone().unwrap_or_else(|| self.analysis.any_value(index).not_null())
         };
-        let variables = (0..self.module.variables.len()).map(|index| (index, set(index))).collect();
-        let mut instance = self.evaluate(|it| &it.for_any_input, variables);
+        let variables = (0..self.module.variables.len()).map(|index| (index, set(index)));
+        let precedent =
+            self.earlier.as_ref().map(|(old, changes)| Precedent::new(&old.with_defaults, &old.plan, changes));
+        let Analysis { plan, for_any_input, .. } = &self.analysis;
+        self.run.refuel();
+        let mut instance = evaluate(&mut self.run, (self.id, plan), Some(for_any_input), precedent, variables);
         instance.raised.append(&mut self.default_losses);
         self.analysis.with_defaults = instance.state.clone();
         for mut caused in self.news(instance) {
@@ -231,7 +253,7 @@ impl<'p> Analyser<'p> {
             ));
         }
         let mut raised = evaluator.raised;
-        let mut instance = self.evaluate(|it| &it.with_defaults, variables);
+        let mut instance = self.evaluate(variables);
         instance.raised.append(&mut raised);
         let values = instance.state.values.clone();
         let given_input = |index: usize| {
@@ -241,7 +263,7 @@ impl<'p> Analyser<'p> {
             Some(Input { variable, value: values[index].clone()?, source: InputSource::Given, site })
         };
         let mut events = Vec::new();
-        for mut caused in for_particular_inputs(self.id, self.module, &self.analysis.plan, instance).0 {
+        for mut caused in self.events_of(instance) {
             caused.event.inputs = self.blame(&caused, |index| given_input(index).or_else(|| self.default_input(index)));
             // A default may be overridden by a file that we were not told of.
             let is_given = caused.event.inputs.iter().all(|input| input.source == InputSource::Given)
@@ -289,7 +311,7 @@ impl<'p> Analyser<'p> {
         if variables.is_empty() {
             return;
         }
-        let instance = self.evaluate(|it| &it.with_defaults, variables);
+        let instance = self.evaluate(variables);
         let undecided = |node: &Node, value: &Option<Value>| match node {
             Node::Validation(index) if value.as_ref()?.as_bool().is_none() => Some(*index),
             _ => None,
@@ -337,7 +359,7 @@ impl<'p> Analyser<'p> {
             let variable = &self.module.variables[index];
             let origin = variable.constraint.as_ref().map(|it| origin_of(self.id, it.expr)).unwrap_or_default();
             let value = Value::bool(setting).made_at(origin);
-            let instance = self.evaluate(|it| &it.with_defaults, vec![(index, value.clone())]);
+            let instance = self.evaluate(vec![(index, value.clone())]);
             if instance.raised.iter().any(|it| matches!(it.event.problem, Problem::Validation { .. })) {
                 continue;
             }
@@ -376,9 +398,7 @@ impl<'p> Analyser<'p> {
             providers: names.into_iter().filter_map(|name| program.provider(self.id, name).err()).collect(),
             has_hit_limit: self.run.has_hit_limit || !self.run.has_fuel(),
         };
-        if !self.analysis.gaps.has_hit_limit {
-            self.analysis.calls = self.run.memo;
-        }
+        self.analysis.calls = self.run.memo;
         self.analysis
     }
 }

@@ -1,5 +1,8 @@
 //! What is known of a module once it is analysed.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use tflint_module::Module;
@@ -18,6 +21,10 @@ pub struct Analysis {
     pub constraints: Vec<Type>,
     /// Each variable's converted default.
     pub defaults: Vec<Option<Value>>,
+    pub(crate) version: Version,
+    pub(crate) module: Arc<Module>,
+    /// By call, the analysis that it was evaluated with.
+    pub(crate) callee_versions: Vec<Option<Version>>,
     pub(crate) plan: Plan,
     pub(crate) for_any_input: State,
     /// With each default applied, and every other variable set to something.
@@ -27,6 +34,17 @@ pub struct Analysis {
     pub(crate) evidence_at: FxHashMap<Key, Evidence>,
     /// Kept so that an edit to one callee does not evaluate the others again.
     pub(crate) calls: Calls,
+}
+
+/// Tells an analysis from every other, such as that of the same module before an edit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Version(u64);
+
+impl Version {
+    pub fn fresh() -> Version {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Version(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
 }
 
 /// What could not be checked.

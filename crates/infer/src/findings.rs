@@ -8,7 +8,7 @@ use tflint_types::{Loss, LossKind, Origin};
 use crate::analysis::Analysis;
 use crate::eval::{Raised, Reach};
 use crate::event::{Circumstance, Event, Evidence, Observer, ObserverKind};
-use crate::instance::{Bindings, Instance};
+use crate::instance::{Bindings, Values};
 use crate::plan::{Node, NodeId, Plan};
 use crate::problem::{Cause, Fault, Problem, Role};
 use crate::program::Program;
@@ -62,9 +62,10 @@ pub(crate) fn for_particular_inputs(
     id: ModuleId,
     module: &Module,
     plan: &Plan,
-    instance: Instance,
+    values: &Values,
+    raised: Vec<Raised>,
 ) -> (Vec<Caused>, Vec<Raised>) {
-    let (mut raised, observations) = with_observers(instance.raised);
+    let (mut raised, observations) = with_observers(raised);
     raised.retain(|it| {
         let is_weak = it.event.evidence.is_failure() && it.reach != Reach::Sure;
         !(it.event.problem.must_hold_for_all_inputs() || (is_weak && !is_type_clash(&it.event.problem)))
@@ -73,7 +74,7 @@ pub(crate) fn for_particular_inputs(
         return (Vec::new(), observations);
     }
     // Terraform stops at a failed validation, before anything that uses the variable.
-    let rejected: Vec<usize> = (plan.nodes.iter().zip(&instance.state.values))
+    let rejected: Vec<usize> = (plan.nodes.iter().zip(values))
         .filter_map(|(node, value)| match node {
             Node::Validation(index) if value.as_ref()?.as_bool() == Some(false) => Some(*index),
             _ => None,
@@ -106,12 +107,12 @@ pub(crate) fn for_particular_inputs(
 /// The events that a call with the variables `passed` causes, beyond what the callee does by itself.
 pub(crate) fn for_call(
     id: ModuleId,
-    module: &Module,
     callee: &Analysis,
-    instance: Instance,
+    values: &Values,
+    raised: Vec<Raised>,
     passed: &Bindings,
 ) -> Vec<Caused> {
-    let (mut caused, observations) = for_particular_inputs(id, module, &callee.plan, instance);
+    let (mut caused, observations) = for_particular_inputs(id, &callee.module, &callee.plan, values, raised);
     caused.retain(|it| match callee.evidence_at.get(&key_of(&it.event)) {
         None => true,
         Some(known) => {

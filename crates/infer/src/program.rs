@@ -8,10 +8,9 @@ use tflint_module::{Call, FileId, Module, ModuleSource, Place};
 use tflint_schemas::Provider;
 
 use crate::analyser::{analyse, trace};
-use crate::analysis::{Analysis, is_placeholder};
+use crate::analysis::{Analysis, Version, is_placeholder};
 use crate::environment::Environment;
 use crate::event::{Circumstance, Event, Evidence, Input, InputSource};
-use crate::instance::{CallKey, CallResult};
 use crate::problem::Problem;
 use crate::providers::{self, Trust};
 use crate::site::ModuleId;
@@ -52,15 +51,10 @@ pub struct Program<'a> {
     pub environment: Environment<'a>,
     units: Vec<Unit>,
     analyses: Vec<OnceLock<Arc<Analysis>>>,
-    /// By module, the analysis that [`Program::with_modules`] made stale. Empty for a program made otherwise.
-    earlier: Vec<Earlier>,
+    /// By module, the last analysis that [`Program::with_units`] made stale.
+    earlier: Vec<Option<Arc<Analysis>>>,
     /// By module, the providers that it or a caller pins to a version that our schema does not describe.
     distant_providers: Vec<Vec<String>>,
-}
-
-enum Earlier {
-    StillHolds,
-    Stale(Option<Arc<Analysis>>),
 }
 
 impl<'a> Program<'a> {
@@ -81,38 +75,42 @@ impl<'a> Program<'a> {
             distant_providers[index] = distant;
         }
         let analyses = units.iter().map(|_| OnceLock::new()).collect();
-        Program { environment, units, analyses, earlier: Vec::new(), distant_providers }
+        Program { environment, earlier: vec![None; units.len()], units, analyses, distant_providers }
     }
 
-    /// The same program with some modules replaced. Analyses that do not depend on them are kept.
-    pub fn with_modules<'b>(&self, environment: Environment<'b>, changed: &[(ModuleId, Arc<Module>)]) -> Program<'b> {
-        let mut units = self.units.clone();
-        let mut is_stale = vec![false; units.len()];
-        for (id, module) in changed {
-            units[id.index()].module = module.clone();
-            is_stale[id.index()] = true;
+    /// The same program with some units replaced. Analyses that do not depend on them are kept.
+    pub fn with_units<'b>(&self, environment: Environment<'b>, changed: Vec<(ModuleId, Unit)>) -> Program<'b> {
+        let (mut units, mut is_stale) = (self.units.clone(), vec![false; self.units.len()]);
+        for (id, unit) in changed {
+            (units[id.index()], is_stale[id.index()]) = (unit, true);
         }
-        for (index, unit) in units.iter().enumerate() {
-            is_stale[index] = is_stale[index] || unit.called_modules().any(|callee| is_stale[callee.index()]);
+        let mut program = Program::new(environment, units);
+        for (index, analysis) in self.analyses.iter().enumerate() {
+            let has_same_schemas = program.distant_providers[index] == self.distant_providers[index];
+            is_stale[index] |=
+                !has_same_schemas || program.units[index].called_modules().any(|it| is_stale[it.index()]);
+            if !is_stale[index] {
+                program.analyses[index] = analysis.clone();
+            }
+            if has_same_schemas && program.analyses[index].get().is_none() {
+                program.earlier[index] = analysis.get().or(self.earlier[index].as_ref()).cloned();
+            }
         }
-        let kept = |(analysis, is_stale): (&OnceLock<Arc<Analysis>>, bool)| match is_stale {
-            true => (OnceLock::new(), Earlier::Stale(analysis.get().cloned())),
-            false => (analysis.clone(), Earlier::StillHolds),
-        };
-        let (analyses, earlier) = self.analyses.iter().zip(is_stale).map(kept).unzip();
-        Program { environment, units, analyses, earlier, distant_providers: self.distant_providers.clone() }
+        program
     }
 
-    /// What a call gave in the stale analysis of `root`, if neither the callee nor the arguments have changed since.
-    pub(crate) fn earlier_call(&self, root: ModuleId, call: &CallKey) -> Option<&Arc<CallResult>> {
-        let (Earlier::Stale(Some(analysis)), Earlier::StillHolds) =
-            (self.earlier.get(root.index())?, &self.earlier[call.callee.index()])
-        else {
-            return None;
+    /// The analysis of a module from before an edit, unless a limit cut it short.
+    pub(crate) fn earlier(&self, id: ModuleId) -> Option<&Analysis> {
+        self.earlier[id.index()].as_deref().filter(|it| !it.gaps.has_hit_limit)
+    }
+
+    /// By call of the module.
+    pub(crate) fn callee_versions(&self, id: ModuleId) -> Vec<Option<Version>> {
+        let version = |callee: &Callee| match callee {
+            Callee::Module(id) => Some(self.analysis(*id)?.version),
+            _ => None,
         };
-        let (CallKey { arguments, .. }, result) = analysis.calls.get_key_value(call)?;
-        // The result points into the source, which an edit renumbers.
-        arguments.iter().zip(&call.arguments).all(|((_, old), (_, new))| old.has_same_origins(new)).then_some(result)
+        self.unit(id).callees.iter().map(version).collect()
     }
 
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = ModuleId> + use<> {
@@ -201,37 +199,21 @@ impl<'a> Program<'a> {
 pub struct DetachedProgram {
     units: Vec<Unit>,
     analyses: Vec<OnceLock<Arc<Analysis>>>,
+    earlier: Vec<Option<Arc<Analysis>>>,
     distant_providers: Vec<Vec<String>>,
 }
 
 impl<'a> Program<'a> {
     pub fn detach(self) -> DetachedProgram {
-        DetachedProgram { units: self.units, analyses: self.analyses, distant_providers: self.distant_providers }
-    }
-
-    /// Replaces a unit, whose calls may differ, and forgets the analyses that this changes.
-    pub fn replace_unit(mut self, id: ModuleId, unit: Unit) -> Program<'a> {
-        self.units[id.index()] = unit;
-        let mut program = Program::new(self.environment, self.units);
-        let mut is_stale: Vec<bool> = Vec::new();
-        for (index, analysis) in self.analyses.into_iter().enumerate() {
-            is_stale.push(
-                index == id.index()
-                    || program.distant_providers[index] != self.distant_providers[index]
-                    || program.units[index].called_modules().any(|callee| is_stale[callee.index()]),
-            );
-            if !is_stale[index] {
-                program.analyses[index] = analysis;
-            }
-        }
-        program
+        let Program { units, analyses, earlier, distant_providers, .. } = self;
+        DetachedProgram { units, analyses, earlier, distant_providers }
     }
 }
 
 impl DetachedProgram {
     pub fn attach(self, environment: Environment<'_>) -> Program<'_> {
-        let DetachedProgram { units, analyses, distant_providers } = self;
-        Program { environment, units, analyses, earlier: Vec::new(), distant_providers }
+        let DetachedProgram { units, analyses, earlier, distant_providers } = self;
+        Program { environment, units, analyses, earlier, distant_providers }
     }
 }
 

@@ -31,12 +31,12 @@ pub(crate) fn can_omit(ty: &Type, omit: Omit) -> bool {
 
 /// A value of `ty` whose collections of objects have an element, and whose optional attributes are left out.
 pub(crate) fn sparse_value(ty: &Type, omit: Omit) -> Value {
-    let any = Value::of_type(ty, Reason::AnyInput).not_null();
+    let any = || Value::of_type(ty, Reason::AnyInput).not_null();
     if !ty.has_optional() {
-        return any;
+        return any();
     }
     let filled = |element: &Type| Some(Rest { value: sparse_value(element, omit), at_least_one: true });
-    let element_type = any.ty().element().cloned().unwrap_or(Type::Unknown);
+    let element_type = ty.element().map_or(Type::Unknown, Type::of_any_value);
     match ty {
         Type::List(element) => Sequence::shape(SequenceKinds::LIST, element_type, Vec::new(), filled(element)).into(),
         Type::Set(element) => Sequence::shape(SequenceKinds::SET, element_type, Vec::new(), filled(element)).into(),
@@ -45,7 +45,7 @@ pub(crate) fn sparse_value(ty: &Type, omit: Omit) -> Value {
         Type::Object(attributes) => {
             Value::object(attributes.iter().map(|it| it.field(sparse_attribute(it, omit))).collect())
         }
-        _ => any,
+        _ => any(),
     }
 }
 

@@ -148,20 +148,47 @@ impl PartialEq for Value {
 impl Eq for Value {}
 
 impl Value {
-    /// Whether two equal values were also made at the same places, part by part.
-    pub fn has_same_origins(&self, other: &Value) -> bool {
+    /// Whether nothing tells the two apart, not even where their parts were made.
+    pub fn is_identical_to(&self, other: &Value) -> bool {
+        self == other && self.has_same_origins(other)
+    }
+
+    /// Of two equal values.
+    fn has_same_origins(&self, other: &Value) -> bool {
         let same = |(a, b): (&Value, &Value)| a.has_same_origins(b);
         self.origin == other.origin
             && match (&self.shape, &other.shape) {
-                (Shape::Sequence(a), Shape::Sequence(b)) => Arc::ptr_eq(a, b) || a.parts().zip(b.parts()).all(same),
+                (Shape::Unknown(a), Shape::Unknown(b)) => a == b,
+                (Shape::Failed(a), Shape::Failed(b)) | (Shape::Null(a), Shape::Null(b)) => a.has_same_origins(b),
+                (Shape::Sequence(a), Shape::Sequence(b)) => {
+                    Arc::ptr_eq(a, b)
+                        || (a.element_type.has_same_origins(&b.element_type) && a.parts().zip(b.parts()).all(same))
+                }
                 (Shape::Mapping(a), Shape::Mapping(b)) => {
                     Arc::ptr_eq(a, b)
-                        || (a.fields.iter().zip(&b.fields).all(|(a, b)| a.origin == b.origin)
+                        || (a.element_type.has_same_origins(&b.element_type)
+                            && a.fields.iter().zip(&b.fields).all(|(a, b)| a.origin == b.origin)
                             && a.parts().zip(b.parts()).all(same))
                 }
                 (Shape::Union(a), Shape::Union(b)) => a.iter().zip(b.iter()).all(same),
                 _ => true,
             }
+    }
+}
+
+impl Type {
+    /// Of two equal types.
+    fn has_same_origins(&self, other: &Type) -> bool {
+        match (self, other) {
+            (Type::Tuple(a), Type::Tuple(b)) => {
+                Arc::ptr_eq(a, b) || a.iter().zip(b.iter()).all(|(a, b)| a.has_same_origins(b))
+            }
+            (Type::Object(a), Type::Object(b)) => {
+                Arc::ptr_eq(a, b)
+                    || a.iter().zip(b.iter()).all(|(a, b)| a.origin == b.origin && a.ty.has_same_origins(&b.ty))
+            }
+            _ => self.element().zip(other.element()).is_none_or(|(a, b)| a.has_same_origins(b)),
+        }
     }
 }
 

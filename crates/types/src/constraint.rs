@@ -11,15 +11,14 @@ impl Value {
     /// Any value of `ty`, or null. Each `any` in it is unknown for `reason`.
     pub fn of_type(ty: &Type, reason: Reason) -> Value {
         let rest = |element: &Type| Some(Rest::any_number_of(Value::of_type(element, reason)));
-        let declared = |element: &Type| fill_dynamic(&Type::Unknown, element);
         let shape = match ty {
             Type::Unknown | Type::Dynamic => return Value::unknown(reason),
             Type::Bool => Shape::Bool(None),
             Type::Number => Shape::Number(None),
             Type::String => Value::some_string().shape,
-            Type::List(it) => Sequence::shape(SequenceKinds::LIST, declared(it), Vec::new(), rest(it)),
-            Type::Set(it) => Sequence::shape(SequenceKinds::SET, declared(it), Vec::new(), rest(it)),
-            Type::Map(it) => Mapping::shape(MappingKinds::MAP, declared(it), Vec::new(), rest(it)),
+            Type::List(it) => Sequence::shape(SequenceKinds::LIST, it.of_any_value(), Vec::new(), rest(it)),
+            Type::Set(it) => Sequence::shape(SequenceKinds::SET, it.of_any_value(), Vec::new(), rest(it)),
+            Type::Map(it) => Mapping::shape(MappingKinds::MAP, it.of_any_value(), Vec::new(), rest(it)),
             Type::Tuple(elements) => Value::tuple(elements.iter().map(|it| Value::of_type(it, reason)).collect()).shape,
             Type::Object(attributes) => {
                 let field = |attribute: &Attribute| {
@@ -83,6 +82,13 @@ fn with_default(mapping: &Mapping, attribute: &Attribute) -> Option<Field> {
     };
     let origin = given.map_or(attribute.origin, |field| field.origin);
     Some(Field { name: attribute.name.clone(), value, presence: Presence::Written, origin })
+}
+
+impl Type {
+    /// The type that any value of this constraint has: every attribute is there, and each `any` is unknown.
+    pub fn of_any_value(&self) -> Type {
+        fill_dynamic(&Type::Unknown, self)
+    }
 }
 
 impl Attribute {

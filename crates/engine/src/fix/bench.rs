@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use tflint_infer::{ModuleId, Ownership};
+use tflint_infer::{ModuleId, Ownership, Unit};
 use tflint_module::{Call, FileId, Module, ModuleSource, SourceFile};
 use tflint_parser::Span;
 
@@ -138,13 +138,13 @@ impl<'b, 'a> Bench<'b, 'a> {
             let files: Vec<(FileId, Arc<SourceFile>)> =
                 files.iter().map(|(holder, it)| (holder.file, it.clone())).collect();
             let module = old.program.module(id).with_replaced_files(&files);
-            has_same_callees(old.program.module(id), &module).then(|| (id, Arc::new(module)))
+            has_same_callees(old.program.module(id), &module)
+                .then(|| (id, Unit { module: Arc::new(module), ..old.program.unit(id).clone() }))
         };
-        let modules: Option<Vec<_>> = own.par_chunk_by(|(a, _), (b, _)| a.module == b.module).map(replace).collect();
+        let units: Option<Vec<_>> = own.par_chunk_by(|(a, _), (b, _)| a.module == b.module).map(replace).collect();
         let checker = old.checker;
         let environment = old.program.environment.clone();
-        let new =
-            Group { checker, program: old.program.with_modules(environment, &modules?), members: old.members.clone() };
+        let new = Group { checker, program: old.program.with_units(environment, units?), members: old.members.clone() };
         let mut is_needed = vec![false; new.members.len()];
         reach.iter().for_each(|id| is_needed[id.index()] = true);
         for id in new.program.ids().rev() {

@@ -85,7 +85,7 @@ impl Kept {
             let callees = module.calls.iter().map(|call| callee_of(&group, id, &module, call));
             let callees = callees.collect::<Result<_, _>>()?;
             let unit = Unit { module: Arc::new(module), callees, ..unit.clone() };
-            group.program = group.program.replace_unit(id, unit);
+            group.program = group.program.with_units(environment(checker), vec![(id, unit)]);
         }
         self.put_back(group);
         self.files.entry(real.to_owned()).and_modify(|held| held.file = latest);

@@ -70,7 +70,7 @@ pub(super) fn environment<'a>(checker: &Checker<'a>) -> Environment<'a> {
 fn hurried_copy<'a>(group: &Group<'a>, is_hurried: Signal<'a>) -> Group<'a> {
     let mut environment = environment(group.checker);
     environment.is_hurried = is_hurried;
-    let program = group.program.with_modules(environment, &[]);
+    let program = group.program.with_units(environment, Vec::new());
     Group { checker: group.checker, program, members: group.members.clone() }
 }
 

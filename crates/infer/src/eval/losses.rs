@@ -11,6 +11,7 @@ use crate::site::Site;
 impl<'a> Evaluator<'a, '_> {
     /// The expression that made a value, in whichever module.
     pub fn expr_at(&self, origin: Origin) -> Option<&'a Expr> {
+        self.run.glance_around();
         let site = Site::of_origin(origin)?;
         Some(self.run.program.module(site.module).expr(site.anchor.expr()?))
     }

@@ -21,7 +21,7 @@ const MAX_FILESET_ENTRIES: usize = 10_000;
 
 impl Evaluator<'_, '_> {
     /// A relative path starts where Terraform runs.
-    fn file_path(&mut self, value: &Value) -> Option<PathBuf> {
+    fn file_path(&self, value: &Value) -> Option<PathBuf> {
         match &value.shape {
             Shape::String(Text::Path(path)) => Some(normalize(Path::new(&**path))),
             Shape::String(Text::Known(path)) if !path.starts_with('~') => {

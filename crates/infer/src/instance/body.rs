@@ -89,12 +89,12 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         gather(resource.repetition, argument, &made)
     }
 
-    pub(super) fn resource_body(&mut self, index: usize, has_changed: &[bool], is_settled: &mut [bool]) {
+    pub(super) fn resource_body(&mut self, index: usize, is_settled: &mut [bool]) {
         let (resource, schema) = (&self.module.resources[index], self.schema_of(index));
         if schema.is_none() && self.checks_names() {
             self.check_type_name(resource);
         }
-        let mut settling = Settling::new(self.plan, index, resource, has_changed, is_settled);
+        let mut settling = Settling::new(self.plan, index, is_settled);
         let argument = self.values[self.plan.repetition(index).index()].as_ref();
         let rounds = self.rounds(resource.repetition, argument);
         let mut rounds_left = rounds.len();

@@ -11,8 +11,8 @@ use tflint_parser::Expr;
 use tflint_types::{Field, Reason, Rest, Value};
 
 use super::repetition::gather;
-use super::{Bindings, CallDepth, Values, evaluate};
-use crate::analysis::Analysis;
+use super::{Bindings, CallDepth, Instance, Precedent, Values, evaluate};
+use crate::analysis::{Analysis, Version};
 use crate::eval::{Evaluator, Raised, Reach};
 use crate::event::{Event, Evidence, ObserverKind};
 use crate::findings::{Caused, for_call};
@@ -30,13 +30,18 @@ pub(crate) type Calls = FxHashMap<CallKey, Arc<CallResult>>;
 pub(crate) struct CallKey {
     /// Of the other fields, which are slow to hash.
     hash: u64,
-    pub callee: ModuleId,
-    pub arguments: Bindings,
+    callee: ModuleId,
+    arguments: Bindings,
 }
 
 impl CallKey {
     fn new(callee: ModuleId, arguments: Bindings) -> CallKey {
         CallKey { hash: FxBuildHasher.hash_one((callee, &arguments)), callee, arguments }
+    }
+
+    /// Of two equal keys. A result points into the source, which an edit renumbers.
+    fn is_identical_to(&self, other: &CallKey) -> bool {
+        self.arguments.iter().zip(&other.arguments).all(|((_, a), (_, b))| a.is_identical_to(b))
     }
 }
 
@@ -48,6 +53,8 @@ impl Hash for CallKey {
 
 /// A called module, evaluated for particular arguments.
 pub(crate) struct CallResult {
+    /// Of the callee's analysis.
+    version: Version,
     outputs: Value,
     events: Vec<Caused>,
 }
@@ -187,17 +194,30 @@ impl<'p> Evaluator<'_, 'p> {
         if let Some(known) = self.run.memo.get(&key) {
             return known.clone();
         }
-        let result = self.run.program.earlier_call(self.run.root, &key).cloned().unwrap_or_else(|| {
-            let (callee, arguments) = (self.run.program.module(id), &key.arguments);
-            self.run.depth += 1;
-            let instance =
-                evaluate(self.run, id, &analysis.plan, Some(&analysis.with_defaults), arguments.iter().cloned());
-            self.run.depth -= 1;
-            let outputs = outputs_object(callee, &analysis.plan, &instance.state.values);
-            Arc::new(CallResult { outputs, events: for_call(id, callee, analysis, instance, arguments) })
-        });
+        let earlier = self.run.program.earlier(self.run.root).and_then(|it| it.calls.get_key_value(&key));
+        let earlier =
+            earlier.filter(|(known, result)| result.version == analysis.version && known.is_identical_to(&key));
+        let result = match earlier {
+            Some((_, result)) => result.clone(),
+            None => Arc::new(self.evaluate_call(analysis, &key)),
+        };
         self.run.memo.insert(key, result.clone());
         result
+    }
+
+    fn evaluate_call(&mut self, analysis: &Analysis, CallKey { callee: id, arguments, .. }: &CallKey) -> CallResult {
+        let (id, callee, plan) = (*id, &*analysis.module, &analysis.plan);
+        let last = self.run.last_calls.remove(&id);
+        let precedent = last.as_ref().map(|state| Precedent::new(state, plan, &[]));
+        self.run.depth += 1;
+        let instance =
+            evaluate(self.run, (id, plan), Some(&analysis.with_defaults), precedent, arguments.iter().cloned());
+        self.run.depth -= 1;
+        let Instance { state, raised } = instance;
+        let outputs = outputs_object(callee, plan, &state.values);
+        let events = for_call(id, analysis, &state.values, raised, arguments);
+        self.run.last_calls.insert(id, state);
+        CallResult { version: analysis.version, outputs, events }
     }
 
     /// Raises a callee's event here, pointing at the arguments that cause it, or else at the call.

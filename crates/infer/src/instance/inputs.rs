@@ -218,6 +218,7 @@ impl Evaluator<'_, '_> {
 
     /// Whether this module may use an attribute of that name for something else.
     fn is_read_anywhere(&mut self, name: &str) -> bool {
+        self.run.glance_around();
         let exprs = self.module.files.iter().flat_map(|file| file.tree.exprs());
         self.run.fuel -= self.module.files.iter().map(|file| file.tree.expr_count() as i64).sum::<i64>() / 16;
         !self.run.has_fuel()

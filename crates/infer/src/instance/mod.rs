@@ -3,18 +3,21 @@
 mod body;
 mod calls;
 mod inputs;
+mod precedent;
 mod repetition;
 mod settling;
 
+use std::cell::Cell;
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_module::{Condition, ExprRef, Place};
 use tflint_parser::Expr;
 use tflint_types::{Reason, Type, Value};
 
-pub(crate) use calls::{CallKey, CallResult, Calls, outputs_object};
+pub(crate) use calls::{Calls, outputs_object};
 pub(crate) use inputs::Receiver;
+pub(crate) use precedent::Precedent;
 
 use crate::eval::{Evaluator, Raised};
 use crate::event::{Evidence, ObserverKind};
@@ -49,8 +52,9 @@ pub(crate) struct Run<'p> {
     pub expanded: FxHashSet<Place>,
     pub trace: Option<Trace>,
     pub memo: Calls,
-    /// Counts the uses of the working directory, which differs from one outermost module to the next.
-    pub directory_uses: usize,
+    /// By callee, its last evaluation.
+    last_calls: FxHashMap<ModuleId, State>,
+    glances_around: Cell<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -76,12 +80,18 @@ impl<'p> Run<'p> {
             expanded: FxHashSet::default(),
             trace: None,
             memo,
-            directory_uses: 0,
+            last_calls: FxHashMap::default(),
+            glances_around: Cell::new(0),
         }
     }
 
-    pub fn working_directory(&mut self) -> Option<&'p Path> {
-        self.directory_uses += 1;
+    /// Notes that the result under way hangs on more than the values of its dependencies, so it is never taken over.
+    pub fn glance_around(&self) {
+        self.glances_around.update(|count| count + 1);
+    }
+
+    pub fn working_directory(&self) -> Option<&'p Path> {
+        self.glance_around();
         self.program.working_directory(self.root)
     }
 
@@ -100,7 +110,9 @@ impl<'p> Run<'p> {
 #[derive(Clone, Default)]
 pub(crate) struct State {
     pub values: Values,
-    /// By setting of a resource: it raises nothing for these values, so it needs no evaluating until one of them changes.
+    /// By node: it was evaluated, and raised nothing.
+    is_quiet: Vec<bool>,
+    /// By setting of a resource: it raises nothing for these values.
     is_settled: Vec<bool>,
 }
 
@@ -112,21 +124,21 @@ pub(crate) struct Instance {
 /// Evaluates the module with `variables` bound. Given a `baseline`, only what they change is evaluated again.
 pub(crate) fn evaluate(
     run: &mut Run,
-    id: ModuleId,
-    plan: &Plan,
+    (id, plan): (ModuleId, &Plan),
     baseline: Option<&State>,
+    mut precedent: Option<Precedent>,
     variables: impl IntoIterator<Item = (usize, Value)>,
 ) -> Instance {
-    let fresh = || State { values: vec![None; plan.nodes.len()], is_settled: vec![false; plan.settings.len()] };
-    let State { mut values, mut is_settled } = baseline.cloned().unwrap_or_else(fresh);
+    let mut values = baseline.map_or_else(|| vec![None; plan.nodes.len()], |it| it.values.clone());
+    let mut is_settled = baseline.map_or_else(|| vec![false; plan.settings.len()], |it| it.is_settled.clone());
     let mut has_changed = vec![false; plan.nodes.len()];
     for (index, value) in variables {
         has_changed[index] = values[index].as_ref() != Some(&value);
         values[index] = Some(value);
     }
-    let mut raised = Vec::new();
+    let (mut raised, mut is_quiet) = (Vec::new(), vec![false; plan.nodes.len()]);
     if baseline.is_some() && !has_changed.contains(&true) {
-        return Instance { state: State { values, is_settled }, raised };
+        return Instance { state: State { values, is_quiet, is_settled }, raised };
     }
     run.fuel -= (plan.nodes.len() / 8) as i64;
     for &node in &plan.order {
@@ -138,10 +150,21 @@ pub(crate) fn evaluate(
         for later in plan.later_dependencies(node) {
             values[later.index()] = None;
         }
-        let mut evaluator = Evaluator::new(run, id, plan, &values, node);
-        evaluator.raised = raised;
-        let value = evaluator.node(plan.nodes[node.index()], &has_changed, &mut is_settled);
-        raised = evaluator.raised;
+        if let Node::ResourceBody(index) = plan.nodes[node.index()] {
+            settling::unsettle(plan, index, &has_changed, &mut is_settled);
+            precedent.iter_mut().for_each(|it| it.settle(plan, index, &values, &mut is_settled));
+        }
+        let value;
+        (value, is_quiet[node.index()]) = match precedent.as_mut().and_then(|it| it.value(node, &values)) {
+            Some(known) => (known.clone(), true),
+            None => {
+                let mut evaluator = Evaluator::new(run, id, plan, &values, node);
+                evaluator.raised = raised;
+                let outcome = evaluator.watch(|it| it.node(plan.nodes[node.index()], &mut is_settled));
+                raised = evaluator.raised;
+                outcome
+            }
+        };
         run.has_hit_limit |= value.as_ref().is_some_and(Value::holds_limit);
         has_changed[node.index()] = baseline.is_some_and(|baseline| baseline.values[node.index()] != value);
         values[node.index()] = value;
@@ -152,11 +175,18 @@ pub(crate) fn evaluate(
             values[cleared.index()].clone_from(&baseline.values[cleared.index()]);
         }
     }
-    Instance { state: State { values, is_settled }, raised }
+    Instance { state: State { values, is_quiet, is_settled }, raised }
 }
 
 impl Evaluator<'_, '_> {
-    fn node(&mut self, node: Node, has_changed: &[bool], is_settled: &mut [bool]) -> Option<Value> {
+    /// Also tells whether it was quiet: it raised nothing, and nothing but its dependencies had a say in that.
+    fn watch<T>(&mut self, compute: impl FnOnce(&mut Self) -> T) -> (T, bool) {
+        let before = (self.raised.len(), self.run.glances_around.get());
+        let result = compute(self);
+        (result, before == (self.raised.len(), self.run.glances_around.get()) && self.run.has_fuel())
+    }
+
+    fn node(&mut self, node: Node, is_settled: &mut [bool]) -> Option<Value> {
         let module = self.module;
         match node {
             Node::Variable(_) => None,
@@ -167,7 +197,7 @@ impl Evaluator<'_, '_> {
             Node::Output(index) => Some(self.output(index)),
             Node::Validation(index) => Some(self.validation(index)),
             Node::ResourceBody(index) => {
-                self.resource_body(index, has_changed, is_settled);
+                self.resource_body(index, is_settled);
                 None
             }
             Node::Provider(index) => {

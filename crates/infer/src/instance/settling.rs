@@ -3,10 +3,17 @@
 //! Nothing reads a setting's value. So one that raised nothing need not be evaluated again for the same inputs.
 
 use smallvec::SmallVec;
-use tflint_module::Resource;
 
 use crate::eval::Evaluator;
 use crate::plan::{Plan, Setting};
+
+/// Unsettles the settings of a resource that read something that has changed, which is told by node.
+pub(super) fn unsettle(plan: &Plan, resource: usize, has_changed: &[bool], is_settled: &mut [bool]) {
+    for at in plan.settings_of(resource) {
+        is_settled[at] =
+            is_settled[at] && !plan.dependencies_of_setting(resource, at).any(|it| has_changed[it.index()]);
+    }
+}
 
 /// The settings of one resource, while its instances are evaluated.
 pub(super) struct Settling<'s> {
@@ -17,23 +24,10 @@ pub(super) struct Settling<'s> {
 }
 
 impl<'s> Settling<'s> {
-    /// `has_changed` is by node, and `is_settled` by setting of the whole module.
-    pub fn new(
-        plan: &'s Plan,
-        index: usize,
-        resource: &Resource,
-        has_changed: &[bool],
-        is_settled: &'s mut [bool],
-    ) -> Self {
-        let first = plan.first_settings[index];
-        let own = first..first + resource.arguments.len() + resource.blocks.len();
-        let (settings, is_settled) = (&plan.settings[own.clone()], &mut is_settled[own]);
-        let has_other_instances = has_changed[plan.repetition(index).index()];
-        for (setting, is_settled) in settings.iter().zip(is_settled.iter_mut()).filter(|(_, it)| **it) {
-            *is_settled = !(setting.reads_instance && has_other_instances)
-                && !plan.dependencies_of_setting(setting).any(|it| has_changed[it.index()]);
-        }
-        Settling { settings, is_settled, is_quiet: SmallVec::new() }
+    /// `is_settled` is by setting of the whole module.
+    pub fn new(plan: &'s Plan, resource: usize, is_settled: &'s mut [bool]) -> Self {
+        let own = plan.settings_of(resource);
+        Settling { settings: &plan.settings[own.clone()], is_settled: &mut is_settled[own], is_quiet: SmallVec::new() }
     }
 
     /// Evaluates the setting `at` for one instance, unless it is settled.
@@ -46,11 +40,9 @@ impl<'s> Settling<'s> {
         if self.is_settled[at] {
             return;
         }
-        let traces = |it: &Evaluator| (it.raised.len(), it.run.directory_uses);
-        let before = traces(evaluator);
-        evaluate(evaluator);
+        let ((), is_quiet) = evaluator.watch(evaluate);
         self.is_quiet.resize(self.settings.len(), true);
-        self.is_quiet[at] &= traces(evaluator) == before && evaluator.run.has_fuel();
+        self.is_quiet[at] &= is_quiet;
         self.is_settled[at] = self.is_quiet[at] && !self.settings[at].reads_instance;
     }
 

@@ -1,5 +1,6 @@
 //! A module as a graph: what each name refers to, and the order in which to evaluate the declarations.
 
+mod changes;
 mod order;
 mod references;
 mod walk;
@@ -16,6 +17,7 @@ use crate::program::Program;
 use crate::providers::{Trust, resource_schemas};
 use crate::site::ModuleId;
 
+pub(crate) use changes::Change;
 pub(crate) use walk::DynamicBlock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -72,7 +74,7 @@ pub(crate) struct Plan {
     pub schemas: Vec<Option<(Arc<Block>, Trust)>>,
     pub settings: Vec<Setting>,
     /// By resource, the first of its settings: its arguments, then its blocks.
-    pub first_settings: Vec<usize>,
+    first_settings: Vec<usize>,
     /// By file, then by expression.
     resolved: Vec<Vec<Resolved>>,
     edges: Vec<Edge>,
@@ -174,7 +176,7 @@ impl Plan {
         NodeId((self.starts.repetitions + index) as u32)
     }
 
-    fn body(&self, index: usize) -> NodeId {
+    pub fn body(&self, index: usize) -> NodeId {
         NodeId((self.starts.bodies + index) as u32)
     }
 
@@ -195,9 +197,15 @@ impl Plan {
         self.edges(node).iter().map(|edge| edge.target)
     }
 
-    /// What the setting refers to by name.
-    pub fn dependencies_of_setting(&self, setting: &Setting) -> impl Iterator<Item = NodeId> {
-        self.edges[setting.edges.start as usize..setting.edges.end as usize].iter().map(|edge| edge.target)
+    /// Where the settings of a resource are among [`Plan::settings`].
+    pub fn settings_of(&self, resource: usize) -> Range<usize> {
+        self.first_settings[resource]..self.first_settings.get(resource + 1).copied().unwrap_or(self.settings.len())
+    }
+
+    pub fn dependencies_of_setting(&self, resource: usize, at: usize) -> impl Iterator<Item = NodeId> {
+        let setting = &self.settings[at];
+        let named = self.edges[setting.edges.start as usize..setting.edges.end as usize].iter().map(|edge| edge.target);
+        named.chain(setting.reads_instance.then(|| self.repetition(resource)))
     }
 
     /// The variables whose values can reach `exprs`, which lie in `node`. What decides their shape comes first.
