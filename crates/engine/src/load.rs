@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tflint_infer::{Callee, Environment, ModuleId, Ownership, Program, Unit, ruled_out_providers};
+use tflint_infer::{Callee, Environment, Focus, ModuleId, Ownership, Program, Unit, ruled_out_providers};
 use tflint_module::{
     Call, Entry, FileId, FileRole, Files, InstalledModules, MAX_FILE_BYTES, Module, ModuleSource, SourceFile, Trees,
     TypeExpr, UnreadReason, VersionConstraint, classify,
@@ -87,6 +87,9 @@ pub(crate) fn load<'a>(checker: &'a Checker<'a>, batch: &Batch) -> (Group<'a>, V
             is_called[id.index()] = true;
         }
     }
+    let asked = ordered.iter().zip(0..).filter(|((it, _), _)| it.wanted.interest == Interest::Asked);
+    let asked: FxHashMap<PathBuf, ModuleId> =
+        asked.map(|((it, _), id)| (it.module.directory.clone(), ModuleId(id))).collect();
     let (mut units, mut members) = (Vec::new(), Vec::new());
     for ((mut it, callees), is_called) in ordered.into_iter().zip(is_called) {
         errors.extend(it.problem.take());
@@ -96,17 +99,32 @@ pub(crate) fn load<'a>(checker: &'a Checker<'a>, batch: &Batch) -> (Group<'a>, V
             _ => value_sets(checker, &mut it, is_root, &mut errors),
         };
         let distant_providers = checker.surroundings.distant_providers(checker, &it.module);
+        let is_mere_caller = it.wanted.interest == Interest::Caller && !is_called;
+        let focus = if is_mere_caller { focus_of_caller(checker, &it.module, &asked) } else { Focus::Everything };
         units.push(Unit {
             module: Arc::new(it.module),
             callees,
             value_sets,
             ownership: it.wanted.ownership,
             distant_providers,
+            focus,
         });
         members.push(Member { interest: it.wanted.interest, settings: it.settings });
     }
     let environment = Environment::new(checker.files, checker.settings.schemas(), checker.settings.root());
     (Group { checker, program: Program::new(environment, units), members }, errors)
+}
+
+/// Only what involves an asked module is shown of a caller, and that includes the files that it shares with one.
+fn focus_of_caller(checker: &Checker, module: &Module, asked: &FxHashMap<PathBuf, ModuleId>) -> Focus {
+    let is_shared = |file: &Arc<SourceFile>| {
+        checker.files.resolve(&file.path).is_some_and(|real| real.parent().is_some_and(|it| asked.contains_key(it)))
+    };
+    if module.files.iter().any(is_shared) {
+        Focus::Everything
+    } else {
+        Focus::CallsTo(asked.values().copied().collect())
+    }
 }
 
 impl Loaded {

@@ -27,6 +27,15 @@ pub struct Unit {
     pub ownership: Ownership,
     /// Providers that the directories above it pin to a version that our schema does not describe.
     pub distant_providers: Vec<String>,
+    pub focus: Focus,
+}
+
+/// Which of a module's declarations are evaluated.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Focus {
+    Everything,
+    /// Its calls to these modules, what uses their outputs, and what either needs.
+    CallsTo(Vec<ModuleId>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 use tflint_parser::{FileKind, Parsed, Span, parse};
@@ -20,6 +21,8 @@ use crate::trees::Trees;
 use crate::version::Version;
 
 const LOCK_FILE: &str = ".terraform.lock.hcl";
+/// Fewer are not worth handing to another thread.
+const FILES_PER_TASK: usize = 4;
 
 impl SourceFile {
     pub fn new(path: PathBuf, kind: FileKind, role: FileRole, bytes: Vec<u8>) -> Self {
@@ -57,16 +60,27 @@ impl Module {
             ..Module::default()
         };
 
-        let mut automatic = Vec::new();
+        let (mut automatic, mut wanted) = (Vec::new(), Vec::new());
         for Entry { name, .. } in &entries {
             let Some((kind, role)) = classify(name) else { continue };
             if role == FileRole::Values {
                 let Some(priority) = automatic_priority(name) else { continue };
-                automatic.push((priority, module.next_file_id()));
+                automatic.push((priority, FileId(wanted.len() as u32)));
             } else if !is_read_by(module.dialect, name, &opentofu_files) {
                 continue;
             }
-            module.read_file(files, trees, directory.join(name), kind, role);
+            wanted.push((directory.join(name), kind, role));
+        }
+        let read = |(path, kind, role): (PathBuf, _, _)| match files.read(&path, MAX_FILE_BYTES) {
+            Ok(bytes) => (trees.file(path, kind, role, bytes), None),
+            Err(reason) => {
+                (Arc::new(SourceFile { path, kind, role, text: String::new(), tree: Arc::default() }), Some(reason))
+            }
+        };
+        for (file, unread) in wanted.into_par_iter().with_min_len(FILES_PER_TASK).map(read).collect::<Vec<_>>() {
+            let place = Place { file: module.next_file_id(), span: Span::default() };
+            module.problems.extend(unread.map(|reason| Problem::Unread { place, path: file.path.clone(), reason }));
+            module.files.push(file);
         }
         automatic.sort_unstable();
         module.automatic_values = automatic.into_iter().map(|(_, id)| id).collect();
@@ -120,18 +134,6 @@ impl Module {
 
     fn next_file_id(&self) -> FileId {
         FileId(self.files.len() as u32)
-    }
-
-    fn read_file(&mut self, files: &dyn Files, trees: &Trees, path: PathBuf, kind: FileKind, role: FileRole) {
-        let file = match files.read(&path, MAX_FILE_BYTES) {
-            Ok(bytes) => trees.file(path, kind, role, bytes),
-            Err(reason) => {
-                let place = Place { file: self.next_file_id(), span: Span::default() };
-                self.problems.push(Problem::Unread { place, path: path.clone(), reason });
-                Arc::new(SourceFile { path, kind, role, text: String::new(), tree: Arc::default() })
-            }
-        };
-        self.files.push(file);
     }
 }
 

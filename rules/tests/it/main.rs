@@ -1,5 +1,6 @@
 //! Runs the rules on small projects that are written out as text.
 
+mod edits;
 mod mutations;
 mod pages;
 mod properties;

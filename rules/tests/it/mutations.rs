@@ -40,7 +40,7 @@ fn expressions(text: &str) -> Vec<Span> {
 }
 
 /// Swaps expressions for others, so that most results still parse and reach the evaluator.
-fn mutate(random: &mut Random, text: &str, donor: &str) -> String {
+pub(crate) fn mutate(random: &mut Random, text: &str, donor: &str) -> String {
     let (own, donated) = (expressions(text), expressions(donor));
     if own.is_empty() || donated.is_empty() {
         return text.to_owned();

@@ -2,21 +2,27 @@
 
 use std::collections::HashMap;
 use std::io::{self, Write};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use codespan_reporting::diagnostic::{self as codespan, LabelStyle};
 use codespan_reporting::term::termcolor::{Buffer, Color, ColorSpec, WriteColor};
 use codespan_reporting::term::{self, Config, Styles, StylesWriter};
-use tflint_engine::{Diagnostic, Fix, FixState, Range, Report, Severity, Source};
+use rayon::prelude::*;
+use tflint_engine::{Diagnostic, Fix, FixState, Range, Report, Severity};
 
 use super::excerpt::{CONTEXT_LINES, Excerpt, Excerpts, Lines};
 use super::wording::{advice, causes};
 use super::{Printing, plain, remaining, summary};
 
+/// So many are rendered side by side before any is printed.
+const FINDINGS_AT_ONCE: usize = 1024;
+
 pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::Result<()> {
-    let mut renderer = Renderer::new(printing);
-    for diagnostic in remaining(report) {
-        renderer.finding(diagnostic, out)?;
+    let diagnostics: Vec<&Diagnostic> = remaining(report).collect();
+    let renderer = Renderer::new(printing, &diagnostics);
+    for page in diagnostics.chunks(FINDINGS_AT_ONCE) {
+        let texts: Vec<_> = page.par_iter().map(|diagnostic| renderer.finding(diagnostic)).collect();
+        texts.into_iter().try_for_each(|text| out.write_all(&text?))?;
     }
     for diagnostic in &report.diagnostics {
         if let Some(Fix { state: FixState::Applied, title, .. }) = &diagnostic.fix {
@@ -49,7 +55,8 @@ struct Renderer<'a> {
     printing: &'a Printing<'a>,
     config: Config,
     styles: Styles,
-    lines: HashMap<*const Source, Lines<'a>>,
+    /// By the address of a source.
+    lines: HashMap<usize, OnceLock<Lines<'a>>>,
 }
 
 struct Label<'a> {
@@ -59,13 +66,19 @@ struct Label<'a> {
 }
 
 impl<'a> Renderer<'a> {
-    fn new(printing: &'a Printing<'a>) -> Self {
+    fn new(printing: &'a Printing<'a>, diagnostics: &[&Diagnostic]) -> Self {
         let config =
             Config { start_context_lines: CONTEXT_LINES, end_context_lines: CONTEXT_LINES, ..Config::default() };
-        Renderer { printing, config, styles: Styles::default(), lines: HashMap::new() }
+        let sources = diagnostics.iter().flat_map(|it| labels(it)).map(|it| Arc::as_ptr(&it.range.source).addr());
+        Renderer {
+            printing,
+            config,
+            styles: Styles::default(),
+            lines: sources.map(|it| (it, OnceLock::new())).collect(),
+        }
     }
 
-    fn finding(&mut self, diagnostic: &'a Diagnostic, out: &mut impl Write) -> io::Result<()> {
+    fn finding(&self, diagnostic: &'a Diagnostic) -> io::Result<Vec<u8>> {
         let severity = match diagnostic.severity {
             Severity::Error => codespan::Severity::Error,
             Severity::Warning => codespan::Severity::Warning,
@@ -80,19 +93,20 @@ impl<'a> Renderer<'a> {
         let mut buffer = buffer(self.printing);
         term::emit_to_write_style(&mut StylesWriter::new(&mut buffer, &self.styles), &self.config, &excerpts, &shown)
             .map_err(io::Error::other)?;
-        let text = String::from_utf8_lossy(buffer.as_slice());
-        match diagnostic.severity {
+        Ok(match diagnostic.severity {
             // The renderer's word for this level cannot be configured.
-            Severity::Notice => out.write_all(text.replacen("note", Severity::Notice.name(), 1).as_bytes()),
-            _ => out.write_all(text.as_bytes()),
-        }
+            Severity::Notice => {
+                String::from_utf8_lossy(buffer.as_slice()).replacen("note", Severity::Notice.name(), 1).into_bytes()
+            }
+            _ => buffer.into_inner(),
+        })
     }
 
-    fn excerpts(&mut self, mut labels: Vec<Label<'a>>) -> (Excerpts, Vec<codespan::Label<usize>>) {
+    fn excerpts(&self, mut labels: Vec<Label<'a>>) -> (Excerpts, Vec<codespan::Label<usize>>) {
         let (mut excerpts, mut placed) = (Excerpts::default(), Vec::new());
         while let Some(source) = labels.first().map(|label| &label.range.source) {
             let in_file: Vec<Label> = labels.extract_if(.., |label| label.range.source.path == source.path).collect();
-            let lines = self.lines.entry(Arc::as_ptr(source)).or_insert_with(|| Lines::new(&source.text));
+            let lines = self.lines[&Arc::as_ptr(source).addr()].get_or_init(|| Lines::new(&source.text));
             let ranges: Vec<&Range> = in_file.iter().map(|label| label.range).collect();
             let excerpt = Excerpt::new(plain::line(&self.printing.path(&source.path)), lines, &ranges);
             placed.extend(in_file.iter().zip(excerpt.spans()).map(|(label, span)| {

@@ -13,7 +13,7 @@ use tflint_parser::ExprId;
 use tflint_schemas::Block;
 
 use crate::event::Event;
-use crate::program::Program;
+use crate::program::{Callee, Focus, Program};
 use crate::providers::{Trust, resource_schemas};
 use crate::site::ModuleId;
 
@@ -149,6 +149,14 @@ impl Plan {
         let mut events = walk::resolve_all(id, module, &mut plan);
         (plan.order, plan.back_edges) = order::dependencies_first(&plan);
         events.extend(order::cycles(id, module, &plan));
+        if let Focus::CallsTo(wanted) = &program.unit(id).focus {
+            let is_wanted =
+                |(_, callee): &(usize, &Callee)| matches!(callee, Callee::Module(it) if wanted.contains(it));
+            let calls =
+                program.unit(id).callees.iter().enumerate().filter(is_wanted).map(|(index, _)| plan.call(index));
+            let is_needed = order::around(&plan, calls.collect());
+            plan.order.retain(|node| is_needed[node.index()]);
+        }
         (plan, events)
     }
 
