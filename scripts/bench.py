@@ -6,7 +6,7 @@ FOLDER holds one repository in each subdirectory. The sections are:
   repositories   each repository, and the whole folder in one run
   threads        one thread against two; fails if their output differs
   copies         ten copies of the folder against one
-  calls          a generated module that is called 500 times, four levels deep
+  calls          a generated module that is called 500 times, four levels deep, in three ways
   changed        one file of the most-called module, in the repositories with the most lines and the most files
   small          one small AWS module
 
@@ -34,6 +34,7 @@ PROJECT = Path(__file__).resolve().parent.parent
 SECTIONS = ("repositories", "threads", "copies", "calls", "changed", "small")
 COPIES, CALLS, LEVELS = 10, 500, 4
 LOCAL_SOURCE = re.compile(rb'^\s*source\s*=\s*"(\.\.?/[^"]*|\.\.)"', re.MULTILINE)
+BESIDE_FLOOR = ("tflint-rs", "memory", "floor", "memory", "tflint-rs / floor")
 CLEAN, COULD_NOT_RUN, FINDINGS = 0, 1, 2
 # Takes the place of every .tflint.hcl in a repository, which an empty .tflint-rs.toml would not.
 NO_STYLE_RULES = 'plugin "terraform" {\n  enabled = false\n}\n'
@@ -41,12 +42,12 @@ NO_STYLE_RULES = 'plugin "terraform" {\n  enabled = false\n}\n'
 CALL = """\
 module "service_{n}" {{
   source   = "./level1"
-  name     = "service-{n}"
+  name     = "service-{seed}"
   settings = {{ replicas = {replicas}, ports = [80, {port}] }}
-  tags     = {{ team = "team-{team}", key_{n} = "value" }}
+  tags     = {{ team = "team-{team}", key_{seed} = "value" }}
 }}
 """
-LEVEL = """\
+VARIABLES = """\
 variable "name" {
   type = string
 }
@@ -56,6 +57,8 @@ variable "settings" {
 variable "tags" {
   type = map(string)
 }
+"""
+COMPUTING = """\
 locals {
   tags      = merge(var.tags, { name = var.name })
   listeners = { for port in var.settings.ports : "${var.name}-${port}" => { port = port } }
@@ -77,6 +80,25 @@ output "names" {{
 }}
 """
 INNERMOST = 'output "names" {\n  value = keys(local.listeners)\n}\n'
+HANDING_ON = """\
+module "inner" {{
+  source   = "../level{level}"
+  name     = "${{var.name}}-{level}"
+  settings = var.settings
+  tags     = var.tags
+}}
+output "id" {{
+  value = module.inner.id
+}}
+"""
+USING = """\
+resource "terraform_data" "this" {
+  input = { name = var.name, replicas = var.settings.replicas, tags = var.tags }
+}
+output "id" {
+  value = terraform_data.this.id
+}
+"""
 SMALL_MODULE = """\
 terraform {
   required_providers {
@@ -180,14 +202,13 @@ class Bench:
         config = self.write("tflint/.tflint.hcl", "")
         return self.measure([self.arguments.tflint, "--recursive", "--config", config], directory, runs=0)
 
-    def generated(self, directory):
+    def generated(self, directory, *names):
         """A finding would add the search for its fix to what is measured."""
         ours, floor = self.ours(directory), self.floor(directory)
         if ours.status != CLEAN:
             said = self.run(self.command, directory, subprocess.PIPE)[1]
             sys.exit(f"the generated project is not clean:\n{(said.stdout + said.stderr).decode()}")
-        header("tflint-rs", "memory", "floor", "memory", "tflint-rs / floor")
-        row(*ours.cells(), *floor.cells(), ours.over(floor))
+        row(*names, *ours.cells(), *floor.cells(), ours.over(floor))
 
     def repositories(self):
         def compare(name, path, repositories, theirs):
@@ -237,11 +258,17 @@ class Bench:
 
     def calls(self):
         title(f"One module called {CALLS} times, {LEVELS} levels deep")
-        calls = (CALL.format(n=n, replicas=1 + n % 7, port=8000 + n, team=n % 13) for n in range(CALLS))
-        for level in range(1, LEVELS + 1):
-            rest = INNER_CALL.format(level=level + 1) if level < LEVELS else INNERMOST
-            self.write(f"calls/level{level}/main.tf", LEVEL + rest)
-        self.generated(self.write("calls/main.tf", "".join(calls)).parent)
+        header("arguments", "each level", *BESIDE_FLOOR)
+        for differ, computes in (False, True), (True, False), (True, True):
+            top = f"calls-{differ}-{computes}"
+            for level in range(1, LEVELS + 1):
+                outer, innermost = (INNER_CALL, INNERMOST) if computes else (HANDING_ON, USING)
+                rest = outer.format(level=level + 1) if level < LEVELS else innermost
+                self.write(f"{top}/level{level}/main.tf", VARIABLES + COMPUTING * computes + rest)
+            seeds = enumerate(n * differ for n in range(CALLS))
+            calls = (CALL.format(n=n, seed=it, replicas=1 + it % 7, port=8000 + it, team=it % 13) for n, it in seeds)
+            directory = self.write(f"{top}/main.tf", "".join(calls)).parent
+            self.generated(directory, "all differ" if differ else "the same", "computes" if computes else "hands on")
 
     def changed(self):
         title("One changed file, callers included")
@@ -253,6 +280,7 @@ class Bench:
 
     def small(self):
         title("One small AWS module")
+        header(*BESIDE_FLOOR)
         self.generated(self.write("small/main.tf", SMALL_MODULE).parent)
 
 
@@ -262,7 +290,7 @@ def title(text):
 
 def header(*names):
     row(*names)
-    print("".join("|---" if name in ("repository", "file") else "|--:" for name in names) + "|")
+    print("".join("|---" if name in ("repository", "file", "arguments", "each level") else "|--:" for name in names) + "|")
 
 
 def row(*cells):

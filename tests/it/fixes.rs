@@ -231,6 +231,14 @@ fn thousands_of_findings_are_fixed() {
 }
 
 #[test]
+fn fewer_findings_get_a_fix_in_a_very_long_block() {
+    let locals: String = (0..400).map(|index| format!("  a{index:03} = \"${{1}}\"\n")).collect();
+    let project = Project::new(&[("main.tf", &format!("locals {{\n{locals}{}}}\n", "\n".repeat(60_000)))]);
+    let fixable = fixable(&project, "--enable-rule terraform_deprecated_interpolation");
+    assert_eq!((fixable.len(), fixable.iter().filter(|it| **it).count()), (400, 316));
+}
+
+#[test]
 fn a_read_only_file_keeps_its_content() {
     let project = Project::new(&[("a/main.tf", MISSPELT), ("b/main.tf", MISSPELT)]);
     let mut permissions = fs::metadata(project.path("a/main.tf")).unwrap().permissions();

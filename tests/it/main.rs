@@ -8,5 +8,6 @@ mod fixes;
 mod formats;
 mod ignore_comments;
 mod lsp;
+mod selection;
 mod support;
 mod tflint_configuration;

@@ -2,7 +2,7 @@
 
 use tflint_infer::{Callee, ModuleId, Program};
 use tflint_module::{ExprRef, FileId, FileRole, Module};
-use tflint_parser::{Expr, ExprId, Span, Tree};
+use tflint_parser::{Expr, ExprId, FileKind, Span, Tree};
 
 /// Sorted, and without the quotes around a string.
 pub(crate) fn secrets_in(program: &Program, id: ModuleId, file: FileId) -> Vec<Span> {
@@ -30,7 +30,12 @@ pub(crate) fn secrets_in(program: &Program, id: ModuleId, file: FileId) -> Vec<S
         roots.extend(call.arguments.iter().filter(|it| is_sensitive(&it.name)).map(|it| it.value));
     }
     roots.extend(module.outputs.iter().filter(|it| it.sensitive).filter_map(|it| it.value));
-    for (file, (_, expr)) in module.file_ids().flat_map(|id| module.file(id).tree.exprs().map(move |it| (id, it))) {
+    // JSON may spell a name with escapes.
+    let may_call =
+        |id: &FileId| module.file(*id).kind != FileKind::Native || module.file(*id).text.contains("sensitive");
+    for (file, (_, expr)) in
+        module.file_ids().filter(may_call).flat_map(|id| module.file(id).tree.exprs().map(move |it| (id, it)))
+    {
         if let Expr::Call(call) = expr
             && call.name.text == "sensitive"
         {

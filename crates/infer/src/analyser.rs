@@ -8,11 +8,12 @@ use tflint_module::{ExprRef, FileId, Module, ModuleSource, Place, closest};
 use tflint_parser::Expr;
 use tflint_types::{Class, Marks, Type, Value};
 
-use crate::analysis::{Analysis, Gaps, Version, is_placeholder};
+use crate::analysis::{Analysis, Gaps, Version};
 use crate::eval::{Evaluator, Raised};
 use crate::event::{Circumstance, Event, Evidence, Input, InputSource};
 use crate::findings::{Caused, for_any_input, for_particular_inputs, is_assertion, key_of};
 use crate::instance::{CallDepth, Calls, Instance, Precedent, Receiver, Run, State, evaluate, outputs_object};
+use crate::placeholder::{is_placeholder, is_required_by_validation};
 use crate::plan::{Change, Node, NodeId, Plan};
 use crate::problem::{Giver, Problem};
 use crate::program::{Callee, Ownership, Program};
@@ -206,7 +207,7 @@ impl<'p> Analyser<'p> {
         self.analysis.with_defaults = instance.state.clone();
         for mut caused in self.news(instance) {
             caused.event.inputs = self.blame(&caused, |index| self.default_input(index));
-            if self.is_required_on_purpose(&caused.event) {
+            if is_required_by_validation(self.run.program, &self.analysis, &caused.event) {
                 caused.event.evidence = Evidence::MayBeIntended;
             }
             let is_clash = matches!(caused.event.problem, Problem::Branches { .. });
@@ -214,20 +215,6 @@ impl<'p> Analyser<'p> {
                 self.add_possible(caused);
             }
         }
-    }
-
-    /// Whether a validation rejects an empty default in order to make its variable required, as opposed to by a slip.
-    fn is_required_on_purpose(&self, event: &Event) -> bool {
-        let Problem::Validation { variable, .. } = &event.problem else { return false };
-        let default = self.module.variable_index(variable).and_then(|index| self.analysis.defaults[index].as_ref());
-        let condition = event.site.anchor.place(self.run.program.module(event.site.module));
-        let means_to_allow_it = self.analysis.events.iter().any(|it| {
-            let place = it.site.anchor.place(self.run.program.module(it.site.module));
-            matches!(it.problem, Problem::NeverNull { .. })
-                && place.file == condition.file
-                && condition.span.contains(place.span)
-        });
-        event.callers.is_empty() && default.is_some_and(is_placeholder) && !means_to_allow_it
     }
 
     fn try_values(&mut self, files: &[FileId]) {

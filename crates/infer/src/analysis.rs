@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use tflint_module::Module;
-use tflint_types::{Marks, Type, Value};
+use tflint_types::{Type, Value};
 
 use crate::event::{Event, Evidence};
 use crate::findings::Key;
@@ -92,12 +92,4 @@ impl Analysis {
     pub(crate) fn any_value(&self, variable: usize) -> Value {
         self.for_any_input.values[variable].clone().unwrap_or_else(Value::failed)
     }
-}
-
-/// A default that stands for "not given".
-pub(crate) fn is_placeholder(default: &Value) -> bool {
-    default.is_null()
-        || default.as_str().is_some_and(|text| text.is_empty())
-        || default.as_sequence().is_some_and(|it| it.element().is_none())
-        || default.as_mapping().is_some_and(|it| it.parts().all(|part| part.marks.contains(Marks::OMITTED)))
 }

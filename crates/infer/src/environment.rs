@@ -33,6 +33,7 @@ pub struct Environment<'a> {
 
 #[derive(Default)]
 struct Memory {
+    real_paths: Remembered<OsString, Option<PathBuf>>,
     /// `None` for a file that is not text.
     texts: Remembered<OsString, Result<Option<SmolStr>, Unavailable>>,
     templates: Remembered<OsString, Result<Arc<Template>, Unavailable>>,
@@ -88,7 +89,8 @@ impl<'a> Environment<'a> {
 
     /// The real path, if it exists inside the repository.
     pub(crate) fn locate(&self, path: &Path) -> Option<PathBuf> {
-        self.files.resolve(path).filter(|real| real.starts_with(&self.root))
+        let locate = || self.files.resolve(path).filter(|real| real.starts_with(&self.root));
+        self.memory.real_paths.get_or(path.into(), locate)
     }
 
     fn read(&self, path: &Path) -> Result<Vec<u8>, Unavailable> {

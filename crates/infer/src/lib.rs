@@ -11,6 +11,7 @@ mod event;
 mod findings;
 mod functions;
 mod instance;
+mod placeholder;
 mod plan;
 mod problem;
 mod program;

@@ -4,14 +4,12 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use smol_str::SmolStr;
-use tflint_module::{Call, FileId, Module, ModuleSource, Place};
+use tflint_module::{FileId, Module, Place};
 use tflint_schemas::Provider;
 
 use crate::analyser::{analyse, trace};
-use crate::analysis::{Analysis, Version, is_placeholder};
+use crate::analysis::{Analysis, Version};
 use crate::environment::Environment;
-use crate::event::{Circumstance, Event, Evidence, Input, InputSource};
-use crate::problem::Problem;
 use crate::providers::{self, Trust};
 use crate::site::ModuleId;
 use crate::trace::Trace;
@@ -148,42 +146,6 @@ impl<'a> Program<'a> {
         trace(self, id)
     }
 
-    /// An event's evidence, given how the module `id` is used.
-    ///
-    /// A failure with an empty default only says that the variable is required in practice. That is no news if every
-    /// call sets it, if the author says so, or if the default leaves the choice to a module that it is handed to.
-    pub fn evidence(&self, id: ModuleId, event: &Event) -> Evidence {
-        let is_known_to_be_needed = |input: &Input| {
-            let sets_it = |call: &&Call| call.arguments.iter().any(|argument| argument.name == input.variable);
-            let calls = self.units.iter().flat_map(|unit| unit.module.calls.iter().zip(&unit.callees));
-            let mut calls = calls.filter(|(_, callee)| **callee == Callee::Module(id)).map(|(call, _)| call).peekable();
-            let module = self.module(id);
-            let is_handed_on = module
-                .calls
-                .iter()
-                .filter(|call| matches!(call.source, ModuleSource::Remote(_)))
-                .flat_map(|call| &call.arguments)
-                .any(|it| {
-                    it.name == input.variable
-                        && module.text(module.place(it.value)).strip_prefix("var.") == Some(&it.name)
-                });
-            input.source == InputSource::Default
-                && is_placeholder(&input.value)
-                && ((is_handed_on && input.value.is_null())
-                    || is_described_as_required(module, &input.variable)
-                    || (calls.peek().is_some() && calls.all(|call| sets_it(&call))))
-        };
-        let is_about_value = event.problem.hangs_on_value()
-            || matches!(event.problem, Problem::Attribute { .. } | Problem::Index { .. });
-        if event.evidence == Evidence::FailsSometimes(Circumstance::Inputs)
-            && is_about_value
-            && event.inputs.iter().any(is_known_to_be_needed)
-        {
-            return Evidence::MayBeIntended;
-        }
-        event.evidence
-    }
-
     /// The module calls that hold `place`, or whose outputs reach the expression there.
     pub fn calls_behind(&self, id: ModuleId, place: Place) -> Vec<usize> {
         self.analysis(id).map(|analysis| analysis.plan.calls_behind(self.module(id), place)).unwrap_or_default()
@@ -233,11 +195,4 @@ impl Unit {
             _ => None,
         })
     }
-}
-
-/// As in "required if the cluster is regional".
-fn is_described_as_required(module: &Module, variable: &str) -> bool {
-    let description = module.variable_index(variable).and_then(|index| module.variables[index].description);
-    let text = description.map_or("", |it| module.text(module.place(it))).to_lowercase();
-    text.split(|it: char| !it.is_alphabetic()).any(|word| word == "required") && !text.contains("not required")
 }

@@ -84,7 +84,7 @@ impl Converter {
             (Shape::Number(known), Type::String) => Ok(self.stringify(value, known.as_ref().map(Number::to_string))),
             (Shape::String(text), Type::Bool | Type::Number) => self.parse(value, text, target),
             (Shape::Union(members), _) => self.convert_members(value, members, target),
-            _ if value.has_exact_type() && !target.has_optional() && value.ty() == *target => Ok(value.clone()),
+            _ if has_type(value, target) => Ok(value.clone()),
             (Shape::Sequence(sequence), Type::List(_) | Type::Set(_)) => self.collect_sequence(value, sequence, target),
             (Shape::Sequence(sequence), Type::Tuple(elements)) if sequence.kinds.contains(SequenceKinds::TUPLE) => {
                 self.fit_tuple(value, sequence, elements)
@@ -204,7 +204,9 @@ impl Converter {
     /// Brings the parts of `source` to the one element type of the collection `target`.
     fn collect(&mut self, source: &Value, mut parts: Parts, target: &Type) -> Converted<(Type, Parts)> {
         let wanted = target.element().unwrap_or(&Type::Dynamic);
-        let source_type = source.clone().not_null().ty();
+        // The type of a tuple or object is as large as the value, and only an `any` needs it.
+        let needs_type = wanted.has_dynamic() || is_collection(source);
+        let source_type = if needs_type { source.clone().not_null().ty() } else { Type::Unknown };
         if let Some(declared) = source_type.element() {
             check_conversion(declared, wanted).map_err(|it| it.under(Step::Each))?;
         }
@@ -369,6 +371,19 @@ impl Converter {
         }
         Ok(value.reshaped(Value::object(fields).shape))
     }
+}
+
+/// Whether it is surely a list, set or map.
+fn is_collection(value: &Value) -> bool {
+    value.as_sequence().is_some_and(|it| it.kinds == SequenceKinds::LIST || it.kinds == SequenceKinds::SET)
+        || value.as_mapping().is_some_and(|it| it.kinds == MappingKinds::MAP)
+}
+
+fn has_type(value: &Value, target: &Type) -> bool {
+    value.has_exact_type()
+        && !target.has_optional()
+        && is_collection(value) == target.element().is_some()
+        && value.ty() == *target
 }
 
 /// Whether converting would give the very same bool, number or string.

@@ -165,6 +165,12 @@ impl Value {
     }
 
     pub fn open_object(fields: Vec<Field>, rest: Option<Rest>) -> Value {
+        thread_local! {
+            static EMPTY: Shape = Mapping::shape(MappingKinds::OBJECT, Type::Unknown, Vec::new(), None);
+        }
+        if fields.is_empty() && rest.is_none() {
+            return EMPTY.with(Shape::clone).into();
+        }
         Value::from(Mapping::shape(MappingKinds::OBJECT, Type::Unknown, sorted(fields), rest)).not_null()
     }
 

@@ -122,6 +122,12 @@ impl Value {
     }
 
     pub fn open_tuple(items: Vec<Value>, rest: Option<Rest>) -> Value {
+        thread_local! {
+            static EMPTY: Shape = Sequence::shape(SequenceKinds::TUPLE, Type::Unknown, Vec::new(), None);
+        }
+        if items.is_empty() && rest.is_none() {
+            return EMPTY.with(Shape::clone).into();
+        }
         Value::from(Sequence::shape(SequenceKinds::TUPLE, Type::Unknown, items, rest)).not_null()
     }
 

@@ -120,6 +120,10 @@ impl Document {
         Span::new(0, self.source.text.len())
     }
 
+    pub fn lines_of_longest_block(&self) -> usize {
+        self.layout.as_ref().map_or(0, |it| it.longest_section)
+    }
+
     /// `None` if the span is not one of this file.
     pub fn splice(&self, span: Span, new: &str) -> Option<Splice> {
         let text = &self.source.text;

@@ -13,6 +13,8 @@ use crate::selection::Sets;
 
 /// No more findings than this are given a fix at one time, in modules that affect one another.
 const MAX_FINDINGS: usize = 4096;
+/// Each fix lays out its block anew, so a finding counts once more for each so many lines in its file's longest block.
+const LINES_PER_FINDING: usize = 5000;
 /// What a trial counts as, however small its modules are.
 const MIN_TRIAL_BYTES: usize = 2 << 10;
 
@@ -122,12 +124,14 @@ fn clusters(bench: &Bench, attempts: Vec<Attempt>, depth: Depth) -> Vec<Vec<Atte
         anchors.push((attempt, anchor));
     }
     anchors.sort_by_key(|(attempt, _)| position(bench, attempt.finding));
-    let mut clusters: FxHashMap<usize, Vec<Attempt>> = FxHashMap::default();
+    let mut clusters: FxHashMap<usize, (Vec<Attempt>, usize)> = FxHashMap::default();
     for (attempt, anchor) in anchors {
-        let cluster = clusters.entry(sets.find(anchor)).or_default();
-        cluster.extend((cluster.len() < MAX_FINDINGS).then_some(attempt));
+        let (cluster, count) = clusters.entry(sets.find(anchor)).or_default();
+        cluster.extend((*count < MAX_FINDINGS).then_some(attempt));
+        let lines = edited_documents(bench, attempt.finding).map(|id| bench.documents[id].lines_of_longest_block());
+        *count += 1 + lines.max().unwrap_or(0) / LINES_PER_FINDING;
     }
-    clusters.into_values().collect()
+    clusters.into_values().map(|(attempts, _)| attempts).collect()
 }
 
 struct Trials<'t, 'a> {

@@ -22,6 +22,8 @@ pub(super) struct Layout {
     is_tidy: Vec<bool>,
     /// The lines whose placement owes nothing to those above.
     section_starts: Vec<usize>,
+    /// An edit may have to place this many lines anew.
+    pub longest_section: usize,
 }
 
 /// Lines that splices touch, and what becomes of them.
@@ -48,8 +50,11 @@ impl Layout {
         }
         let starts_section =
             |at: &usize| *at == 0 || ends_outside[at - 1] && !shapes[at - 1].is_aligned_with(&shapes[*at]);
-        let section_starts = (0..lines.len()).filter(starts_section).collect();
-        Layout { lines, shapes, placements, is_tidy, section_starts }
+        let section_starts: Vec<usize> = (0..lines.len()).filter(starts_section).collect();
+        let section_ends = section_starts.iter().skip(1).copied().chain([lines.len()]);
+        let longest_section =
+            section_starts.iter().zip(section_ends).map(|(start, end)| end - start).max().unwrap_or(0);
+        Layout { lines, shapes, placements, is_tidy, section_starts, longest_section }
     }
 
     /// The sorted splices, joined with the changes of indent and alignment that they call for.

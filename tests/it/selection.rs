@@ -1,0 +1,80 @@
+//! Which modules a path stands for, and what is shown of their callers.
+
+use crate::support::{Project, UNDECLARED};
+
+const CHILD: &str = "variable \"hosts\" {}\noutput \"joined\" { value = join(\",\", var.hosts) }\n";
+
+#[test]
+fn a_file_shows_what_involves_its_module_in_a_caller() {
+    let caller = r#"locals {
+  hosts     = "one"
+  unrelated = length(1)
+}
+module "fed" {
+  source = "./child"
+  hosts  = local.hosts
+}
+module "read" {
+  source = "./child"
+  hosts  = ["one"]
+}
+locals {
+  joined = module.read.joined
+}
+output "a" { value = local.joined.first }
+"#;
+    let project = Project::new(&[("main.tf", caller), ("child/main.tf", CHILD)]);
+    let involved = ["child/main.tf:2 error invalid_argument", "main.tf:16 error unsupported_attribute"];
+    assert_eq!(project.findings("child/main.tf"), involved);
+    assert_eq!(project.findings("."), [involved[0], "main.tf:3 error invalid_argument", involved[1]]);
+}
+
+#[test]
+fn a_callers_validation_still_rules_out_its_inputs() {
+    let caller = r#"variable "hosts" {
+  type    = list(string)
+  default = null
+  validation {
+    condition     = var.hosts != null
+    error_message = "Give the hosts."
+  }
+}
+module "child" {
+  source = "./child"
+  hosts  = var.hosts
+}
+"#;
+    let project = Project::new(&[("main.tf", caller), ("child/main.tf", CHILD)]);
+    assert_eq!(project.findings("child/main.tf"), [""; 0]);
+    project.write("main.tf", caller.replace("var.hosts != null", "var.hosts == null"));
+    assert_eq!(project.findings("child/main.tf"), ["child/main.tf:2 warning null_value"]);
+}
+
+#[test]
+fn copies_of_a_file_are_each_checked_in_their_own_module() {
+    let caller =
+        "module \"a\" { source = \"./a\" }\nmodule \"b\" { source = \"./b\" }\nmodule \"c\" { source = \"./c\" }\n";
+    let project = Project::new(&[
+        ("main.tf", caller),
+        ("a/main.tf", UNDECLARED),
+        ("b/main.tf", UNDECLARED),
+        ("b/variables.tf", "variable \"nothing\" { default = 1 }\n"),
+        ("c/other.tf", UNDECLARED),
+    ]);
+    let expected = ["a/main.tf:1 error undeclared_reference", "c/other.tf:1 error undeclared_reference"];
+    assert_eq!(project.findings("."), expected);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_file_is_checked_in_the_modules_that_link_to_it() {
+    let shared = "output \"a\" { value = length(local.items) }\n";
+    let project = Project::new(&[
+        ("a/shared.tf", shared),
+        ("a/main.tf", "locals { items = [] }\n"),
+        ("b/main.tf", "locals { items = 1 }\n"),
+    ]);
+    std::os::unix::fs::symlink("../a/shared.tf", project.path("b/shared.tf")).unwrap();
+    assert_eq!(project.findings("a/shared.tf"), ["a/shared.tf:1 error invalid_argument"]);
+    assert_eq!(project.findings("."), ["a/shared.tf:1 error invalid_argument"]);
+}
