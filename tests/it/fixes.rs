@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::MAIN_SEPARATOR_STR;
 
 use serde_json::Value;
 
@@ -130,6 +131,19 @@ fn only_what_was_asked_for_is_edited() {
     assert_eq!(["m/main.tf", installed, excluded].map(|path| project.read(path)), [callee; 3]);
     project.findings("a m --fix --unsafe-fixes");
     assert_ne!(project.read("m/main.tf"), callee);
+}
+
+#[test]
+fn a_path_outside_the_repository_is_not_fixed_and_the_user_is_told() {
+    let project = Project::new(&[("../other/main.tf", MISSPELT)]);
+    let advice = "nothing outside the repository of the working directory is fixed; use --chdir to fix it";
+    assert_eq!(
+        project.run("--fix ../other").stderr,
+        format!("notice: ../other: {advice}\n").replace('/', MAIN_SEPARATOR_STR)
+    );
+    assert_eq!(project.read("../other/main.tf"), MISSPELT);
+    assert_eq!(project.run("--fix --chdir ../other").stderr, "");
+    assert_eq!(project.read("../other/main.tf"), MENDED);
 }
 
 #[test]

@@ -58,7 +58,12 @@ pub fn run(arguments: &CheckArguments) -> Result<Status, RunError> {
         Err(error) => return destination.write_failure(error),
     };
     let report = run.perform(&destination)?;
-    settings.notices().into_iter().for_each(|notice| tell(&format!("notice: {}", seen_from(&here, notice))));
+    let unfixed = settings.directory_outside_repository().filter(|_| arguments.fix || arguments.diff).map(|path| {
+        RunError::at(path, "nothing outside the repository of the working directory is fixed; use --chdir to fix it")
+    });
+    for notice in settings.notices().into_iter().chain(unfixed) {
+        tell(&format!("notice: {}", seen_from(&here, notice)));
+    }
     let status = match report.errors.is_empty() {
         false => Status::CouldNotRun,
         true if !arguments.force && report.diagnostics.iter().any(|it| settings.fails(it)) => Status::Findings,

@@ -224,6 +224,11 @@ impl Settings {
         self.own.notices.iter().cloned().chain(skipped).collect()
     }
 
+    /// The first of the paths to check that lies where no fix is made.
+    pub fn directory_outside_repository(&self) -> Option<&Path> {
+        self.targets.iter().map(|it| it.directory.as_path()).find(|it| !it.starts_with(&self.root))
+    }
+
     /// Whether every module of the repository is part of the run, and so every local caller of each.
     pub(crate) fn covers_repository(&self) -> bool {
         self.targets.iter().any(|it| it.is_whole && self.root.starts_with(&it.directory))
