@@ -30,6 +30,22 @@ output "a" { value = local.joined.first }
 }
 
 #[test]
+fn a_caller_may_also_reach_the_module_through_another() {
+    let caller = r#"module "direct" {
+  source = "./child"
+  hosts  = ["one"]
+}
+module "indirect" {
+  source = "./wrapper"
+  hosts  = "one"
+}
+"#;
+    let wrapper = "variable \"hosts\" {}\nmodule \"child\" {\n  source = \"../child\"\n  hosts = var.hosts\n}\n";
+    let project = Project::new(&[("main.tf", caller), ("wrapper/main.tf", wrapper), ("child/main.tf", CHILD)]);
+    assert_eq!(project.findings("child/main.tf"), ["child/main.tf:2 error invalid_argument"]);
+}
+
+#[test]
 fn a_callers_validation_still_rules_out_its_inputs() {
     let caller = r#"variable "hosts" {
   type    = list(string)

@@ -9,11 +9,12 @@ use rayon::prelude::*;
 use tflint_module::Files;
 
 use crate::group::Group;
-use crate::load::{Surroundings, load};
+use crate::load::load;
 use crate::report::{Report, RunError};
 use crate::rule::Rule;
 use crate::selection::{Batch, Interest, batches};
 use crate::settings::Settings;
+use crate::surroundings::Surroundings;
 
 /// The stack that every thread which checks needs, rayon's included. Expressions nest, and calls nest them again.
 pub const STACK_BYTES: usize = 64 << 20;

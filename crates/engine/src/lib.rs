@@ -19,6 +19,7 @@ pub mod session;
 pub mod settings;
 mod severity;
 mod suppress;
+mod surroundings;
 mod walk;
 
 pub use check::{Checker, FixSearch, Progress, Recursion, Request, STACK_BYTES};

@@ -1,16 +1,16 @@
 //! Reads a batch of modules and everything that they call.
 
 use std::collections::BTreeMap;
-use std::io::{self, ErrorKind};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-use tflint_infer::{Callee, Environment, Focus, ModuleId, Ownership, Program, Unit, ruled_out_providers};
+use rustc_hash::FxHashSet;
+use tflint_infer::{Callee, Environment, Focus, ModuleId, Ownership, Program, Unit};
 use tflint_module::{
-    Call, Entry, FileId, FileRole, Files, InstalledModules, MAX_FILE_BYTES, Module, ModuleSource, SourceFile, Trees,
-    TypeExpr, UnreadReason, VersionConstraint, classify,
+    Call, FileId, FileRole, Files, InstalledModules, MAX_FILE_BYTES, Module, ModuleSource, SourceFile, Trees, TypeExpr,
+    UnreadReason, VersionConstraint,
 };
 use tflint_parser::{Expr, FileKind};
 
@@ -82,16 +82,12 @@ pub(crate) fn load<'a>(checker: &'a Checker<'a>, batch: &Batch) -> (Group<'a>, V
         }
     }
     let mut is_called = vec![false; ordered.len()];
-    for callee in ordered.iter().flat_map(|(_, callees)| callees) {
-        if let Callee::Module(id) = callee {
-            is_called[id.index()] = true;
-        }
+    for id in ordered.iter().flat_map(|(_, callees)| callees).filter_map(Callee::module) {
+        is_called[id.index()] = true;
     }
-    let asked = ordered.iter().zip(0..).filter(|((it, _), _)| it.wanted.interest == Interest::Asked);
-    let asked: FxHashMap<PathBuf, ModuleId> =
-        asked.map(|((it, _), id)| (it.module.directory.clone(), ModuleId(id))).collect();
+    let focuses = focuses(checker, &ordered, &is_called);
     let (mut units, mut members) = (Vec::new(), Vec::new());
-    for ((mut it, callees), is_called) in ordered.into_iter().zip(is_called) {
+    for (((mut it, callees), is_called), focus) in ordered.into_iter().zip(is_called).zip(focuses) {
         errors.extend(it.problem.take());
         let is_root = (!is_called || it.settings.is_entry_point) && it.wanted.interest == Interest::Asked;
         let value_sets = match it.wanted.interest {
@@ -99,8 +95,6 @@ pub(crate) fn load<'a>(checker: &'a Checker<'a>, batch: &Batch) -> (Group<'a>, V
             _ => value_sets(checker, &mut it, is_root, &mut errors),
         };
         let distant_providers = checker.surroundings.distant_providers(checker, &it.module);
-        let is_mere_caller = it.wanted.interest == Interest::Caller && !is_called;
-        let focus = if is_mere_caller { focus_of_caller(checker, &it.module, &asked) } else { Focus::Everything };
         units.push(Unit {
             module: Arc::new(it.module),
             callees,
@@ -115,16 +109,26 @@ pub(crate) fn load<'a>(checker: &'a Checker<'a>, batch: &Batch) -> (Group<'a>, V
     (Group { checker, program: Program::new(environment, units), members }, errors)
 }
 
-/// Only what involves an asked module is shown of a caller, and that includes the files that it shares with one.
-fn focus_of_caller(checker: &Checker, module: &Module, asked: &FxHashMap<PathBuf, ModuleId>) -> Focus {
+/// By module. Of a caller, only what involves an asked module is shown, through calls at any depth or a shared file.
+fn focuses(checker: &Checker, ordered: &[(Loaded, Vec<Callee>)], is_called: &[bool]) -> Vec<Focus> {
+    let asked = ordered.iter().filter(|(it, _)| it.wanted.interest == Interest::Asked);
+    let asked: FxHashSet<&OsStr> = asked.map(|(it, _)| it.module.directory.as_os_str()).collect();
     let is_shared = |file: &Arc<SourceFile>| {
-        checker.files.resolve(&file.path).is_some_and(|real| real.parent().is_some_and(|it| asked.contains_key(it)))
+        let real = checker.files.resolve(&file.path);
+        real.as_deref().and_then(Path::parent).is_some_and(|it| asked.contains(it.as_os_str()))
     };
-    if module.files.iter().any(is_shared) {
-        Focus::Everything
-    } else {
-        Focus::CallsTo(asked.values().copied().collect())
+    let (mut focuses, mut is_involved) = (Vec::new(), Vec::<bool>::new());
+    for ((it, callees), is_called) in ordered.iter().zip(is_called) {
+        let mut involved: Vec<ModuleId> = callees.iter().filter_map(Callee::module).collect();
+        involved.retain(|id| is_involved[id.index()]);
+        involved.sort_unstable();
+        involved.dedup();
+        is_involved.push(it.wanted.interest != Interest::Callee || !involved.is_empty());
+        let is_mere_caller =
+            it.wanted.interest == Interest::Caller && !is_called && !it.module.files.iter().any(is_shared);
+        focuses.push(if is_mere_caller { Focus::CallsTo(involved) } else { Focus::Everything });
     }
+    focuses
 }
 
 impl Loaded {
@@ -296,53 +300,4 @@ fn add_assignments(module: &mut Module, origin: &str, assignments: &[(String, St
         Some(module.add_values(Arc::new(SourceFile::new(path, FileKind::Native, FileRole::Values, text.into_bytes()))))
     };
     assignments.iter().filter_map(add).collect()
-}
-
-/// What the directories above a module say about provider versions.
-///
-/// A module with no constraint of its own usually runs under the one above it, even when that is not being checked.
-#[derive(Default)]
-pub(crate) struct Surroundings(Mutex<FxHashMap<PathBuf, Vec<String>>>);
-
-impl Surroundings {
-    fn distant_providers(&self, checker: &Checker, module: &Module) -> Vec<String> {
-        if module.resources.is_empty() {
-            return Vec::new();
-        }
-        let above = module.directory.ancestors().skip(1).take_while(|it| it.starts_with(checker.settings.root()));
-        above.flat_map(|directory| self.ruled_out_in(checker, directory)).collect()
-    }
-
-    fn ruled_out_in(&self, checker: &Checker, directory: &Path) -> Vec<String> {
-        let cache = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = cache().get(directory) {
-            return known.clone();
-        }
-        let module = Module::load(&RequirementsOnly(checker.files), directory, checker.settings.dialect());
-        let ruled_out = module.map(|it| ruled_out_providers(&it, checker.settings.schemas())).unwrap_or_default();
-        cache().insert(directory.to_owned(), ruled_out.clone());
-        ruled_out
-    }
-}
-
-/// Shows a configuration file as empty unless it names providers, so that little needs parsing.
-struct RequirementsOnly<'a>(&'a dyn Files);
-
-impl Files for RequirementsOnly<'_> {
-    fn list(&self, directory: &Path) -> io::Result<Vec<Entry>> {
-        let entries = self.0.list(directory)?;
-        let has_configuration = entries.iter().any(|it| classify(&it.name).is_some());
-        if has_configuration { Ok(entries) } else { Err(ErrorKind::NotFound.into()) }
-    }
-
-    fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, UnreadReason> {
-        let text = self.0.read(path, limit)?;
-        let is_wanted = path.extension().is_some_and(|it| it == "hcl")
-            || memchr::memmem::find(&text, b"required_providers").is_some();
-        Ok(if is_wanted { text } else { Vec::new() })
-    }
-
-    fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        self.0.resolve(path)
-    }
 }

@@ -113,10 +113,7 @@ impl<'a> Program<'a> {
 
     /// By call of the module.
     pub(crate) fn callee_versions(&self, id: ModuleId) -> Vec<Option<Version>> {
-        let version = |callee: &Callee| match callee {
-            Callee::Module(id) => Some(self.analysis(*id)?.version),
-            _ => None,
-        };
+        let version = |callee: &Callee| Some(self.analysis(callee.module()?)?.version);
         self.unit(id).callees.iter().map(version).collect()
     }
 
@@ -190,9 +187,15 @@ impl DetachedProgram {
 
 impl Unit {
     pub fn called_modules(&self) -> impl Iterator<Item = ModuleId> {
-        self.callees.iter().filter_map(|callee| match callee {
+        self.callees.iter().filter_map(Callee::module)
+    }
+}
+
+impl Callee {
+    pub fn module(&self) -> Option<ModuleId> {
+        match self {
             Callee::Module(id) => Some(*id),
             _ => None,
-        })
+        }
     }
 }

@@ -2,7 +2,9 @@
 
 mod body;
 mod calls;
+mod conditions;
 mod inputs;
+mod outputs;
 mod precedent;
 mod repetition;
 mod settling;
@@ -11,18 +13,15 @@ use std::cell::Cell;
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tflint_module::{Condition, ExprRef, Place};
-use tflint_parser::Expr;
-use tflint_types::{Reason, Type, Value};
+use tflint_module::Place;
+use tflint_types::{Reason, Value};
 
 pub(crate) use calls::{Calls, outputs_object};
 pub(crate) use inputs::Receiver;
 pub(crate) use precedent::Precedent;
 
 use crate::eval::{Evaluator, Raised};
-use crate::event::{Evidence, ObserverKind};
 use crate::plan::{Node, NodeId, Plan};
-use crate::problem::{Fault, Problem, Role};
 use crate::program::Program;
 use crate::site::ModuleId;
 use crate::trace::Trace;
@@ -217,81 +216,5 @@ impl Evaluator<'_, '_> {
             Node::Call(index) => self.call_for_any_input(index),
             _ => Value::unknown(Reason::Computed),
         }
-    }
-
-    fn output(&mut self, index: usize) -> Value {
-        let output = &self.module.outputs[index];
-        let Some(expr) = output.value.filter(|_| self.conditions_may_hold(&output.preconditions)) else {
-            return Value::unknown(Reason::Computed);
-        };
-        let mut value = self.evaluate(expr);
-        match &output.constraint {
-            Some(annotation) => value = self.typed_output(expr, value, &output.name, &annotation.ty),
-            None => self.note_changed_type(expr, &value),
-        }
-        self.observe(expr.id, &value, ObserverKind::Output);
-        let value = value.without_changes();
-        if output.sensitive { value.sensitive() } else { value }
-    }
-
-    fn typed_output(&mut self, expr: ExprRef, value: Value, name: &str, constraint: &tflint_module::TypeExpr) -> Value {
-        let ty = self.constraint(constraint);
-        self.enter_file(expr.file);
-        match tflint_types::convert(&value.with_defaults(&ty), &ty) {
-            Ok(converted) => converted.without_changes_under(&ty),
-            Err(mismatch) => {
-                let (role, certainty) = (Role::Output { name: name.into() }, mismatch.certainty);
-                self.fail_unless(expr.id, Problem::Unfit { role, value, fault: Fault::Mismatch(mismatch) }, certainty)
-            }
-        }
-    }
-
-    /// Notes an output that is written as tuples or objects and that a conditional turns into a list or map.
-    fn note_changed_type(&mut self, expr: ExprRef, value: &Value) {
-        let tree = self.tree();
-        let id = tree.unwrap(expr.id);
-        let Expr::Conditional { then, otherwise, .. } = tree.expr(id) else { return };
-        let is_literal = |id| matches!(tree.expr(tree.unwrap(id)), Expr::Tuple(_) | Expr::Object(_));
-        if is_literal(*then)
-            && is_literal(*otherwise)
-            && matches!(value.ty(), Type::List(_) | Type::Map(_))
-            && !value.holds_change()
-        {
-            self.raise(id, Problem::OutputChangesType { result: value.clone() }, Evidence::MayBeIntended);
-        }
-    }
-
-    /// Checks conditions. False when one surely stops Terraform first, with the author's own message.
-    fn conditions_may_hold(&mut self, conditions: &[Condition]) -> bool {
-        let verdicts: Vec<Value> = conditions.iter().map(|it| self.condition(it.condition)).collect();
-        verdicts.iter().all(|verdict| verdict.as_bool() != Some(false))
-    }
-
-    fn condition(&mut self, expr: ExprRef) -> Value {
-        self.enter_file(expr.file);
-        self.eval_as(expr.id, &Type::Bool, || Role::Condition)
-    }
-
-    /// Whether the variable passes its `validation` blocks.
-    fn validation(&mut self, index: usize) -> Value {
-        let variable = &self.module.variables[index];
-        let mut passes = Some(true);
-        for it in &variable.validations {
-            let verdict = self.condition(it.condition);
-            if verdict.as_bool() == Some(false) {
-                let message = it.error_message.and_then(|message| match self.module.expr(message) {
-                    Expr::String(text) => Some(text.clone()),
-                    _ => None,
-                });
-                let value = self.values[index].clone().unwrap_or_else(Value::bare_null);
-                self.fail(it.condition.id, Problem::Validation { variable: variable.name.clone(), value, message });
-            }
-            passes = match verdict.as_bool() {
-                _ if verdict.holds_failure() || passes == Some(false) => Some(false),
-                Some(true) => passes,
-                other => other,
-            };
-        }
-        tflint_types::Shape::Bool(passes).into()
     }
 }
