@@ -12,7 +12,7 @@ FOLDER holds one repository in each subdirectory. The sections are:
 
 tflint-rs runs with its default format and rules, and no style rules whatever a .tflint.hcl says. A first run warms
 the caches and gives the peak memory, through GNU time. The time is the median of the runs after it, process start
-included.
+included. Commands that are compared take turns.
 """
 
 import argparse
@@ -184,27 +184,32 @@ class Bench:
             sys.exit(f"{' '.join(map(str, command))} ended with {result.returncode} in {directory}:\n{said}")
         return seconds, result
 
-    def measure(self, command, directory, runs):
-        """A child of Python inherits its peak memory, so a small program must stand between them."""
-        usage = self.scratch / "usage"
-        first, result = self.run([self.arguments.time, "--format=%M", f"--output={usage}", *command], directory)
-        times = [self.run(command, directory)[0] for _ in range(runs)] or [first]
-        return Measure(statistics.median(times), int(usage.read_text().split()[-1]) / 1024, result.returncode)
+    def measure(self, *jobs, runs=None):
+        """Each job is a command and its directory. They take turns, so that a slow minute slows them all.
+
+        A child of Python inherits its peak memory, so a small program must stand between them.
+        """
+        usage, firsts = self.scratch / "usage", []
+        for command, directory in jobs:
+            seconds, result = self.run([self.arguments.time, "--format=%M", f"--output={usage}", *command], directory)
+            firsts.append(Measure(seconds, int(usage.read_text().split()[-1]) / 1024, result.returncode))
+        rounds = [[self.run(*job)[0] for job in jobs] for _ in range(self.arguments.runs if runs is None else runs)]
+        return [it._replace(seconds=statistics.median(times)) for it, times in zip(firsts, zip(*rounds))] or firsts
 
     def ours(self, directory, *flags):
-        return self.measure([*self.command, *flags], directory, self.arguments.runs)
+        return [*self.command, *flags], directory
 
-    def floor(self, directory):
-        return self.measure([self.arguments.floor], directory, self.arguments.runs)
+    def beside_floor(self, directory):
+        return self.measure(self.ours(directory), ([self.arguments.floor], directory))
 
     def tflint(self, directory):
         """Once, with its default rules. A repository's own configuration may need plugins that are not installed."""
         config = self.write("tflint/.tflint.hcl", "")
-        return self.measure([self.arguments.tflint, "--recursive", "--config", config], directory, runs=0)
+        return self.measure(([self.arguments.tflint, "--recursive", "--config", config], directory), runs=0)[0]
 
     def generated(self, directory, *names):
         """A finding would add the search for its fix to what is measured."""
-        ours, floor = self.ours(directory), self.floor(directory)
+        ours, floor = self.beside_floor(directory)
         if ours.status != CLEAN:
             said = self.run(self.command, directory, subprocess.PIPE)[1]
             sys.exit(f"the generated project is not clean:\n{(said.stdout + said.stderr).decode()}")
@@ -212,7 +217,7 @@ class Bench:
 
     def repositories(self):
         def compare(name, path, repositories, theirs):
-            ours, floor = self.ours(path), self.floor(path)
+            ours, floor = self.beside_floor(path)
             sizes = sum(len(it.files) for it in repositories), sum(it.lines for it in repositories)
             beside = [*theirs.cells(), f"{theirs.seconds / ours.seconds:.0f}×"] if theirs else []
             row(name, *(f"{it:,}" for it in sizes), *ours.cells(), *floor.cells(), ours.over(floor), *beside)
@@ -235,7 +240,7 @@ class Bench:
     def threads(self):
         title("Threads")
         flags = [("--threads", count) for count in "12"]
-        one, two = (self.ours(self.folder, *it) for it in flags)
+        one, two = self.measure(*(self.ours(self.folder, *it) for it in flags))
         results = (self.run([*self.command, *it], self.folder, subprocess.PIPE)[1] for it in flags)
         is_identical = len({(it.returncode, it.stdout, it.stderr) for it in results}) == 1
         header("one thread", "memory", "two threads", "memory", "speed-up", "output")
@@ -252,7 +257,7 @@ class Bench:
         top = self.scratch / "copies"
         for index in range(COPIES):
             shutil.copytree(self.folder, top / str(index), symlinks=True, ignore=history)
-        one, many = self.ours(top / "0"), self.ours(top)
+        one, many = self.measure(self.ours(top / "0"), self.ours(top))
         header("one copy", "memory", f"{COPIES} copies", "memory", "time", "memory")
         row(*one.cells(), *many.cells(), many.over(one), f"{many.megabytes / one.megabytes:.2f}×")
 
@@ -276,7 +281,7 @@ class Bench:
         largest = max(self.all, key=lambda it: it.lines), max(self.all, key=lambda it: len(it.files))
         for repository in dict.fromkeys(largest):
             file, calls = repository.most_called()
-            row(repository.path.name, file, calls, *self.ours(repository.path, "--", file).cells())
+            row(repository.path.name, file, calls, *self.measure(self.ours(repository.path, "--", file))[0].cells())
 
     def small(self):
         title("One small AWS module")

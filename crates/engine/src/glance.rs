@@ -3,9 +3,9 @@
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_module::{Entry, FileRole, Files, MAX_FILE_BYTES, UnreadReason, classify, local_sources, normalize};
 
 #[derive(Default)]
@@ -48,13 +48,22 @@ pub(crate) fn glance(files: &dyn Files, directory: &Path) -> Glance {
     Glance { contents: Some(Contents { entries, texts }), ..glance }
 }
 
-/// Directories that a walk found, so that their paths hold no link, with what is kept of each.
+/// What is known of the disk before a batch is loaded.
 #[derive(Default)]
-pub(crate) struct Glanced(FxHashMap<OsString, Mutex<Option<Contents>>>);
+pub(crate) struct Glanced {
+    /// A walk found these, so their paths hold no link.
+    real_directories: Arc<FxHashSet<OsString>>,
+    contents: FxHashMap<OsString, Mutex<Contents>>,
+}
 
 impl Glanced {
-    pub fn add(&mut self, directory: &Path, contents: Option<Contents>) {
-        self.0.insert(directory.into(), Mutex::new(contents));
+    pub fn new(real_directories: Arc<FxHashSet<OsString>>) -> Glanced {
+        Glanced { real_directories, contents: FxHashMap::default() }
+    }
+
+    /// For one of the real directories.
+    pub fn keep(&mut self, directory: &Path, contents: Option<Contents>) {
+        self.contents.extend(contents.map(|it| (directory.into(), Mutex::new(it))));
     }
 
     /// Answers from what is kept, and hands each text over only once.
@@ -63,7 +72,7 @@ impl Glanced {
     }
 
     fn with_contents<T>(&self, directory: &Path, look: impl FnOnce(&mut Contents) -> Option<T>) -> Option<T> {
-        look(self.0.get(directory.as_os_str())?.lock().unwrap_or_else(PoisonError::into_inner).as_mut()?)
+        look(&mut self.contents.get(directory.as_os_str())?.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 
@@ -90,7 +99,7 @@ impl Files for GlancedFiles<'_> {
         let is_plain = |(directory, name)| {
             self.glanced.with_contents(directory, |it| Some(!it.entries[it.position(name)?].is_link)) == Some(true)
         };
-        let is_real = self.glanced.0.contains_key(path.as_os_str()) || split(path).is_some_and(is_plain);
+        let is_real = self.glanced.real_directories.contains(path.as_os_str()) || split(path).is_some_and(is_plain);
         if is_real { Some(path.to_owned()) } else { self.files.resolve(path) }
     }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_module::{FileRole, classify, normalize};
 
 use crate::check::{Checker, Recursion, Request};
@@ -80,10 +81,12 @@ pub(crate) fn batches(checker: &Checker, request: &Request) -> (Vec<Batch>, Vec<
         neighbours.iter().for_each(|neighbour| sets.unite(directory, neighbour));
     }
     let homes: Vec<usize> = members.iter().map(|(directory, ..)| sets.find(directory)).collect();
+    let real = Arc::new(candidates.into_iter().map(PathBuf::into_os_string).collect::<FxHashSet<_>>());
     let mut by_set: BTreeMap<usize, Batch> = BTreeMap::new();
     for ((directory, interest, glance), home) in members.into_iter().zip(homes) {
-        let batch = by_set.entry(home).or_default();
-        batch.glanced.add(&directory, glance.contents);
+        let batch =
+            by_set.entry(home).or_insert_with(|| Batch { glanced: Glanced::new(real.clone()), ..Batch::default() });
+        batch.glanced.keep(&directory, glance.contents);
         batch.modules.push((directory, interest));
         batch.bytes += glance.bytes;
     }

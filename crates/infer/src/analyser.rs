@@ -67,9 +67,14 @@ impl<'p> Analyser<'p> {
         let (mut constraints, mut defaults, mut variables) = (Vec::new(), Vec::new(), Vec::new());
         for (index, variable) in module.variables.iter().enumerate() {
             evaluator.node = plan.variable(index);
-            let constraint = variable.constraint.as_ref().map_or(Type::Dynamic, |it| evaluator.constraint(&it.ty));
+            let is_needed = plan.is_needed(evaluator.node);
+            let constraint = match &variable.constraint {
+                _ if !is_needed => Type::Unknown,
+                Some(annotation) => evaluator.constraint(&annotation.ty),
+                None => Type::Dynamic,
+            };
             let receiver = Receiver::new(id, module, index, &constraint, None);
-            defaults.push(variable.default.map(|expr| {
+            defaults.push(variable.default.filter(|_| is_needed).map(|expr| {
                 let value = evaluator.evaluate_constant(expr);
                 evaluator.give(&receiver, expr, value, Giver::Default)
             }));

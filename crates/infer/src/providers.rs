@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};
 use tflint_module::{Module, Resource, ResourceMode, Version};
 use tflint_schemas::{Block, Kind, Provider, Schemas};
@@ -87,17 +88,20 @@ pub fn ruled_out_providers(module: &Module, schemas: &Schemas) -> Vec<String> {
         .collect()
 }
 
-/// By resource of the module.
-pub(crate) fn resource_schemas(program: &Program, id: ModuleId) -> Vec<Option<(Arc<Block>, Trust)>> {
-    let runs = program.module(id).resources.chunk_by(|a, b| a.provider == b.provider);
-    let schemas = runs.flat_map(|resources| {
-        let found = program.provider(id, &resources[0].provider).ok();
-        resources.iter().map(move |it| {
-            let (provider, trust) = found?;
-            Some((provider.block(kind_of(it), &it.type_name)?.clone(), trust))
-        })
-    });
-    schemas.collect()
+/// By resource of the module. Decoding takes time, so those that are not wanted have none.
+pub(crate) fn resource_schemas(
+    program: &Program,
+    id: ModuleId,
+    is_wanted: impl Fn(usize) -> bool,
+) -> Vec<Option<(Arc<Block>, Trust)>> {
+    let mut providers = FxHashMap::default();
+    let schema = |(index, it): (usize, &Resource)| {
+        let look_up = || program.provider(id, &it.provider).ok();
+        let (provider, trust) =
+            is_wanted(index).then(|| *providers.entry(it.provider.clone()).or_insert_with(look_up))??;
+        Some((provider.block(kind_of(it), &it.type_name)?.clone(), trust))
+    };
+    program.module(id).resources.iter().enumerate().map(schema).collect()
 }
 
 pub(crate) fn kind_of(resource: &Resource) -> Kind {

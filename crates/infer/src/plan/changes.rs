@@ -26,6 +26,7 @@ impl Plan {
         let is_same = |a: &BlockRef, b: &BlockRef| a.file == b.file && Arc::ptr_eq(&a.block, &b.block);
         let is_kept = |file: FileId| Arc::ptr_eq(&module.file(file).tree, &old_module.file(file).tree);
         let is_comparable = self.nodes == old.nodes
+            && self.is_needed == old.is_needed
             && module.files.len() == old_module.files.len()
             && module.files.iter().all(|file| file.role != FileRole::Override)
             && module.has_unread_declarations == old_module.has_unread_declarations

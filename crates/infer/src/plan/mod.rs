@@ -70,6 +70,8 @@ pub(crate) struct Plan {
     pub order: Vec<NodeId>,
     /// What is wrong with the references in a dynamic block's content, which counts only if the block expands.
     pub on_expansion: Vec<(Place, Event)>,
+    /// By node, whether it is within the module's [`Focus`].
+    is_needed: Vec<bool>,
     /// By resource.
     pub schemas: Vec<Option<(Arc<Block>, Trust)>>,
     pub settings: Vec<Setting>,
@@ -134,10 +136,10 @@ impl Plan {
 
         let resolved = module.files.iter().map(|file| vec![Resolved::Nothing; file.tree.expr_count()]).collect();
         let mut plan = Plan {
-            nodes,
             order: Vec::new(),
             on_expansion: Vec::new(),
-            schemas: resource_schemas(program, id),
+            schemas: Vec::new(),
+            is_needed: vec![true; nodes.len()],
             settings: Vec::new(),
             first_settings: Vec::new(),
             resolved,
@@ -145,6 +147,7 @@ impl Plan {
             edges_of: Vec::new(),
             back_edges: Vec::new(),
             starts,
+            nodes,
         };
         let mut events = walk::resolve_all(id, module, &mut plan);
         (plan.order, plan.back_edges) = order::dependencies_first(&plan);
@@ -154,10 +157,16 @@ impl Plan {
                 |(_, callee): &(usize, &Callee)| matches!(callee, Callee::Module(it) if wanted.contains(it));
             let calls =
                 program.unit(id).callees.iter().enumerate().filter(is_wanted).map(|(index, _)| plan.call(index));
-            let is_needed = order::around(&plan, calls.collect());
-            plan.order.retain(|node| is_needed[node.index()]);
+            plan.is_needed = order::around(&plan, calls.collect());
+            plan.order.retain(|node| plan.is_needed[node.index()]);
         }
+        plan.schemas =
+            resource_schemas(program, id, |it| plan.is_needed(plan.resource(it)) || plan.is_needed(plan.body(it)));
         (plan, events)
+    }
+
+    pub fn is_needed(&self, node: NodeId) -> bool {
+        self.is_needed[node.index()]
     }
 
     pub fn variable(&self, index: usize) -> NodeId {
