@@ -52,8 +52,9 @@ pub(crate) fn load<'a>(checker: &'a Checker<'a>, batch: &Batch) -> (Group<'a>, V
     let mut wave: BTreeMap<PathBuf, Wanted> =
         batch.modules.iter().map(|(path, interest)| (path.clone(), first(*interest))).collect();
     while !wave.is_empty() {
-        let results: Vec<_> = wave
+        let results: Vec<_> = Vec::from_iter(wave)
             .into_par_iter()
+            .with_max_len(1)
             .map(|(path, wanted)| (guarded(&path, || read(checker, &trees, &path, wanted)).flatten(), path))
             .collect();
         let mut next = Vec::new();

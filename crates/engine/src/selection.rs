@@ -58,6 +58,7 @@ pub(crate) fn batches(checker: &Checker, request: &Request) -> (Vec<Batch>, Vec<
         candidates.extend(repository.modules);
         links.extend(repository.links);
     }
+    let candidates: Vec<PathBuf> = candidates.into_iter().collect();
     let mut linked: FxHashMap<&Path, Vec<PathBuf>> = FxHashMap::default();
     let target = |link: &PathBuf| Some(checker.files.resolve(link)?.parent()?.to_owned());
     for (link, target) in links.iter().zip(links.par_iter().map(target).collect::<Vec<_>>()) {
@@ -75,7 +76,7 @@ pub(crate) fn batches(checker: &Checker, request: &Request) -> (Vec<Batch>, Vec<
         glance.contents.take_if(|_| kept_bytes.fetch_add(glance.bytes, Ordering::Relaxed) > MAX_KEPT_BYTES);
         Some((neighbours, (directory.clone(), interest, glance)))
     };
-    let (neighbours, members): (Vec<_>, Vec<_>) = candidates.par_iter().filter_map(consider).unzip();
+    let (neighbours, members): (Vec<_>, Vec<_>) = candidates.par_iter().with_max_len(1).filter_map(consider).unzip();
     let mut sets = Sets::default();
     for ((directory, ..), neighbours) in members.iter().zip(&neighbours) {
         neighbours.iter().for_each(|neighbour| sets.unite(directory, neighbour));

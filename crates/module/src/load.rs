@@ -77,7 +77,8 @@ impl Module {
                 (Arc::new(SourceFile { path, kind, role, text: String::new(), tree: Arc::default() }), Some(reason))
             }
         };
-        for (file, unread) in wanted.into_par_iter().with_min_len(FILES_PER_TASK).map(read).collect::<Vec<_>>() {
+        let tasks = wanted.into_par_iter().with_min_len(FILES_PER_TASK).with_max_len(2 * FILES_PER_TASK);
+        for (file, unread) in tasks.map(read).collect::<Vec<_>>() {
             let place = Place { file: module.next_file_id(), span: Span::default() };
             module.problems.extend(unread.map(|reason| Problem::Unread { place, path: file.path.clone(), reason }));
             module.files.push(file);
