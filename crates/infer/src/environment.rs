@@ -1,12 +1,9 @@
 //! What lies outside the modules: provider schemas, and the files that expressions read.
 
 use std::ffi::OsString;
-use std::hash::Hash;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use tflint_builtins::{CallError, normalize_text};
 use tflint_module::{Files, UnreadReason};
@@ -14,10 +11,10 @@ use tflint_parser::{ExprId, Tree};
 use tflint_schemas::Schemas;
 use tflint_types::Value;
 
+use crate::remembered::Remembered;
+
 /// The largest file that `file`, `templatefile` and their kin read.
 pub const MAX_DATA_FILE_BYTES: u64 = 1 << 20;
-/// After this much text, the decoded documents are forgotten.
-const MAX_DECODED_BYTES: usize = 1 << 20;
 
 /// A clone shares what has been read.
 #[derive(Clone)]
@@ -39,34 +36,9 @@ struct Memory {
     templates: Remembered<OsString, Result<Arc<Template>, Unavailable>>,
     /// By decoder and text.
     decoded: Remembered<(&'static str, SmolStr), Decoded>,
-    decoded_bytes: AtomicUsize,
 }
 
 type Decoded = Result<Value, CallError>;
-
-struct Remembered<K, V>(Mutex<FxHashMap<K, V>>);
-
-impl<K, V> Default for Remembered<K, V> {
-    fn default() -> Self {
-        Remembered(Mutex::default())
-    }
-}
-
-impl<K: Eq + Hash, V: Clone> Remembered<K, V> {
-    fn lock(&self) -> MutexGuard<'_, FxHashMap<K, V>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// No lock is held during `compute`.
-    fn get_or(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        let known = self.lock().get(&key).cloned();
-        known.unwrap_or_else(|| {
-            let value = compute();
-            self.lock().insert(key, value.clone());
-            value
-        })
-    }
-}
 
 pub(crate) struct Template {
     pub text: String,
@@ -90,7 +62,7 @@ impl<'a> Environment<'a> {
     /// The real path, if it exists inside the repository.
     pub(crate) fn locate(&self, path: &Path) -> Option<PathBuf> {
         let locate = || self.files.resolve(path).filter(|real| real.starts_with(&self.root));
-        self.memory.real_paths.get_or(path.into(), locate)
+        self.memory.real_paths.get_or(path.into(), locate, |_| path.as_os_str().len())
     }
 
     fn read(&self, path: &Path) -> Result<Vec<u8>, Unavailable> {
@@ -103,28 +75,21 @@ impl<'a> Environment<'a> {
 
     /// `None` for a file that is not text.
     pub(crate) fn text(&self, path: &Path) -> Result<Option<SmolStr>, Unavailable> {
-        self.memory.texts.get_or(path.into(), || {
-            Ok(String::from_utf8(self.read(path)?).ok().map(|text| normalize_text(text).into()))
-        })
+        let read = || Ok(String::from_utf8(self.read(path)?).ok().map(|text| SmolStr::from(normalize_text(text))));
+        self.memory.texts.get_or(path.into(), read, |text| text.iter().flatten().map(SmolStr::len).sum())
     }
 
     /// Loops and passes decode the same document again and again.
     pub(crate) fn decoded(&self, decoder: &'static str, text: &SmolStr, decode: impl FnOnce() -> Decoded) -> Decoded {
-        let Memory { decoded, decoded_bytes, .. } = &*self.memory;
-        decoded.get_or((decoder, text.clone()), || {
-            if decoded_bytes.fetch_add(text.len(), Relaxed) > MAX_DECODED_BYTES {
-                decoded_bytes.store(text.len(), Relaxed);
-                decoded.lock().clear();
-            }
-            decode()
-        })
+        self.memory.decoded.get_or((decoder, text.clone()), decode, |_| text.len())
     }
 
     pub(crate) fn template(&self, path: &Path) -> Result<Arc<Template>, Unavailable> {
-        self.memory.templates.get_or(path.into(), || {
+        let parse = || {
             let text = String::from_utf8(self.read(path)?).map_err(|_| Unavailable::Absent)?;
             Ok(Arc::new(Template::parse(text)))
-        })
+        };
+        self.memory.templates.get_or(path.into(), parse, |template| template.as_ref().map_or(0, |it| it.text.len()))
     }
 }
 

@@ -17,6 +17,7 @@ mod problem;
 mod program;
 mod providers;
 mod release;
+mod remembered;
 mod site;
 mod trace;
 mod witness;

@@ -1,0 +1,52 @@
+//! Results that threads share, and that are forgotten before they fill the memory.
+
+use std::hash::Hash;
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+/// What was made from this much text is kept. A decoded document can take fifty times its size.
+const MAX_BYTES: usize = 2 << 20;
+
+pub(crate) struct Remembered<K, V>(Mutex<Kept<K, V>>);
+
+struct Kept<K, V> {
+    values: FxHashMap<K, V>,
+    bytes: usize,
+}
+
+impl<K, V> Default for Remembered<K, V> {
+    fn default() -> Self {
+        Remembered(Mutex::new(Kept { values: FxHashMap::default(), bytes: 0 }))
+    }
+}
+
+impl<K: Eq + Hash, V: Clone> Remembered<K, V> {
+    /// `bytes` tells how much text a result was made from. No lock is held during `compute`.
+    pub fn get_or(&self, key: K, compute: impl FnOnce() -> V, bytes: impl FnOnce(&V) -> usize) -> V {
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = lock().values.get(&key) {
+            return known.clone();
+        }
+        let (value, mut kept) = (compute(), lock());
+        if kept.bytes >= MAX_BYTES {
+            kept.values.clear();
+            kept.bytes = 0;
+        }
+        kept.bytes += bytes(&value);
+        kept.values.insert(key, value.clone());
+        value
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{MAX_BYTES, Remembered};
+
+    #[test]
+    fn a_result_is_kept_until_the_room_is_used_up() {
+        let remembered = Remembered::default();
+        let ask = |key: &'static str, answer: u8| remembered.get_or(key, || answer, |_| MAX_BYTES / 2);
+        assert_eq!([ask("a", 1), ask("b", 2), ask("a", 3), ask("c", 4), ask("a", 5)], [1, 2, 1, 4, 5]);
+    }
+}
