@@ -360,7 +360,10 @@ fn mutated_modules_only_get_better() {
         let again = issues(&project, "--fix --unsafe-fixes");
         assert!(again.iter().all(|it| it["fixed"] == false), "seed {seed}: a second run changed something");
         assert_eq!(tally(&again), reported, "seed {seed}");
-        assert!(reported.values().sum::<usize>() < before.values().sum(), "seed {seed}: nothing was fixed");
+        // A file with a syntax error gets no fix, and by chance each may have one.
+        let are_all_broken = before.keys().filter(|it| it.contains("syntax_error")).count() == modules.len();
+        let is_better = reported.values().sum::<usize>() < before.values().sum();
+        assert!(is_better || are_all_broken, "seed {seed}: nothing was fixed");
         for (finding, count) in &reported {
             assert!(before.get(finding).is_some_and(|it| count <= it), "seed {seed}: {finding} is new");
         }
