@@ -112,10 +112,15 @@ impl<'a> Checker<'a> {
         (group, errors)
     }
 
+    /// The same checker, on another view of the same files.
+    pub(crate) fn reading(&self, files: &'a dyn Files) -> Checker<'a> {
+        Checker { files, surroundings: self.surroundings.clone(), ..*self }
+    }
+
     fn check_batch(&self, batch: &Batch, fixes: FixSearch, needs_room: impl Fn() -> bool) -> Report {
         let first = batch.modules.first().map_or(Path::new("."), |(directory, _)| directory);
         let files = batch.glanced.over(self.files);
-        let checker = Checker { files: &files, surroundings: self.surroundings.clone(), ..*self };
+        let checker = self.reading(&files);
         let report = guarded(first, || {
             let (group, mut errors) = load(&checker, batch);
             errors.extend(group.analyse());

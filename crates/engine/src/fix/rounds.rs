@@ -41,7 +41,8 @@ pub fn run(
     let (scopes, errors) = scopes(&checker, request);
     let settle = |(index, scope): (usize, &Scope)| {
         let first = scope.asked.modules.first().map_or(Path::new("."), |(directory, _)| directory);
-        (index, guarded(first, || Rounds { checker: &checker, up_to, wanted }.settle(scope)))
+        let files = scope.asked.glanced.over(files);
+        (index, guarded(first, || Rounds { checker: &checker.reading(&files), up_to, wanted }.settle(scope)))
     };
     let mut parts: Vec<_> = scopes.iter().enumerate().par_bridge().map(settle).collect();
     parts.sort_by_key(|(index, _)| *index);
