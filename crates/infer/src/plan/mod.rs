@@ -1,6 +1,7 @@
 //! A module as a graph: what each name refers to, and the order in which to evaluate the declarations.
 
 mod changes;
+mod focus;
 mod order;
 mod references;
 mod walk;
@@ -13,7 +14,7 @@ use tflint_parser::ExprId;
 use tflint_schemas::Block;
 
 use crate::event::Event;
-use crate::program::{Callee, Focus, Program};
+use crate::program::{Focus, Program};
 use crate::providers::{Trust, resource_schemas};
 use crate::site::ModuleId;
 
@@ -153,12 +154,7 @@ impl Plan {
         (plan.order, plan.back_edges) = order::dependencies_first(&plan);
         events.extend(order::cycles(id, module, &plan));
         if let Focus::CallsTo(wanted) = &program.unit(id).focus {
-            let is_wanted =
-                |(_, callee): &(usize, &Callee)| matches!(callee, Callee::Module(it) if wanted.contains(it));
-            let calls =
-                program.unit(id).callees.iter().enumerate().filter(is_wanted).map(|(index, _)| plan.call(index));
-            plan.is_needed = order::around(&plan, calls.collect());
-            plan.order.retain(|node| plan.is_needed[node.index()]);
+            plan.narrow_to_calls(&program.unit(id).callees, wanted);
         }
         plan.schemas =
             resource_schemas(program, id, |it| plan.is_needed(plan.resource(it)) || plan.is_needed(plan.body(it)));
@@ -270,17 +266,9 @@ impl Plan {
         })
     }
 
-    fn reachable(&self, mut nodes: Vec<NodeId>, pick: impl Fn(Node) -> Option<usize>) -> Vec<usize> {
-        let mut seen = rustc_hash::FxHashSet::default();
-        let mut picked = Vec::new();
-        while let Some(node) = nodes.pop() {
-            if seen.insert(node) {
-                picked.extend(pick(self.nodes[node.index()]));
-                nodes.extend(self.edges(node).iter().rev().map(|edge| edge.target));
-            }
-        }
-
-        picked
+    fn reachable(&self, nodes: Vec<NodeId>, pick: impl Fn(Node) -> Option<usize>) -> Vec<usize> {
+        let reached = reached_from(nodes, |node| self.edges(node).iter().rev().map(|edge| edge.target));
+        reached.into_iter().filter_map(|node| pick(self.nodes[node.index()])).collect()
     }
 
     pub fn all_later_dependencies(&self) -> impl Iterator<Item = NodeId> {
@@ -289,7 +277,24 @@ impl Plan {
 
     /// The dependencies that come after `node` in the order, because they are on a cycle with it.
     pub fn later_dependencies(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
-        let edges = &self.back_edges[self.back_edges.partition_point(|(from, _)| *from < node)..];
-        edges.iter().take_while(move |(from, _)| *from == node).map(|(_, target)| *target)
+        paired_with(&self.back_edges, node)
     }
+}
+
+/// The `pending` nodes and all that `next` leads to, depth first and from the last.
+fn reached_from<I: Iterator<Item = NodeId>>(mut pending: Vec<NodeId>, next: impl Fn(NodeId) -> I) -> Vec<NodeId> {
+    let (mut seen, mut reached) = (rustc_hash::FxHashSet::default(), Vec::new());
+    while let Some(node) = pending.pop() {
+        if seen.insert(node) {
+            reached.push(node);
+            pending.extend(next(node));
+        }
+    }
+    reached
+}
+
+/// The second node of each of the sorted `pairs` whose first is `node`.
+fn paired_with(pairs: &[(NodeId, NodeId)], node: NodeId) -> impl Iterator<Item = NodeId> {
+    let from = &pairs[pairs.partition_point(|(first, _)| *first < node)..];
+    from.iter().take_while(move |(first, _)| *first == node).map(|(_, second)| *second)
 }

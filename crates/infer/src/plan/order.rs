@@ -64,35 +64,6 @@ pub(super) fn dependencies_first(plan: &Plan) -> (Vec<NodeId>, Vec<(NodeId, Node
     (order, back_edges)
 }
 
-/// By node, whether it is one of `nodes`, depends on one, or is needed by any of those. So is a validation that may
-/// rule out their inputs.
-pub(super) fn around(plan: &Plan, nodes: Vec<NodeId>) -> Vec<bool> {
-    let all = || (0..plan.nodes.len() as u32).map(NodeId);
-    let mut users: Vec<(NodeId, NodeId)> =
-        all().flat_map(|user| plan.dependencies(user).map(move |used| (used, user))).collect();
-    users.sort_unstable();
-    let users_of = |node: NodeId| {
-        let from = &users[users.partition_point(|(used, _)| *used < node)..];
-        from.iter().take_while(move |(used, _)| *used == node).map(|(_, user)| *user)
-    };
-    let listed = |is_listed: Vec<bool>| all().filter(move |it| is_listed[it.index()]);
-    let with_users = |nodes| listed(closure(plan, nodes, users_of));
-    let with_dependencies = |nodes| closure(plan, nodes, |node| plan.dependencies(node));
-    let mut needed: Vec<NodeId> = listed(with_dependencies(with_users(nodes).collect())).collect();
-    needed.extend(with_users(needed.clone()).filter(|it| matches!(plan.nodes[it.index()], Node::Validation(_))));
-    with_dependencies(needed)
-}
-
-fn closure<I: Iterator<Item = NodeId>>(plan: &Plan, mut pending: Vec<NodeId>, next: impl Fn(NodeId) -> I) -> Vec<bool> {
-    let mut is_reached = vec![false; plan.nodes.len()];
-    while let Some(node) = pending.pop() {
-        if !std::mem::replace(&mut is_reached[node.index()], true) {
-            pending.extend(next(node));
-        }
-    }
-    is_reached
-}
-
 /// Cycles through a module call are left alone: Terraform orders each input and output on its own.
 pub(super) fn cycles(id: ModuleId, module: &Module, plan: &Plan) -> Vec<Event> {
     let follow = |edge: &Edge| match plan.nodes[edge.target.index()] {
