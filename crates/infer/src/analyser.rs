@@ -239,10 +239,8 @@ impl<'p> Analyser<'p> {
         for &(index, expr) in &given {
             evaluator.node = self.analysis.plan.variable(index);
             let value = evaluator.evaluate_constant(expr);
-            variables.push((
-                index,
-                evaluator.give(&self.analysis.receiver(self.id, self.module, index), expr, value, Giver::ValuesFile),
-            ));
+            variables
+                .push((index, evaluator.give(&self.analysis.receiver(self.id, index), expr, value, Giver::ValuesFile)));
         }
         let mut raised = evaluator.raised;
         let mut instance = self.evaluate(variables);

@@ -85,8 +85,8 @@ impl Analysis {
         }
     }
 
-    pub(crate) fn receiver<'r>(&'r self, id: ModuleId, module: &'r Module, index: usize) -> Receiver<'r> {
-        Receiver::new(id, module, index, &self.constraints[index], self.defaults[index].as_ref())
+    pub(crate) fn receiver(&self, id: ModuleId, index: usize) -> Receiver<'_> {
+        Receiver::new(id, &self.module, index, &self.constraints[index], self.defaults[index].as_ref())
     }
 
     pub(crate) fn any_value(&self, variable: usize) -> Value {

@@ -136,9 +136,6 @@ pub(crate) fn for_call(
 ///
 /// Also returns the observations of changes that were made outside this evaluation.
 fn with_observers(raised: Vec<Raised>) -> (Vec<Raised>, Vec<Raised>) {
-    if raised.is_empty() {
-        return (raised, Vec::new());
-    }
     let (mut observations, mut raised): (Vec<Raised>, Vec<Raised>) =
         raised.into_iter().partition(|it| matches!(it.event.problem, Problem::Observed { .. }));
     let mut observers: FxHashMap<Origin, Vec<Observer>> = FxHashMap::default();

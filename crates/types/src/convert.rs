@@ -63,9 +63,6 @@ impl Converter {
     }
 
     pub fn convert(&mut self, value: &Value, target: &Type) -> Converted {
-        if is_primitive_of(value, target) {
-            return Ok(value.clone());
-        }
         let refuse = || Err(Mismatch::new(MismatchKind::Type { found: value.clone(), wanted: target.clone() }));
         let converted = match (&value.shape, target) {
             (_, Type::Dynamic) => return Ok(value.clone()),
@@ -110,6 +107,9 @@ impl Converter {
     }
 
     fn convert_part(&mut self, step: Step, value: &Value, target: &Type) -> Converted {
+        if is_primitive_of(value, target) {
+            return Ok(value.clone());
+        }
         self.path.push(step);
         let result = self.convert(value, target);
         match (result, self.path.pop()) {
@@ -233,7 +233,7 @@ impl Converter {
                 let element = match parts.values().next() {
                     _ if matches!(wanted, Type::Dynamic) => (*declared).clone(),
                     Some(first) if is_filled && parts.values().all(|it| it.ty() == first.ty()) => first.ty(),
-                    _ => fill_dynamic(&Type::Unknown, wanted),
+                    _ => wanted.of_any_value(),
                 };
                 Ok((element, parts))
             }
@@ -293,7 +293,7 @@ impl Converter {
             parts.known.iter_mut().for_each(|(_, value)| *value = adapt(value, &pool, changed_by));
             parts.rest = parts.rest.map(|rest| rest.map(|value| adapt(value, &pool, changed_by)));
         }
-        let element = if is_filled && pool.has_exact_type() { pool.ty() } else { fill_dynamic(&Type::Unknown, wanted) };
+        let element = if is_filled && pool.has_exact_type() { pool.ty() } else { wanted.of_any_value() };
         Ok((element, parts))
     }
 
@@ -308,7 +308,7 @@ impl Converter {
     }
 
     fn convert_parts(&mut self, parts: &mut Parts, target: &Type) -> Converted<()> {
-        for (step, value) in parts.known.iter_mut().filter(|(_, value)| !is_primitive_of(value, target)) {
+        for (step, value) in &mut parts.known {
             *value = self.convert_part(step.clone(), value, target)?;
         }
         if let Some(rest) = &mut parts.rest {
@@ -344,10 +344,7 @@ impl Converter {
             let given = mapping.field(&attribute.name);
             let converted = match given.map(|field| &field.value).or(mapping.rest.as_ref().map(|rest| &rest.value)) {
                 Some(part) if given.is_some_and(Field::is_sure) || !attribute.is_optional() => {
-                    match is_primitive_of(part, &attribute.ty) {
-                        true => part.clone(),
-                        false => self.convert_part(Step::Key(attribute.name.clone()), part, &attribute.ty)?,
-                    }
+                    self.convert_part(Step::Key(attribute.name.clone()), part, &attribute.ty)?
                 }
                 Some(part) => convert(part, &attribute.ty).map_or_else(
                     |_| Value::of_type(&attribute.ty, Reason::Computed),
@@ -375,7 +372,7 @@ impl Converter {
 
 /// Whether it is surely a list, set or map.
 fn is_collection(value: &Value) -> bool {
-    value.as_sequence().is_some_and(|it| it.kinds == SequenceKinds::LIST || it.kinds == SequenceKinds::SET)
+    value.as_sequence().is_some_and(|it| it.kinds.is_collection())
         || value.as_mapping().is_some_and(|it| it.kinds == MappingKinds::MAP)
 }
 

@@ -135,7 +135,7 @@ impl Sampler {
     }
 
     fn sample_sequence(&mut self, sequence: &Sequence, peer: Option<&Sequence>) -> Shape {
-        if sequence.kinds == SequenceKinds::LIST || sequence.kinds == SequenceKinds::SET {
+        if sequence.kinds.is_collection() {
             let (element_type, rest) = self.sample_element(sequence.element(), &sequence.element_type);
             return Sequence::shape(sequence.kinds, element_type, Vec::new(), rest);
         }

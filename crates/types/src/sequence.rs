@@ -18,6 +18,13 @@ bitflags::bitflags! {
     }
 }
 
+impl SequenceKinds {
+    /// Whether it is surely a list or surely a set, and so has an element type.
+    pub(crate) fn is_collection(self) -> bool {
+        self == SequenceKinds::LIST || self == SequenceKinds::SET
+    }
+}
+
 /// The elements that are not known one by one.
 #[derive(Clone, Debug)]
 pub struct Rest {
@@ -52,7 +59,7 @@ pub struct Sequence {
 impl Sequence {
     /// Takes the parts as they are: a set's items must be sorted and distinct.
     pub fn shape(kinds: SequenceKinds, element_type: Type, items: Vec<Value>, rest: Option<Rest>) -> Shape {
-        let is_collection = kinds == SequenceKinds::LIST || kinds == SequenceKinds::SET;
+        let is_collection = kinds.is_collection();
         let element_type = if is_collection { element_type } else { Type::Unknown };
         let parts = items.iter().chain(rest.iter().map(|rest| &rest.value));
         let mut facts = Facts::of_container(parts, is_collection.then_some(&element_type));

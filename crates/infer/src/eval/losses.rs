@@ -61,9 +61,6 @@ impl<'a> Evaluator<'a, '_> {
 
     /// Notes that `id` can tell what happened to any part of `value`.
     pub fn observe(&mut self, id: ExprId, value: &Value, kind: ObserverKind) {
-        if !value.holds_change() {
-            return;
-        }
         let mut conversions: Vec<Origin> = Vec::new();
         value.for_each_change(&mut |part| conversions.push(part.changed_by));
         conversions.sort_unstable();

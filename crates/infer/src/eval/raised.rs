@@ -95,8 +95,7 @@ impl Evaluator<'_, '_> {
         let start = self.checkpoint();
         let value = compute(self);
         let may_fail = std::mem::replace(&mut self.risks, start.risks) != start.risks;
-        let raised = if self.raised.len() == start.raised { Vec::new() } else { self.raised.split_off(start.raised) };
-        Attempt { value, raised, may_fail }
+        Attempt { value, raised: self.raised.split_off(start.raised), may_fail }
     }
 
     /// Lets an attempt take effect. A failure that may not be reached leaves an unknown value.

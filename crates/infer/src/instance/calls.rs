@@ -76,10 +76,8 @@ fn unknown_outputs() -> Value {
 impl<'p> Evaluator<'_, 'p> {
     fn callee(&self, index: usize) -> Option<(ModuleId, &'p Analysis)> {
         let program = self.run.program;
-        match program.unit(self.id).callees[index] {
-            Callee::Module(id) => Some((id, program.analysis(id)?)),
-            _ => None,
-        }
+        let id = program.unit(self.id).callees[index].module()?;
+        Some((id, program.analysis(id)?))
     }
 
     pub(super) fn call_for_any_input(&self, index: usize) -> Value {
@@ -162,7 +160,7 @@ impl<'p> Evaluator<'_, 'p> {
         for argument in &call.arguments {
             let value = self.evaluate(argument.value);
             let Some(index) = callee.variable_index(&argument.name) else { continue };
-            let receiver = analysis.receiver(id, callee, index);
+            let receiver = analysis.receiver(id, index);
             if let Some(default) = receiver.default.filter(|it| !it.is_null() && receiver.declaration.nullable)
                 && *self.module.expr(argument.value) == Expr::Null
             {

@@ -23,7 +23,7 @@ impl Scanner<'_> {
         loop {
             while matches!(self.skip(newlines), Some(b'-' | b'!')) && !self.rest().starts_with(b"!=") {
                 self.count_term()?;
-                self.outline_as(1, &self.text[self.position..][..1]);
+                self.pass_outlined(&self.text[self.position..][..1]);
             }
             self.operand(newlines)?;
             self.steps(newlines)?;
@@ -41,7 +41,7 @@ impl Scanner<'_> {
                 }
                 _ => break,
             };
-            self.outline_as(length, &self.text[self.position..][..length]);
+            self.pass_outlined(&self.text[self.position..][..length]);
         }
         if open_conditionals > 0 { Err(self.unfinished_conditional()) } else { Ok(()) }
     }
@@ -124,7 +124,7 @@ impl Scanner<'_> {
     }
 
     fn arguments(&mut self) -> Result<()> {
-        self.outline_as(1, "(");
+        self.pass_outlined("(");
         while self.skip(Newlines::Ignored) != Some(b')') {
             self.operations(Newlines::Ignored)?;
             if self.eat_outlined("...") {
@@ -135,12 +135,12 @@ impl Scanner<'_> {
                 return Err(self.missing_comma("`,` or `)`"));
             }
         }
-        self.outline_as(1, ")");
+        self.pass_outlined(")");
         Ok(())
     }
 
     fn parenthesized(&mut self) -> Result<()> {
-        self.outline_as(1, "(");
+        self.pass_outlined("(");
         self.operations(Newlines::Ignored)?;
         if self.eat_outlined(")") { Ok(()) } else { Err(self.expected("`)`")) }
     }
@@ -159,7 +159,7 @@ impl Scanner<'_> {
     }
 
     fn dot_step(&mut self, newlines: Newlines) -> Result<()> {
-        self.outline_as(1, ".");
+        self.pass_outlined(".");
         if self.skip(newlines).is_some_and(|next| next.is_ascii_digit()) {
             let length = number_length(self.rest());
             if self.rest()[..length].contains(&b'.') {
@@ -180,7 +180,7 @@ impl Scanner<'_> {
     }
 
     fn bracket_step(&mut self, newlines: Newlines) -> Result<()> {
-        self.outline_as(1, "[");
+        self.pass_outlined("[");
         // Unlike an index, `[*]` follows the line rules of what surrounds it.
         self.skip(newlines);
         if self.eat_outlined("*") {

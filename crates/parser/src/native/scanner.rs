@@ -63,11 +63,11 @@ impl<'a> Scanner<'a> {
         found
     }
 
-    /// Passes a token of this length, which stands in the outline as `outlined`.
+    /// Passes the token at the cursor, which stands in the outline as it is.
     #[inline]
-    pub fn outline_as(&mut self, length: usize, outlined: &str) {
-        self.outline.push(outlined, Span::new(self.position, self.position + length));
-        self.advance(length);
+    pub fn pass_outlined(&mut self, token: &str) {
+        self.outline.push(token, Span::new(self.position, self.position + token.len()));
+        self.advance(token.len());
     }
 
     /// As [`Scanner::eat`], for a token that stands in the outline as it is.
@@ -75,7 +75,7 @@ impl<'a> Scanner<'a> {
     pub fn eat_outlined(&mut self, token: &str) -> bool {
         let found = self.rest().starts_with(token.as_bytes());
         if found {
-            self.outline_as(token.len(), token);
+            self.pass_outlined(token);
         }
         found
     }
