@@ -20,19 +20,35 @@ struct Counts {
 }
 
 fn main() -> ExitCode {
-    let (counts, top) = (Counts::default(), env::args_os().nth(1).unwrap_or_else(|| ".".into()));
+    let (counts, top) = (
+        Counts::default(),
+        env::args_os().nth(1).unwrap_or_else(|| ".".into()),
+    );
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    WalkBuilder::new(top).standard_filters(false).hidden(true).threads(cores).build_parallel().run(|| {
-        Box::new(|entry| {
-            if let Err(error) = parse(entry, &counts) {
-                eprintln!("{error}");
-                counts.unread.fetch_add(1, Relaxed);
-            }
-            WalkState::Continue
-        })
-    });
-    println!("{} files, {} of them rejected", counts.files.into_inner(), counts.rejected.into_inner());
-    if counts.unread.into_inner() == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    WalkBuilder::new(top)
+        .standard_filters(false)
+        .hidden(true)
+        .threads(cores)
+        .build_parallel()
+        .run(|| {
+            Box::new(|entry| {
+                if let Err(error) = parse(entry, &counts) {
+                    eprintln!("{error}");
+                    counts.unread.fetch_add(1, Relaxed);
+                }
+                WalkState::Continue
+            })
+        });
+    println!(
+        "{} files, {} of them rejected",
+        counts.files.into_inner(),
+        counts.rejected.into_inner()
+    );
+    if counts.unread.into_inner() == 0 {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 fn parse(entry: Result<DirEntry, ignore::Error>, counts: &Counts) -> Result<(), Box<dyn Error>> {
@@ -43,7 +59,9 @@ fn parse(entry: Result<DirEntry, ignore::Error>, counts: &Counts) -> Result<(), 
         let bytes = fs::read(path).map_err(|error| format!("{}: {error}", path.display()))?;
         let is_accepted = str::from_utf8(&bytes).is_ok_and(tflint_parser::parse_floor);
         counts.files.fetch_add(1, Relaxed);
-        counts.rejected.fetch_add(usize::from(!is_accepted), Relaxed);
+        counts
+            .rejected
+            .fetch_add(usize::from(!is_accepted), Relaxed);
     }
     Ok(())
 }

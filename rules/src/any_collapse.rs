@@ -4,24 +4,52 @@ use tflint_types::{Attribute, Class, Requirement, Type, Value, is_plain_name};
 
 use crate::support::{Code, describe_losses, variable_type};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "any_collapse", page: include_str!("any_collapse.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "any_collapse",
+    page: include_str!("any_collapse.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
-    let Problem::Loss { cause: Cause::Variable { variable, value, .. }, losses } = &event.problem else { return None };
+    let Problem::Loss {
+        cause: Cause::Variable {
+            variable, value, ..
+        },
+        losses,
+    } = &event.problem
+    else {
+        return None;
+    };
     let declared = variable_type(cx, variable)?;
-    let message = format!("the type of `{}` {}", variable.name, describe_losses(losses, std::slice::from_ref(value)));
+    let message = format!(
+        "the type of `{}` {}",
+        variable.name,
+        describe_losses(losses, std::slice::from_ref(value))
+    );
     let draft = Draft::new(cx.at_site(event.site), message)
         .label(value.brief())
-        .related(declared.location(), "this `any` stands for one type, shared by all elements")
+        .related(
+            declared.location(),
+            "this `any` stands for one type, shared by all elements",
+        )
         .note("Terraform finds that type by converting the values, and does not say so.");
     Some(offer_precise_type(cx, draft, variable, value))
 }
 
 /// Offers the type of the module that the variable is handed to, then the type that the value has, then `any`.
-pub(crate) fn offer_precise_type(cx: &Context, mut draft: Draft, variable: &VariableRef, value: &Value) -> Draft {
-    let Some(declared) = variable_type(cx, variable) else { return draft };
-    let constraint = cx.program.analysis(variable.module).map(|analysis| &analysis.constraints[variable.index]);
+pub(crate) fn offer_precise_type(
+    cx: &Context,
+    mut draft: Draft,
+    variable: &VariableRef,
+    value: &Value,
+) -> Draft {
+    let Some(declared) = variable_type(cx, variable) else {
+        return draft;
+    };
+    let constraint = cx
+        .program
+        .analysis(variable.module)
+        .map(|analysis| &analysis.constraints[variable.index]);
     // A type with defaults or required attributes says more than one value does.
     let Some(constraint) = constraint.filter(|ty| is_only_collections(ty)) else {
         return draft.help(
@@ -29,70 +57,121 @@ pub(crate) fn offer_precise_type(cx: &Context, mut draft: Draft, variable: &Vari
         );
     };
     let inferred = common_type(&[value], Some(constraint)).filter(|_| !value.holds_secret());
-    for ty in [type_further_on(cx, variable), inferred, Some(Type::Dynamic)].into_iter().flatten() {
+    for ty in [type_further_on(cx, variable), inferred, Some(Type::Dynamic)]
+        .into_iter()
+        .flatten()
+    {
         let rewrite = declared.rewrite(|_| ty.to_string());
         if draft.help.is_none() {
-            let shown = if rewrite.brief.len() > 160 { ty.brief() } else { rewrite.brief.clone() };
-            draft = draft.help(format!("to keep the values as they are, declare type = {shown}"));
+            let shown = if rewrite.brief.len() > 160 {
+                ty.brief()
+            } else {
+                rewrite.brief.clone()
+            };
+            draft = draft.help(format!(
+                "to keep the values as they are, declare type = {shown}"
+            ));
         }
-        draft = draft.repair(rewrite.repair(Safety::Unsafe, &format!("declare type = {}", ty.brief())));
+        draft =
+            draft.repair(rewrite.repair(Safety::Unsafe, &format!("declare type = {}", ty.brief())));
     }
     draft
 }
 
 fn is_only_collections(ty: &Type) -> bool {
-    ty.element().map_or(*ty == Type::Dynamic, is_only_collections)
+    ty.element()
+        .map_or(*ty == Type::Dynamic, is_only_collections)
 }
 
 /// The type that a called module declares for an argument that is just this variable.
 fn type_further_on(cx: &Context, variable: &VariableRef) -> Option<Type> {
-    let (module, reference) = (cx.program.module(variable.module), format!("var.{}", variable.name));
-    module.calls.iter().zip(&cx.program.unit(variable.module).callees).find_map(|(call, callee)| {
-        let Callee::Module(callee) = callee else { return None };
-        let site = |value: tflint_module::ExprRef| tflint_infer::Site { module: variable.module, anchor: value.into() };
-        let argument = call
-            .arguments
-            .iter()
-            .find(|it| Code::at(cx, site(it.value)).is_some_and(|code| code.text() == reference))?;
-        let ty =
-            &cx.program.analysis(*callee)?.constraints[cx.program.module(*callee).variable_index(&argument.name)?];
-        (!ty.has_dynamic() && !ty.has_unknown()).then(|| ty.clone())
-    })
+    let (module, reference) = (
+        cx.program.module(variable.module),
+        format!("var.{}", variable.name),
+    );
+    module
+        .calls
+        .iter()
+        .zip(&cx.program.unit(variable.module).callees)
+        .find_map(|(call, callee)| {
+            let Callee::Module(callee) = callee else {
+                return None;
+            };
+            let site = |value: tflint_module::ExprRef| tflint_infer::Site {
+                module: variable.module,
+                anchor: value.into(),
+            };
+            let argument = call.arguments.iter().find(|it| {
+                Code::at(cx, site(it.value)).is_some_and(|code| code.text() == reference)
+            })?;
+            let ty = &cx.program.analysis(*callee)?.constraints
+                [cx.program.module(*callee).variable_index(&argument.name)?];
+            (!ty.has_dynamic() && !ty.has_unknown()).then(|| ty.clone())
+        })
 }
 
 /// A type that holds all of `values` unchanged, of the same kind as `declared` where that can be kept.
 fn common_type(values: &[&Value], declared: Option<&Type>) -> Option<Type> {
-    let values: Vec<&Value> = values.iter().copied().filter(|value| !value.is_bare_null()).collect();
+    let values: Vec<&Value> = values
+        .iter()
+        .copied()
+        .filter(|value| !value.is_bare_null())
+        .collect();
     let first = values.first()?;
-    let class = first.class().filter(|class| values.iter().all(|value| value.class() == Some(*class)))?;
+    let class = first
+        .class()
+        .filter(|class| values.iter().all(|value| value.class() == Some(*class)))?;
     let element = declared.and_then(Type::element);
     match class {
         Class::Bool | Class::Number | Class::String => Some((*first).clone().not_null().ty()),
         Class::Sequence => {
-            let elements: Vec<&Value> =
-                values.iter().filter_map(|value| value.as_sequence()).flat_map(|it| it.parts()).collect();
-            let collection = if matches!(declared, Some(Type::Set(_))) { Type::set } else { Type::list };
+            let elements: Vec<&Value> = values
+                .iter()
+                .filter_map(|value| value.as_sequence())
+                .flat_map(|it| it.parts())
+                .collect();
+            let collection = if matches!(declared, Some(Type::Set(_))) {
+                Type::set
+            } else {
+                Type::list
+            };
             common_type(&elements, element).map(collection)
         }
         Class::Mapping => {
-            let mappings: Vec<_> = values.iter().filter_map(|value| value.as_mapping()).collect();
+            let mappings: Vec<_> = values
+                .iter()
+                .filter_map(|value| value.as_mapping())
+                .collect();
             let elements: Vec<&Value> = mappings.iter().flat_map(|it| it.parts()).collect();
-            let is_map = matches!(declared, Some(Type::Map(_))) || mappings.iter().any(|it| it.rest.is_some());
+            let is_map = matches!(declared, Some(Type::Map(_)))
+                || mappings.iter().any(|it| it.rest.is_some());
             if let Some(element) = is_map.then(|| common_type(&elements, element)).flatten() {
                 return Some(Type::map(element));
             }
-            let names: std::collections::BTreeSet<_> =
-                mappings.iter().flat_map(|it| &it.fields).map(|field| &field.name).collect();
+            let names: std::collections::BTreeSet<_> = mappings
+                .iter()
+                .flat_map(|it| &it.fields)
+                .map(|field| &field.name)
+                .collect();
             let attribute = |name: &&smol_str::SmolStr| {
-                let given: Vec<&Value> =
-                    mappings.iter().filter_map(|it| it.field(name)).map(|field| &field.value).collect();
-                let requirement =
-                    if given.len() == mappings.len() { Requirement::Required } else { Requirement::Optional };
-                Some(Attribute { requirement, ..Attribute::required((*name).clone(), common_type(&given, None)?) })
+                let given: Vec<&Value> = mappings
+                    .iter()
+                    .filter_map(|it| it.field(name))
+                    .map(|field| &field.value)
+                    .collect();
+                let requirement = if given.len() == mappings.len() {
+                    Requirement::Required
+                } else {
+                    Requirement::Optional
+                };
+                Some(Attribute {
+                    requirement,
+                    ..Attribute::required((*name).clone(), common_type(&given, None)?)
+                })
             };
             let attributes = names.iter().map(attribute).collect::<Option<Vec<_>>>();
-            let can_be_declared =
-                mappings.iter().all(|it| it.rest.is_none()) && names.iter().all(|name| is_plain_name(name));
+            let can_be_declared = mappings.iter().all(|it| it.rest.is_none())
+                && names.iter().all(|name| is_plain_name(name));
             attributes.filter(|_| can_be_declared).map(Type::object)
         }
     }

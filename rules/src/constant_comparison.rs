@@ -5,16 +5,27 @@ use tflint_types::{Class, MappingKinds, SequenceKinds, Type, Value, convert};
 
 use crate::support::{Code, origin_of};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "constant_comparison", page: include_str!("constant_comparison.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "constant_comparison",
+    page: include_str!("constant_comparison.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let location = cx.at_site(event.site);
     let operands = Code::of(cx, event).and_then(|code| match code.expr() {
-        Expr::Binary { operator, left, right } => Some((code, *operator, [code.with(*left), code.with(*right)])),
+        Expr::Binary {
+            operator,
+            left,
+            right,
+        } => Some((code, *operator, [code.with(*left), code.with(*right)])),
         _ => None,
     });
-    let outcome = if matches!(operands, Some((_, BinaryOperator::NotEqual, _))) { "true" } else { "false" };
+    let outcome = if matches!(operands, Some((_, BinaryOperator::NotEqual, _))) {
+        "true"
+    } else {
+        "false"
+    };
     match &event.problem {
         Problem::NeverEqual { left, right, test } => {
             let message = match test {
@@ -24,36 +35,63 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
                     kind(left)
                 ),
                 Test::Operator(_) => {
-                    format!("this test is always {outcome}: {} never equals {}", kind(left), kind(right))
+                    format!(
+                        "this test is always {outcome}: {} never equals {}",
+                        kind(left),
+                        kind(right)
+                    )
                 }
             };
-            let mut draft = Draft::new(location, message).label(format!("{} against {}", left.brief(), right.brief()));
-            for value in [left, right].into_iter().filter(|value| !value.holds_secret()) {
-                draft = draft.related(origin_of(cx, value.origin, location), format!("{} from here", kind(value)));
+            let mut draft = Draft::new(location, message).label(format!(
+                "{} against {}",
+                left.brief(),
+                right.brief()
+            ));
+            for value in [left, right]
+                .into_iter()
+                .filter(|value| !value.holds_secret())
+            {
+                draft = draft.related(
+                    origin_of(cx, value.origin, location),
+                    format!("{} from here", kind(value)),
+                );
             }
             let draft =
                 draft.note("Terraform never converts when it compares, so values of different types are never equal.");
             Some(match operands {
-                Some((whole, operator, codes)) => advise(draft, whole, operator, codes, [left, right]),
+                Some((whole, operator, codes)) => {
+                    advise(draft, whole, operator, codes, [left, right])
+                }
                 None => draft.help("convert the value with tostring(), tonumber() or tobool()"),
             })
         }
-        Problem::NeverNull { operand, is_variable } => {
+        Problem::NeverNull {
+            operand,
+            is_variable,
+        } => {
             let why = if *is_variable {
                 "the variable has nullable = false"
             } else {
                 "the function that makes it never returns null"
             };
-            let draft = Draft::new(location, format!("this test is always {outcome}: {why}")).label("never null");
-            let draft = draft.related(origin_of(cx, operand.origin, location), "it comes from here");
-            let tested = operands.and_then(|(.., codes)| codes.into_iter().find(|it| *it.expr() != Expr::Null));
+            let draft = Draft::new(location, format!("this test is always {outcome}: {why}"))
+                .label("never null");
+            let draft = draft.related(
+                origin_of(cx, operand.origin, location),
+                "it comes from here",
+            );
+            let tested = operands
+                .and_then(|(.., codes)| codes.into_iter().find(|it| *it.expr() != Expr::Null));
             let comparison = if outcome == "true" { "> 0" } else { "== 0" };
-            Some(match tested.filter(|_| operand.class() >= Some(Class::String)) {
-                Some(code) => {
-                    draft.help(format!("to test whether it is empty, write length({}) {comparison}", code.brief()))
-                }
-                None => draft.help("remove the test"),
-            })
+            Some(
+                match tested.filter(|_| operand.class() >= Some(Class::String)) {
+                    Some(code) => draft.help(format!(
+                        "to test whether it is empty, write length({}) {comparison}",
+                        code.brief()
+                    )),
+                    None => draft.help("remove the test"),
+                },
+            )
         }
         _ => None,
     }
@@ -61,10 +99,15 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
 
 /// Here the difference between a list and a tuple is the point, so it is spelt out.
 fn kind(value: &Value) -> String {
-    match (value.as_sequence().map(|it| it.kinds), value.as_mapping().map(|it| it.kinds)) {
+    match (
+        value.as_sequence().map(|it| it.kinds),
+        value.as_mapping().map(|it| it.kinds),
+    ) {
         (Some(SequenceKinds::TUPLE), _) => "a tuple (what [...] makes)".to_owned(),
         (Some(SequenceKinds::LIST), _) => "a typed list".to_owned(),
-        (_, Some(MappingKinds::OBJECT)) if value.as_mapping().is_some_and(|it| !it.is_declared()) => {
+        (_, Some(MappingKinds::OBJECT))
+            if value.as_mapping().is_some_and(|it| !it.is_declared()) =>
+        {
             "an object (what {...} makes)".to_owned()
         }
         (_, Some(MappingKinds::MAP)) => "a typed map".to_owned(),
@@ -72,29 +115,59 @@ fn kind(value: &Value) -> String {
     }
 }
 
-fn advise(draft: Draft, whole: Code, operator: BinaryOperator, codes: [Code; 2], values: [&Value; 2]) -> Draft {
+fn advise(
+    draft: Draft,
+    whole: Code,
+    operator: BinaryOperator,
+    codes: [Code; 2],
+    values: [&Value; 2],
+) -> Draft {
     let is_equal = operator == BinaryOperator::Equal;
     for (side, other) in [(0, 1), (1, 0)] {
         let (code, value) = (codes[side], values[side]);
-        let is_blank = codes[other].is_empty_literal() || values[other].as_str().is_some_and(|it| it.is_empty());
-        let is_sized = value.class() >= Some(Class::String) && !value.as_mapping().is_some_and(|it| it.is_declared());
+        let is_blank = codes[other].is_empty_literal()
+            || values[other].as_str().is_some_and(|it| it.is_empty());
+        let is_sized = value.class() >= Some(Class::String)
+            && !value.as_mapping().is_some_and(|it| it.is_declared());
         if is_blank && is_sized {
             let test = |text: &dyn Fn(Code) -> String| {
-                format!("length({}) {}", text(code), if is_equal { "== 0" } else { "> 0" })
+                format!(
+                    "length({}) {}",
+                    text(code),
+                    if is_equal { "== 0" } else { "> 0" }
+                )
             };
-            let draft = whole.rewrite(test).offer(draft, Safety::Unsafe, "to test whether it is empty");
-            return whole.rewrite(|text| format!("try({}, {is_equal})", test(text))).offer(draft, Safety::Unsafe, "");
+            let draft =
+                whole
+                    .rewrite(test)
+                    .offer(draft, Safety::Unsafe, "to test whether it is empty");
+            return whole
+                .rewrite(|text| format!("try({}, {is_equal})", test(text)))
+                .offer(draft, Safety::Unsafe, "");
         }
         if is_blank {
-            return draft.help(format!("to test whether it is set, write {} {} null", code.brief(), operator.symbol()));
+            return draft.help(format!(
+                "to test whether it is set, write {} {} null",
+                code.brief(),
+                operator.symbol()
+            ));
         }
-        let is_literal = matches!(codes[other].expr(), Expr::String(_) | Expr::Number(_) | Expr::Bool(_));
+        let is_literal = matches!(
+            codes[other].expr(),
+            Expr::String(_) | Expr::Number(_) | Expr::Bool(_)
+        );
         let ty = value.clone().not_null().ty();
-        let spelt =
-            convert(values[other], &Type::String).and_then(|text| convert(&text, &ty)).ok().and_then(|it| it.literal());
+        let spelt = convert(values[other], &Type::String)
+            .and_then(|text| convert(&text, &ty))
+            .ok()
+            .and_then(|it| it.literal());
         if let Some(literal) = spelt.filter(|_| is_literal && ty.is_primitive()) {
             let purpose = format!("in place of {}", codes[other].text());
-            return codes[other].rewrite(|_| literal.clone()).offer(draft, Safety::Unsafe, &purpose);
+            return codes[other].rewrite(|_| literal.clone()).offer(
+                draft,
+                Safety::Unsafe,
+                &purpose,
+            );
         }
         let conversion = match (value.ty(), values[other].ty()) {
             (Type::List(_), Type::Tuple(_)) => "tolist(",
@@ -102,7 +175,11 @@ fn advise(draft: Draft, whole: Code, operator: BinaryOperator, codes: [Code; 2],
             (Type::Map(_), Type::Object(_)) => "tomap(",
             _ => continue,
         };
-        return codes[other].wrapped(conversion, ")").offer(draft, Safety::Unsafe, "to give both one type");
+        return codes[other].wrapped(conversion, ")").offer(
+            draft,
+            Safety::Unsafe,
+            "to give both one type",
+        );
     }
     draft.help("convert one side, so that both have the same type")
 }

@@ -2,10 +2,16 @@ use tflint_engine::{Check, Context, Draft, Rule};
 use tflint_infer::{Event, Problem};
 
 use crate::support::{origin_of, unfit};
-use crate::{inconsistent_conditional, invalid_argument, invalid_index, unknown_function, unsupported_attribute};
+use crate::{
+    inconsistent_conditional, invalid_argument, invalid_index, unknown_function,
+    unsupported_attribute,
+};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "dead_fallback", page: include_str!("dead_fallback.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "dead_fallback",
+    page: include_str!("dead_fallback.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let location = cx.at_site(event.site);

@@ -12,8 +12,11 @@ pub(crate) static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
-    let Problem::Branches { branches, mismatch } = &event.problem else { return None };
-    let is_inner = matches!(&mismatch.kind, MismatchKind::NoCommonType(it) if it.first.0 != it.second.0);
+    let Problem::Branches { branches, mismatch } = &event.problem else {
+        return None;
+    };
+    let is_inner =
+        matches!(&mismatch.kind, MismatchKind::NoCommonType(it) if it.first.0 != it.second.0);
     let draft = at_branches(cx, event, branches, describe(branches, mismatch)).note(if is_inner {
         "Terraform needs one type for both branches. Their lengths or keys differ, so everything in them must have one type too."
     } else {
@@ -26,22 +29,37 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
 }
 
 pub(crate) fn describe(branches: &Branches, mismatch: &Mismatch) -> String {
-    let both = Value::tuple(branches.values.to_vec()).marked_like(&branches.values[0]).marked_like(&branches.values[1]);
+    let both = Value::tuple(branches.values.to_vec())
+        .marked_like(&branches.values[0])
+        .marked_like(&branches.values[1]);
     match &mismatch.kind {
         MismatchKind::NoCommonType(conflict) if conflict.first.0 == conflict.second.0 => {
             describe_conflict(conflict, &both, "one branch", "the other")
         }
         MismatchKind::NoCommonType(conflict) => {
-            format!("the branches have no common type: {}", describe_conflict(conflict, &both, "one", "another"))
+            format!(
+                "the branches have no common type: {}",
+                describe_conflict(conflict, &both, "one", "another")
+            )
         }
         _ => "the branch that is taken cannot be converted to the type of the other".to_owned(),
     }
 }
 
 /// Labels each branch with its type, and says where a branch that is only a reference got it.
-pub(crate) fn at_branches(cx: &Context, event: &Event, branches: &Branches, message: String) -> Draft {
+pub(crate) fn at_branches(
+    cx: &Context,
+    event: &Event,
+    branches: &Branches,
+    message: String,
+) -> Draft {
     let whole = cx.at_site(event.site);
-    let Some((code, Expr::Conditional { then, otherwise, .. })) = Code::of(cx, event).map(|code| (code, code.expr()))
+    let Some((
+        code,
+        Expr::Conditional {
+            then, otherwise, ..
+        },
+    )) = Code::of(cx, event).map(|code| (code, code.expr()))
     else {
         return Draft::new(whole, message);
     };
@@ -49,7 +67,10 @@ pub(crate) fn at_branches(cx: &Context, event: &Event, branches: &Branches, mess
     let draft = Draft::new(code.with(*then).location(), message).label(first.brief());
     let mut draft = draft.related(code.with(*otherwise).location(), second.brief());
     if event.inputs.is_empty() {
-        for (value, id) in [(first, then), (second, otherwise)].into_iter().filter(|(value, _)| !value.holds_secret()) {
+        for (value, id) in [(first, then), (second, otherwise)]
+            .into_iter()
+            .filter(|(value, _)| !value.holds_secret())
+        {
             let label = format!("{} is {} here", code.with(*id).named_or("it"), value.noun());
             draft = draft.related(origin_of(cx, value.origin, whole), label);
         }

@@ -5,12 +5,24 @@ use tflint_types::MismatchKind;
 use crate::any_collapse::offer_precise_type;
 use crate::support::{Code, unfit, variable_type};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "inconsistent_elements", page: include_str!("inconsistent_elements.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "inconsistent_elements",
+    page: include_str!("inconsistent_elements.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
-    let Problem::Unfit { role, value, fault: fault @ Fault::Mismatch(mismatch) } = &event.problem else { return None };
-    if !matches!(mismatch.kind, MismatchKind::NoCommonType(_)) || matches!(role, Role::Arguments { .. }) {
+    let Problem::Unfit {
+        role,
+        value,
+        fault: fault @ Fault::Mismatch(mismatch),
+    } = &event.problem
+    else {
+        return None;
+    };
+    if !matches!(mismatch.kind, MismatchKind::NoCommonType(_))
+        || matches!(role, Role::Arguments { .. })
+    {
         return None;
     }
     let draft = unfit(cx, event, role, value, fault);

@@ -5,8 +5,11 @@ use tflint_types::{Class, MismatchKind, SequenceKinds, Value};
 use crate::lossy_conversion::first_non_null;
 use crate::support::{Code, did_you_mean, unfit};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "invalid_argument", page: include_str!("invalid_argument.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "invalid_argument",
+    page: include_str!("invalid_argument.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let draft = |message: String| Draft::new(cx.at_site(event.site), message);
@@ -22,35 +25,65 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
                 None => draft,
             })
         }
-        Problem::ArgumentCount { function, given, min, max } => {
-            Some(draft(describe_count(function, *given, *min, *max)))
+        Problem::ArgumentCount {
+            function,
+            given,
+            min,
+            max,
+        } => Some(draft(describe_count(function, *given, *min, *max))),
+        Problem::TemplateSyntax { message } => {
+            Some(draft(format!("the template does not parse: {message}")))
         }
-        Problem::TemplateSyntax { message } => Some(draft(format!("the template does not parse: {message}"))),
         Problem::TemplateVariable { name, suggestion } => {
-            let advice =
-                suggestion.as_deref().map_or_else(|| format!("add {name} = ... to the second argument"), did_you_mean);
-            Some(draft(format!("the template uses `{name}`, which this call does not give it")).help(advice))
+            let advice = suggestion.as_deref().map_or_else(
+                || format!("add {name} = ... to the second argument"),
+                did_you_mean,
+            );
+            Some(
+                draft(format!(
+                    "the template uses `{name}`, which this call does not give it"
+                ))
+                .help(advice),
+            )
         }
         _ => None,
     }
 }
 
-pub(crate) fn describe_count(function: &str, given: usize, min: usize, max: Option<usize>) -> String {
+pub(crate) fn describe_count(
+    function: &str,
+    given: usize,
+    min: usize,
+    max: Option<usize>,
+) -> String {
     let wanted = match max {
         Some(max) if max == min => min.to_string(),
         Some(max) => format!("{min} or {max}"),
         None => format!("at least {min}"),
     };
-    let noun = if max.unwrap_or(min) == 1 { "argument" } else { "arguments" };
+    let noun = if max.unwrap_or(min) == 1 {
+        "argument"
+    } else {
+        "arguments"
+    };
     format!("{function}() takes {wanted} {noun}, but is given {given}")
 }
 
-fn advise(draft: Draft, event: &Event, code: Code, role: &Role, value: &Value, fault: &Fault) -> Draft {
+fn advise(
+    draft: Draft,
+    event: &Event,
+    code: Code,
+    role: &Role,
+    value: &Value,
+    fault: &Fault,
+) -> Draft {
     let function = match role {
         Role::Argument { function, .. } | Role::Arguments { function } => function.as_str(),
         _ => "",
     };
-    let is_set = value.as_sequence().is_some_and(|it| it.kinds == SequenceKinds::SET);
+    let is_set = value
+        .as_sequence()
+        .is_some_and(|it| it.kinds == SequenceKinds::SET);
     let is_primitive = value.class().is_some_and(Class::is_primitive);
     match fault {
         Fault::Kind(Expected::ListOrTuple) if is_set => code.wrapped("tolist(", ")").offer(

@@ -4,17 +4,30 @@ use tflint_types::{Class, SequenceKinds, Value};
 
 use crate::support::{Code, unfit};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "invalid_for_each", page: include_str!("invalid_for_each.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "invalid_for_each",
+    page: include_str!("invalid_for_each.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
-    let Problem::Unfit { role: role @ (Role::ForEach | Role::DynamicForEach), value, fault } = &event.problem else {
+    let Problem::Unfit {
+        role: role @ (Role::ForEach | Role::DynamicForEach),
+        value,
+        fault,
+    } = &event.problem
+    else {
         return None;
     };
     let draft = unfit(cx, event, role, value, fault);
-    let Some(code) = Code::of(cx, event) else { return Some(draft) };
+    let Some(code) = Code::of(cx, event) else {
+        return Some(draft);
+    };
     let text = code.brief();
-    let element = value.as_sequence().and_then(|it| it.element()).and_then(Value::class);
+    let element = value
+        .as_sequence()
+        .and_then(|it| it.element())
+        .and_then(Value::class);
     Some(match (fault, value.as_sequence(), element) {
         (Fault::Sensitive, ..) => draft
             .help("if the keys are no secret, write toset(nonsensitive(keys(...))) and look each value up by each.key"),

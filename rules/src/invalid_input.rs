@@ -4,8 +4,11 @@ use tflint_types::{Class, MismatchKind, Type};
 
 use crate::support::{Code, unfit, variable_type};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "invalid_input", page: include_str!("invalid_input.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "invalid_input",
+    page: include_str!("invalid_input.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let location = cx.at_site(event.site);
@@ -17,22 +20,37 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
         } => {
             let mut draft = unfit(cx, event, role, value, fault);
             if let Role::Input { variable, .. } = role {
-                draft = draft.related(variable_type(cx, variable).map(Code::location), "the declared type");
+                draft = draft.related(
+                    variable_type(cx, variable).map(Code::location),
+                    "the declared type",
+                );
             }
             Some(advise_on_shape(draft, Code::of(cx, event), fault))
         }
-        Problem::Validation { variable, value, message } => {
-            let given = value.brief_literal().map_or_else(|| "the value".to_owned(), |it| format!("the value {it}"));
-            let draft = Draft::new(location, format!("{given} fails the validation of `{variable}`"))
-                .label("false for this value");
+        Problem::Validation {
+            variable,
+            value,
+            message,
+        } => {
+            let given = value
+                .brief_literal()
+                .map_or_else(|| "the value".to_owned(), |it| format!("the value {it}"));
+            let draft = Draft::new(
+                location,
+                format!("{given} fails the validation of `{variable}`"),
+            )
+            .label("false for this value");
             Some(match message {
                 Some(message) => draft.note(message.trim()),
                 None => draft,
             })
         }
         Problem::NotConstant => Some(
-            Draft::new(location, "a default or a tfvars value cannot refer to anything or call a function")
-                .help("write the value out, or compute it in a local"),
+            Draft::new(
+                location,
+                "a default or a tfvars value cannot refer to anything or call a function",
+            )
+            .help("write the value out, or compute it in a local"),
         ),
         _ => None,
     }
@@ -40,28 +58,38 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
 
 /// Advice for a value that has one level of lists too many or too few.
 pub(crate) fn advise_on_shape(draft: Draft, code: Option<Code>, fault: &Fault) -> Draft {
-    let (Some(code), Fault::Mismatch(mismatch)) = (code, fault) else { return draft };
-    let MismatchKind::Type { found, wanted } = &mismatch.kind else { return draft };
+    let (Some(code), Fault::Mismatch(mismatch)) = (code, fault) else {
+        return draft;
+    };
+    let MismatchKind::Type { found, wanted } = &mismatch.kind else {
+        return draft;
+    };
     let (part, is_whole) = (code.part_at(&mismatch.path), mismatch.path.is_empty());
     match (found.class(), wanted) {
-        (Some(Class::Mapping), Type::List(_) | Type::Set(_)) if part.is_empty_literal() => {
-            part.rewrite(|_| "[]".to_owned()).offer(draft, Safety::Unsafe, "for an empty list")
-        }
-        (Some(Class::Sequence), Type::Map(_) | Type::Object(_)) if part.is_empty_literal() => {
-            part.rewrite(|_| "{}".to_owned()).offer(draft, Safety::Unsafe, "for an empty map")
-        }
+        (Some(Class::Mapping), Type::List(_) | Type::Set(_)) if part.is_empty_literal() => part
+            .rewrite(|_| "[]".to_owned())
+            .offer(draft, Safety::Unsafe, "for an empty list"),
+        (Some(Class::Sequence), Type::Map(_) | Type::Object(_)) if part.is_empty_literal() => part
+            .rewrite(|_| "{}".to_owned())
+            .offer(draft, Safety::Unsafe, "for an empty map"),
         (Some(class), Type::List(element) | Type::Set(element))
             if is_whole && element.class().is_none_or(|it| it == class) =>
         {
-            code.wrapped("[", "]").offer(draft, Safety::Unsafe, "for a list of this one value")
+            code.wrapped("[", "]")
+                .offer(draft, Safety::Unsafe, "for a list of this one value")
         }
-        (Some(Class::Sequence), _) if is_whole && wanted.is_primitive() => {
-            draft.help(format!("write one({0}) if it has at most one element, or pick one with {0}[0]", code.brief()))
-        }
+        (Some(Class::Sequence), _) if is_whole && wanted.is_primitive() => draft.help(format!(
+            "write one({0}) if it has at most one element, or pick one with {0}[0]",
+            code.brief()
+        )),
         (Some(Class::Sequence), _)
-            if matches!(mismatch.path.0[..], [tflint_types::Step::Index(_) | tflint_types::Step::Each]) =>
+            if matches!(
+                mismatch.path.0[..],
+                [tflint_types::Step::Index(_) | tflint_types::Step::Each]
+            ) =>
         {
-            code.wrapped("flatten(", ")").offer(draft, Safety::Unsafe, "to open the inner lists")
+            code.wrapped("flatten(", ")")
+                .offer(draft, Safety::Unsafe, "to open the inner lists")
         }
         _ => draft,
     }

@@ -5,14 +5,22 @@ use tflint_types::{Class, Value};
 
 use crate::support::{Code, unfit};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "invalid_operand", page: include_str!("invalid_operand.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "invalid_operand",
+    page: include_str!("invalid_operand.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let (location, code) = (cx.at_site(event.site), Code::of(cx, event));
     match &event.problem {
         Problem::Unfit {
-            role: role @ (Role::Operand(_) | Role::Condition | Role::TemplatePart | Role::Key | Role::Collection),
+            role:
+                role @ (Role::Operand(_)
+                | Role::Condition
+                | Role::TemplatePart
+                | Role::Key
+                | Role::Collection),
             value,
             fault,
         } => {
@@ -23,7 +31,9 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
             })
         }
         Problem::DuplicateKey { key } => {
-            let key = key.brief_literal().map_or_else(|| "the same key".to_owned(), |it| format!("the key {it}"));
+            let key = key
+                .brief_literal()
+                .map_or_else(|| "the same key".to_owned(), |it| format!("the key {it}"));
             Some(
                 Draft::new(location, format!("two elements give {key}"))
                     .help("use a key that differs, or put ... after the value to group them"),
@@ -32,9 +42,11 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
         Problem::AmbiguousKey => {
             let draft = Draft::new(location, "a key with a dot could be a reference or a name");
             Some(match code {
-                Some(code) => {
-                    code.wrapped("(", ")").offer(draft, Safety::Unsafe, "for a name, put it in quotes; for a reference")
-                }
+                Some(code) => code.wrapped("(", ")").offer(
+                    draft,
+                    Safety::Unsafe,
+                    "for a name, put it in quotes; for a reference",
+                ),
                 None => draft,
             })
         }
@@ -51,19 +63,31 @@ fn advice(code: Code, role: &Role, value: &Value) -> Option<String> {
                     Expr::String(_) => it.brief().trim_matches('"').to_owned(),
                     _ => format!("${{{}}}", it.brief()),
                 };
-                format!("to join strings, write \"{}{}\"", part(code.with(*left)), part(code.with(*right)))
+                format!(
+                    "to join strings, write \"{}{}\"",
+                    part(code.with(*left)),
+                    part(code.with(*right))
+                )
             }
             _ => return None,
         },
         (Role::Operand("+"), Class::Sequence) => "to join lists, use concat()".to_owned(),
-        (Role::Condition | Role::Operand("!" | "&&" | "||"), Class::Number) => format!("write {text} > 0"),
-        (Role::Condition | Role::Operand("!" | "&&" | "||"), Class::String) => format!("write {text} != \"\""),
+        (Role::Condition | Role::Operand("!" | "&&" | "||"), Class::Number) => {
+            format!("write {text} > 0")
+        }
+        (Role::Condition | Role::Operand("!" | "&&" | "||"), Class::String) => {
+            format!("write {text} != \"\"")
+        }
         (Role::Condition | Role::Operand("!" | "&&" | "||"), _) => {
             format!("write length({text}) > 0, or {text} != null")
         }
         (Role::Operand(_), Class::Bool) => format!("write ({text} ? 1 : 0)"),
-        (Role::TemplatePart | Role::Key, Class::Sequence) => format!("write join(\",\", {text}), or pick one element"),
-        (Role::TemplatePart | Role::Key, Class::Mapping) => format!("pick one attribute, or write jsonencode({text})"),
+        (Role::TemplatePart | Role::Key, Class::Sequence) => {
+            format!("write join(\",\", {text}), or pick one element")
+        }
+        (Role::TemplatePart | Role::Key, Class::Mapping) => {
+            format!("pick one attribute, or write jsonencode({text})")
+        }
         (Role::Collection, _) => format!("for a list of this one value, write [{text}]"),
         _ => return None,
     })

@@ -5,13 +5,19 @@ use tflint_types::{Class, Value};
 
 use crate::support::{Code, describe_losses, loss_advice};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "lossy_concat", page: include_str!("lossy_concat.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "lossy_concat",
+    page: include_str!("lossy_concat.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let location = cx.at_site(event.site);
     let (draft, lists) = match &event.problem {
-        Problem::Loss { cause: Cause::Function { name, arguments }, losses } if name == "concat" => {
+        Problem::Loss {
+            cause: Cause::Function { name, arguments },
+            losses,
+        } if name == "concat" => {
             let draft = Draft::new(location, format!("concat() {}", describe_losses(losses, arguments)))
                 .note("When all its arguments are typed lists, concat() converts their elements to one type.");
             (loss_advice(cx, draft, losses), arguments)
@@ -24,7 +30,9 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
         _ => return None,
     };
     let draft = draft.label("the elements are converted here");
-    let Some(call) = Code::of(cx, event).filter(|code| code.call().is_some_and(|call| !call.expands_last)) else {
+    let Some(call) =
+        Code::of(cx, event).filter(|code| code.call().is_some_and(|call| !call.expands_last))
+    else {
         return Some(draft);
     };
     Some(offer_tuples(draft, call, lists))
@@ -33,22 +41,33 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
 fn offer_tuples(mut draft: Draft, call: Code, lists: &[Value]) -> Draft {
     const PURPOSE: &str = "to keep each element as it is";
     let arguments = call.arguments();
-    let joined =
-        |parts: &[Code], text: &dyn Fn(Code) -> String| parts.iter().map(|it| text(*it)).collect::<Vec<_>>().join(", ");
-    let tuples =
-        arguments.iter().map(|it| it.argument_of(&["tolist"]).filter(|it| matches!(it.expr(), Expr::Tuple(_))));
+    let joined = |parts: &[Code], text: &dyn Fn(Code) -> String| {
+        parts
+            .iter()
+            .map(|it| text(*it))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let tuples = arguments.iter().map(|it| {
+        it.argument_of(&["tolist"])
+            .filter(|it| matches!(it.expr(), Expr::Tuple(_)))
+    });
     if let Some(tuples) = tuples.collect::<Option<Vec<_>>>() {
-        draft = call.rewrite(|text| format!("concat({})", joined(&tuples, text))).offer(draft, Safety::Unsafe, PURPOSE);
+        draft = call
+            .rewrite(|text| format!("concat({})", joined(&tuples, text)))
+            .offer(draft, Safety::Unsafe, PURPOSE);
     }
     let is_flat = |list: &Value| {
-        list.as_sequence().is_some_and(|it| it.parts().all(|it| it.class().is_some_and(|it| it != Class::Sequence)))
+        list.as_sequence().is_some_and(|it| {
+            it.parts()
+                .all(|it| it.class().is_some_and(|it| it != Class::Sequence))
+        })
     };
     if lists.iter().all(is_flat) {
-        draft = call.rewrite(|text| format!("flatten([{}])", joined(&arguments, text))).offer(
-            draft,
-            Safety::Unsafe,
-            PURPOSE,
-        );
+        draft = call
+            .rewrite(|text| format!("flatten([{}])", joined(&arguments, text)))
+            .offer(draft, Safety::Unsafe, PURPOSE);
     }
-    call.rewrite(|text| format!("concat({}, [])", joined(&arguments, text))).offer(draft, Safety::Unsafe, PURPOSE)
+    call.rewrite(|text| format!("concat({}, [])", joined(&arguments, text)))
+        .offer(draft, Safety::Unsafe, PURPOSE)
 }

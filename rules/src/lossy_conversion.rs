@@ -4,27 +4,48 @@ use tflint_types::{Class, Value};
 
 use crate::support::{Code, describe_losses, loss_advice, name_role, origin_of, variable_type};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "lossy_conversion", page: include_str!("lossy_conversion.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "lossy_conversion",
+    page: include_str!("lossy_conversion.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     match &event.problem {
-        Problem::Loss { cause: Cause::Function { name, arguments }, losses } => {
-            let draft = Draft::new(cx.at_site(event.site), format!("{name}() {}", describe_losses(losses, arguments)));
+        Problem::Loss {
+            cause: Cause::Function { name, arguments },
+            losses,
+        } => {
+            let draft = Draft::new(
+                cx.at_site(event.site),
+                format!("{name}() {}", describe_losses(losses, arguments)),
+            );
             let draft = loss_advice(cx, draft.label("converted to one type here"), losses);
-            let was =
-                losses.first().map(|loss| loss.value.clone().not_null().ty()).filter(tflint_types::Type::is_primitive);
+            let was = losses
+                .first()
+                .map(|loss| loss.value.clone().not_null().ty())
+                .filter(tflint_types::Type::is_primitive);
             Some(match Code::of(cx, event) {
                 Some(call) => advise(draft, call, name, arguments, was),
                 None => draft,
             })
         }
-        Problem::Respelt { before, after, role } => Some(respelt(cx, event, before, after, role)),
+        Problem::Respelt {
+            before,
+            after,
+            role,
+        } => Some(respelt(cx, event, before, after, role)),
         _ => None,
     }
 }
 
-fn advise(draft: Draft, call: Code, function: &str, arguments: &[Value], was: Option<tflint_types::Type>) -> Draft {
+fn advise(
+    draft: Draft,
+    call: Code,
+    function: &str,
+    arguments: &[Value],
+    was: Option<tflint_types::Type>,
+) -> Draft {
     let is_collection = |value: &Value| value.class() > Some(Class::String);
     match (function, call.argument_of(&["tolist", "tomap"])) {
         (_, Some(argument)) => {
@@ -60,7 +81,11 @@ pub(crate) fn first_non_null(draft: Draft, call: Code) -> Draft {
         let values: Vec<String> = call.arguments().into_iter().map(text).collect();
         format!("[for v in [{}] : v if v != null][0]", values.join(", "))
     });
-    rewrite.offer(draft, Safety::Unsafe, "for the first that is not null, with no conversion")
+    rewrite.offer(
+        draft,
+        Safety::Unsafe,
+        "for the first that is not null, with no conversion",
+    )
 }
 
 fn respelt(cx: &Context, event: &Event, before: &str, after: &Value, role: &Role) -> Draft {
@@ -69,23 +94,32 @@ fn respelt(cx: &Context, event: &Event, before: &str, after: &Value, role: &Role
         .and_then(|site| Code::at(cx, site))
         .filter(|code| code.text() == before);
     let is_in_place = origin_of(cx, after.origin, whole).is_none();
-    let location = literal.filter(|_| is_in_place).map_or(whole, Code::location);
+    let location = literal
+        .filter(|_| is_in_place)
+        .map_or(whole, Code::location);
     let message = format!(
         "{before} becomes {} {} in {}",
         after.noun().replacen("a ", "the ", 1),
         after.literal().unwrap_or_default(),
         name_role(role)
     );
-    let mut draft = Draft::new(location, message).related(literal.map(Code::location), "written here");
+    let mut draft =
+        Draft::new(location, message).related(literal.map(Code::location), "written here");
     if let Role::Input { variable, .. } = role {
-        draft = draft.related(variable_type(cx, variable).map(Code::location), "the declared type");
+        draft = draft.related(
+            variable_type(cx, variable).map(Code::location),
+            "the declared type",
+        );
     }
     match (after.class(), literal) {
         (Some(Class::Number), _) => draft.help("an identifier is text: declare it as a string"),
         _ if matches!(before, "true" | "false") => {
             draft.help("for no value, leave the default out; for a flag, use bool")
         }
-        (_, Some(code)) => code.wrapped("\"", "\"").offer(draft, Safety::Unsafe, "to keep its spelling"),
+        (_, Some(code)) => {
+            code.wrapped("\"", "\"")
+                .offer(draft, Safety::Unsafe, "to keep its spelling")
+        }
         _ => draft.help(format!("to keep its spelling, write \"{before}\"")),
     }
 }

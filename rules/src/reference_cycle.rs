@@ -1,8 +1,11 @@
 use tflint_engine::{Check, Context, Draft, Rule};
 use tflint_infer::{Event, Problem};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "reference_cycle", page: include_str!("reference_cycle.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "reference_cycle",
+    page: include_str!("reference_cycle.md"),
+    check: Check::Event(check),
+};
 
 /// A longer cycle is shown by its ends.
 const MAX_SHOWN: usize = 8;
@@ -14,14 +17,21 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
             let first = names.first()?;
             let mut steps: Vec<&str> = names.iter().take(MAX_SHOWN).map(String::as_str).collect();
             steps.extend((names.len() > MAX_SHOWN).then_some("..."));
-            let message = format!("`{first}` depends on itself: {} -> {first}", steps.join(" -> "));
-            Some(Draft::new(location, message).help("move the shared value into a local that depends on none of them"))
+            let message = format!(
+                "`{first}` depends on itself: {} -> {first}",
+                steps.join(" -> ")
+            );
+            Some(
+                Draft::new(location, message)
+                    .help("move the shared value into a local that depends on none of them"),
+            )
         }
         Problem::ModuleCycle { call } => {
             let message = format!("module `{call}` leads back to the module that calls it");
             Some(
-                Draft::new(location, message)
-                    .note("Terraform loads every call, even one with count = 0, so this never ends."),
+                Draft::new(location, message).note(
+                    "Terraform loads every call, even one with count = 0, so this never ends.",
+                ),
             )
         }
         _ => None,

@@ -5,14 +5,21 @@ use tflint_parser::ParseErrorKind;
 
 use crate::syntax_error::parse_errors;
 
-pub(crate) static RULE: Rule =
-    Rule { name: "unchecked_file", page: include_str!("unchecked_file.md"), check: Check::Loading(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "unchecked_file",
+    page: include_str!("unchecked_file.md"),
+    check: Check::Loading(check),
+};
 
 fn check(cx: &Context) -> Vec<(Evidence, Draft)> {
     let unread = cx.module.problems.iter().filter_map(|problem| {
-        let Problem::Unread { place, reason, .. } = problem else { return None };
+        let Problem::Unread { place, reason, .. } = problem else {
+            return None;
+        };
         let why = match reason {
-            UnreadReason::DanglingLink => "it is a link to something that does not exist".to_owned(),
+            UnreadReason::DanglingLink => {
+                "it is a link to something that does not exist".to_owned()
+            }
             UnreadReason::NotRegularFile => "it is not a regular file".to_owned(),
             UnreadReason::TooLarge { bytes, limit } => {
                 format!(
@@ -24,10 +31,24 @@ fn check(cx: &Context) -> Vec<(Evidence, Draft)> {
             UnreadReason::Io(reason) => reason.clone(),
         };
         // Links to tfvars files that a pipeline writes later are common.
-        let is_expected = *reason == UnreadReason::DanglingLink && cx.module.file(place.file).role == FileRole::Values;
-        let evidence = if is_expected { Evidence::MayBeIntended } else { Evidence::Unchecked };
-        Some((evidence, Draft::new(cx.at(*place), format!("this file was not checked: {why}"))))
+        let is_expected = *reason == UnreadReason::DanglingLink
+            && cx.module.file(place.file).role == FileRole::Values;
+        let evidence = if is_expected {
+            Evidence::MayBeIntended
+        } else {
+            Evidence::Unchecked
+        };
+        Some((
+            evidence,
+            Draft::new(cx.at(*place), format!("this file was not checked: {why}")),
+        ))
     });
-    let note = "This is a limit of tflint-rs, so the block was not checked. Terraform may accept it.";
-    unread.chain(parse_errors(cx, ParseErrorKind::Limit).map(|draft| (Evidence::Unchecked, draft.note(note)))).collect()
+    let note =
+        "This is a limit of tflint-rs, so the block was not checked. Terraform may accept it.";
+    unread
+        .chain(
+            parse_errors(cx, ParseErrorKind::Limit)
+                .map(|draft| (Evidence::Unchecked, draft.note(note))),
+        )
+        .collect()
 }

@@ -4,13 +4,23 @@ use tflint_module::{ResourceMode, closest};
 
 use crate::support::{Code, and_list, did_you_mean};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "undeclared_reference", page: include_str!("undeclared_reference.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "undeclared_reference",
+    page: include_str!("undeclared_reference.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
-    let Problem::Reference(problem) = &event.problem else { return None };
+    let Problem::Reference(problem) = &event.problem else {
+        return None;
+    };
     let (message, advice, replacement) = match problem {
-        ReferenceProblem::Undeclared { kind, name, suggestion, .. } => {
+        ReferenceProblem::Undeclared {
+            kind,
+            name,
+            suggestion,
+            ..
+        } => {
             let (message, advice) = undeclared(*kind, name);
             (message, advice, suggestion.clone())
         }
@@ -20,10 +30,14 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
                     "a resource or module with `for_each`",
                     format!("in this dynamic block, write {it}.key or {it}.value"),
                 ),
-                ("each", None) => {
-                    ("a resource or module with `for_each`", "add `for_each`, or use a dynamic block".to_owned())
-                }
-                ("count", _) => ("a resource or module with `count`", "with `for_each`, use each.key".to_owned()),
+                ("each", None) => (
+                    "a resource or module with `for_each`",
+                    "add `for_each`, or use a dynamic block".to_owned(),
+                ),
+                ("count", _) => (
+                    "a resource or module with `count`",
+                    "with `for_each`, use each.key".to_owned(),
+                ),
                 _ => (
                     "a provisioner, a connection or a postcondition",
                     "refer to what the value is made from".to_owned(),
@@ -31,8 +45,13 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
             };
             (format!("`{root}` exists only inside {place}"), advice, None)
         }
-        ReferenceProblem::NoSuchMember { root, name, members } => {
-            let near = closest(name, members.iter().copied()).map(|member| format!("{root}.{member}"));
+        ReferenceProblem::NoSuchMember {
+            root,
+            name,
+            members,
+        } => {
+            let near =
+                closest(name, members.iter().copied()).map(|member| format!("{root}.{member}"));
             let message = format!("`{root}` has no `{name}`, only {}", and_list(*members));
             (
                 message,
@@ -41,19 +60,29 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
             )
         }
         ReferenceProblem::Incomplete { root, suggestion } => {
-            let is_keyword = matches!(root.as_str(), "var" | "local" | "module" | "data" | "each" | "count" | "path");
+            let is_keyword = matches!(
+                root.as_str(),
+                "var" | "local" | "module" | "data" | "each" | "count" | "path"
+            );
             let advice = if is_keyword {
                 format!("name one of them: {root}.NAME")
             } else {
                 format!("for text, write \"{root}\"")
             };
-            (format!("`{root}` on its own refers to nothing"), advice, suggestion.clone())
+            (
+                format!("`{root}` on its own refers to nothing"),
+                advice,
+                suggestion.clone(),
+            )
         }
     };
     let draft = Draft::new(cx.at_site(event.site), message);
     Some(match replacement.zip(Code::of(cx, event)) {
         // Terraform checks references before anything else, so no input worked before.
-        Some((name, code)) => code.rewrite(|_| name.clone()).offer(draft.help(did_you_mean(&name)), Safety::Safe, ""),
+        Some((name, code)) => {
+            code.rewrite(|_| name.clone())
+                .offer(draft.help(did_you_mean(&name)), Safety::Safe, "")
+        }
         None => draft.help(advice),
     })
 }
@@ -66,12 +95,20 @@ fn undeclared(kind: NameKind, name: &str) -> (String, String) {
         NameKind::Local => format!("locals {{ {last} = ... }}"),
         NameKind::Module => format!("module \"{last}\" {{ ... }}"),
         NameKind::Resource(ResourceMode::Data) => format!("data \"{before}\" \"{last}\" {{ ... }}"),
-        NameKind::Resource(ResourceMode::Ephemeral) => format!("ephemeral \"{before}\" \"{last}\" {{ ... }}"),
+        NameKind::Resource(ResourceMode::Ephemeral) => {
+            format!("ephemeral \"{before}\" \"{last}\" {{ ... }}")
+        }
         NameKind::Resource(_) => format!("resource \"{before}\" \"{last}\" {{ ... }}"),
         NameKind::Iterator => {
             let advice = "an iterator is named after its dynamic block, or by that block's `iterator` argument";
-            return (format!("no dynamic block around this has the iterator `{before}`"), advice.to_owned());
+            return (
+                format!("no dynamic block around this has the iterator `{before}`"),
+                advice.to_owned(),
+            );
         }
     };
-    (format!("`{name}` is not declared in this module"), format!("correct the name, or add {declaration}"))
+    (
+        format!("`{name}` is not declared in this module"),
+        format!("correct the name, or add {declaration}"),
+    )
 }

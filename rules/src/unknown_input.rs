@@ -3,22 +3,45 @@ use tflint_infer::{Event, Giver, Problem};
 
 use crate::support::did_you_mean;
 
-pub(crate) static RULE: Rule =
-    Rule { name: "unknown_input", page: include_str!("unknown_input.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "unknown_input",
+    page: include_str!("unknown_input.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
-    let Problem::UnknownInput { name, suggestion, giver } = &event.problem else { return None };
+    let Problem::UnknownInput {
+        name,
+        suggestion,
+        giver,
+    } = &event.problem
+    else {
+        return None;
+    };
     let location = cx.at_site(event.site);
     let (message, safety) = match giver {
-        Giver::Caller => (format!("the called module has no variable `{name}`"), Safety::Safe),
-        _ => (format!("the module has no variable `{name}`, so this value is ignored"), Safety::Unsafe),
+        Giver::Caller => (
+            format!("the called module has no variable `{name}`"),
+            Safety::Safe,
+        ),
+        _ => (
+            format!("the module has no variable `{name}`, so this value is ignored"),
+            Safety::Unsafe,
+        ),
     };
     let draft = Draft::new(location, message);
     Some(match suggestion {
         Some(meant) => {
             let text = cx.text(location).replace(name.as_str(), meant);
-            draft.help(did_you_mean(meant)).repair(Repair::replace(safety, format!("write {meant}"), location, text))
+            draft.help(did_you_mean(meant)).repair(Repair::replace(
+                safety,
+                format!("write {meant}"),
+                location,
+                text,
+            ))
         }
-        None => draft.help(format!("remove it, or add variable \"{name}\" {{}} to the module")),
+        None => draft.help(format!(
+            "remove it, or add variable \"{name}\" {{}} to the module"
+        )),
     })
 }

@@ -6,11 +6,16 @@ use tflint_types::{Mapping, Marks, Value, is_plain_name, quote};
 
 use crate::support::{Code, and_list, did_you_mean, origin_of};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "unsupported_attribute", page: include_str!("unsupported_attribute.md"), check: Check::Event(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "unsupported_attribute",
+    page: include_str!("unsupported_attribute.md"),
+    check: Check::Event(check),
+};
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
-    let Problem::Attribute { base, name } = &event.problem else { return None };
+    let Problem::Attribute { base, name } = &event.problem else {
+        return None;
+    };
     Some(word(cx, event, base, name))
 }
 
@@ -20,7 +25,11 @@ pub(crate) fn word(cx: &Context, event: &Event, base: &Value, name: &str) -> Dra
     let parts = code.and_then(|code| match code.expr() {
         Expr::Attribute { base, name } => Some((code.with(*base), code.location_of(name.span))),
         Expr::Index { base, key, .. } => Some((code.with(*base), code.with(*key).location())),
-        Expr::Call(_) => code.arguments().first().copied().zip(code.arguments().get(1).map(|key| key.location())),
+        Expr::Call(_) => code
+            .arguments()
+            .first()
+            .copied()
+            .zip(code.arguments().get(1).map(|key| key.location())),
         _ => None,
     });
     let whole = cx.at_site(event.site);
@@ -29,26 +38,46 @@ pub(crate) fn word(cx: &Context, event: &Event, base: &Value, name: &str) -> Dra
     let message = match mapping {
         Some(_)
             if subject.starts_with("`module.")
-                && base.as_mapping().is_some_and(|it| it.is_declared() || it.fields.is_empty())
+                && base
+                    .as_mapping()
+                    .is_some_and(|it| it.is_declared() || it.fields.is_empty())
                 && subject.matches('.').count() == 1 =>
         {
             format!("{subject} has no output `{name}`")
         }
         Some(_) if base.noun() == "a map" => format!("{subject} has no key `{name}`"),
         Some(_) => format!("{subject} has no attribute `{name}`"),
-        None => format!("{subject} is {}, which has no attribute `{name}`", base.noun()),
+        None => format!(
+            "{subject} is {}, which has no attribute `{name}`",
+            base.noun()
+        ),
     };
     let mut draft = Draft::new(parts.map_or(whole, |(_, key)| key), message);
-    draft = draft.label(if mapping.is_some() { "not there".to_owned() } else { format!("read from {}", base.brief()) });
+    draft = draft.label(if mapping.is_some() {
+        "not there".to_owned()
+    } else {
+        format!("read from {}", base.brief())
+    });
     if event.inputs.is_empty() && !base.holds_secret() && !is_from_schema(base) {
-        draft = draft.related(origin_of(cx, base.origin, whole), format!("it is {} from here", base.noun()));
+        draft = draft.related(
+            origin_of(cx, base.origin, whole),
+            format!("it is {} from here", base.noun()),
+        );
     }
-    let Some((code, (base_code, key))) = code.zip(parts) else { return draft };
+    let Some((code, (base_code, key))) = code.zip(parts) else {
+        return draft;
+    };
     let safety = code.safety_of_mending(event);
-    let Some(mapping) = mapping.filter(|it| it.is_declared() || !base.marks.contains(Marks::SECRET)) else {
+    let Some(mapping) =
+        mapping.filter(|it| it.is_declared() || !base.marks.contains(Marks::SECRET))
+    else {
         return advise_on_sequence(draft, base, base_code, name);
     };
-    let has_it = |value: &Value| value.as_mapping().is_some_and(|it| it.field(name).is_some() || it.rest.is_some());
+    let has_it = |value: &Value| {
+        value
+            .as_mapping()
+            .is_some_and(|it| it.field(name).is_some() || it.rest.is_some())
+    };
     if !mapping.is_declared()
         && mapping.element().is_some_and(has_it)
         && (mapping.rest.is_some() || *base_code.expr() == Expr::SplatItem)
@@ -60,7 +89,10 @@ pub(crate) fn word(cx: &Context, event: &Event, base: &Value, name: &str) -> Dra
     }
     if is_forgotten_value(mapping, name) {
         return base_code.wrapped("", ".value").offer(
-            draft.help(format!("the element is in `.value`: write {}.value.{name}", base_code.brief())),
+            draft.help(format!(
+                "the element is in `.value`: write {}.value.{name}",
+                base_code.brief()
+            )),
             safety,
             "",
         );
@@ -72,19 +104,24 @@ pub(crate) fn word(cx: &Context, event: &Event, base: &Value, name: &str) -> Dra
                 Expr::Attribute { .. } => is_plain_name(meant).then(|| meant.to_owned()),
                 _ => (cx.text(key) == quote(name)).then(|| quote(meant)),
             };
-            draft
-                .help(did_you_mean(meant))
-                .repair(text.map(|text| Repair::replace(safety, format!("write {meant}"), key, text)))
+            draft.help(did_you_mean(meant)).repair(
+                text.map(|text| Repair::replace(safety, format!("write {meant}"), key, text)),
+            )
         }
-        None if mapping.fields.is_empty() => {
-            draft.help(format!("it is empty; if `{name}` is optional, write try({}, null)", code.brief()))
-        }
+        None if mapping.fields.is_empty() => draft.help(format!(
+            "it is empty; if `{name}` is optional, write try({}, null)",
+            code.brief()
+        )),
         None => {
-            let holders = mapping
-                .fields
-                .iter()
-                .filter(|field| field.value.as_mapping().is_some_and(|it| it.field(name).is_some()));
-            let paths: Vec<String> = holders.map(|holder| format!(".{}.{name}", holder.name)).collect();
+            let holders = mapping.fields.iter().filter(|field| {
+                field
+                    .value
+                    .as_mapping()
+                    .is_some_and(|it| it.field(name).is_some())
+            });
+            let paths: Vec<String> = holders
+                .map(|holder| format!(".{}.{name}", holder.name))
+                .collect();
             draft.help(if paths.is_empty() {
                 format!("it has {}", and_list(names()))
             } else {
@@ -101,29 +138,42 @@ fn whole_map(code: Code) -> Code {
         _ => None,
     };
     let base = std::iter::successors(code.parent(), |it| it.parent()).find_map(splat_base);
-    base.filter(|_| *code.expr() == Expr::SplatItem).map_or(code, |base| code.with(base))
+    base.filter(|_| *code.expr() == Expr::SplatItem)
+        .map_or(code, |base| code.with(base))
 }
 
 fn is_from_schema(base: &Value) -> bool {
-    base.as_mapping().is_some_and(|it| it.rest.is_some() && !it.fields.is_empty())
+    base.as_mapping()
+        .is_some_and(|it| it.rest.is_some() && !it.fields.is_empty())
 }
 
 /// Whether this is an iterator whose element has, or may have, the attribute.
 fn is_forgotten_value(mapping: &Mapping, name: &str) -> bool {
     let may_have = |value: &Value| {
-        value.is_unknown() || value.as_mapping().is_some_and(|it| it.rest.is_some() || it.field(name).is_some())
+        value.is_unknown()
+            || value
+                .as_mapping()
+                .is_some_and(|it| it.rest.is_some() || it.field(name).is_some())
     };
-    mapping.fields.iter().map(|field| field.name.as_str()).eq(["key", "value"])
+    mapping
+        .fields
+        .iter()
+        .map(|field| field.name.as_str())
+        .eq(["key", "value"])
         && closest(name, ["key", "value"]).is_none()
         && may_have(&mapping.fields[1].value)
 }
 
 fn advise_on_sequence(draft: Draft, base: &Value, code: Code, name: &str) -> Draft {
-    let (text, Some(sequence)) = (code.brief(), base.as_sequence()) else { return draft };
+    let (text, Some(sequence)) = (code.brief(), base.as_sequence()) else {
+        return draft;
+    };
     let one = if sequence.kinds == tflint_types::SequenceKinds::SET {
         format!("one({text}).{name}")
     } else {
         format!("{text}[0].{name}")
     };
-    draft.help(format!("write {one} for one element, or {text}[*].{name} for all of them"))
+    draft.help(format!(
+        "write {one} for one element, or {text}[*].{name} for all of them"
+    ))
 }

@@ -1,4 +1,7 @@
 use tflint_engine::{Check, Rule};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "unused_ignore", page: include_str!("unused_ignore.md"), check: Check::UnusedIgnore };
+pub(crate) static RULE: Rule = Rule {
+    name: "unused_ignore",
+    page: include_str!("unused_ignore.md"),
+    check: Check::UnusedIgnore,
+};

@@ -2,7 +2,8 @@
 
 use crate::support::{NONE, Project, Run};
 
-const OLD: &str = "output \"a\" {\n  value = var.nothing\n}\noutput \"b\" {\n  value = var.nothing\n}\n";
+const OLD: &str =
+    "output \"a\" {\n  value = var.nothing\n}\noutput \"b\" {\n  value = var.nothing\n}\n";
 /// Written for `OLD` in `app/main.tf`. Users keep such files, so every release must read this one.
 const VERSION_1: &str = include_str!("fixtures/baseline-version-1.json");
 
@@ -12,23 +13,47 @@ fn version_1_is_written_and_read() {
     assert_eq!(project.run("--write-baseline known.json").status, 0);
     assert_eq!(project.read("known.json"), VERSION_1);
     project.write(".tflint-rs.toml", "baseline = \"known.json\"");
-    assert_eq!((project.findings("").len(), project.findings("--no-baseline").len()), (0, 2));
+    assert_eq!(
+        (
+            project.findings("").len(),
+            project.findings("--no-baseline").len()
+        ),
+        (0, 2)
+    );
 }
 
 #[test]
 fn entries_survive_moves_and_count_repeats() {
-    let moved = format!("\u{feff}# New\n\n{}", OLD.replace("  value =", "\tvalue   =")).replace('\n', "\r\n");
+    let moved = format!(
+        "\u{feff}# New\n\n{}",
+        OLD.replace("  value =", "\tvalue   =")
+    )
+    .replace('\n', "\r\n");
     let project = Project::new(&[
         ("app/main.tf", &moved),
-        ("known.json", &format!("\u{feff}{}", VERSION_1.replace('\n', "\r\n"))),
+        (
+            "known.json",
+            &format!("\u{feff}{}", VERSION_1.replace('\n', "\r\n")),
+        ),
     ]);
     assert_eq!(project.findings("--baseline known.json"), NONE);
-    assert_eq!(Run::of(project.command("--baseline ../known.json").current_dir(project.path("app"))).status, 0);
+    assert_eq!(
+        Run::of(
+            project
+                .command("--baseline ../known.json")
+                .current_dir(project.path("app"))
+        )
+        .status,
+        0
+    );
     project.write(
         "app/main.tf",
         format!("locals {{ c = var.nothing }}\n{OLD}output \"c\" {{\n  value = var.nothing\n}}\n"),
     );
-    let expected = ["app/main.tf:1 error undeclared_reference", "app/main.tf:9 error undeclared_reference"];
+    let expected = [
+        "app/main.tf:1 error undeclared_reference",
+        "app/main.tf:9 error undeclared_reference",
+    ];
     assert_eq!(project.findings("--baseline known.json"), expected);
 }
 
@@ -36,13 +61,24 @@ fn entries_survive_moves_and_count_repeats() {
 fn without_git_paths_start_at_the_baseline() {
     let project = Project::new(&[("app/main.tf", OLD), ("known.json", VERSION_1)]);
     std::fs::remove_dir(project.path(".git")).unwrap();
-    assert_eq!(Run::of(project.command("--baseline ../known.json").current_dir(project.path("app"))).status, 0);
+    assert_eq!(
+        Run::of(
+            project
+                .command("--baseline ../known.json")
+                .current_dir(project.path("app"))
+        )
+        .status,
+        0
+    );
 }
 
 #[test]
 fn a_secret_leaves_no_trace() {
     let baseline = |secret: &str| {
-        let project = Project::new(&[("main.tf", "variable \"a\" {\n  type = number\n  sensitive = true\n}\n")]);
+        let project = Project::new(&[(
+            "main.tf",
+            "variable \"a\" {\n  type = number\n  sensitive = true\n}\n",
+        )]);
         project.write("terraform.tfvars", format!("a = \"{secret}\"\n"));
         project.run("--write-baseline known.json");
         project.read("known.json")
@@ -61,14 +97,25 @@ fn a_file_that_cannot_be_used_says_why() {
         ("{\n<<<<<<< ours\n", "merge conflict"),
     ] {
         project.write("known.json", text);
-        assert!(project.error("--baseline known.json").contains(expected), "{text}");
+        assert!(
+            project.error("--baseline known.json").contains(expected),
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn an_incomplete_check_keeps_the_old_baseline() {
     let project = Project::new(&[("app/main.tf", ""), ("known.json", VERSION_1)]);
-    assert!(project.error("app absent --write-baseline known.json").contains("not written"));
+    assert!(
+        project
+            .error("app absent --write-baseline known.json")
+            .contains("not written")
+    );
     assert_eq!(project.read("known.json"), VERSION_1);
-    assert!(project.error("--write-baseline app").contains("cannot write the baseline"));
+    assert!(
+        project
+            .error("--write-baseline app")
+            .contains("cannot write the baseline")
+    );
 }

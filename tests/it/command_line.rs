@@ -12,7 +12,11 @@ const STYLE: &str = "--only terraform_deprecated_interpolation";
 
 #[test]
 fn exit_statuses_are_tflints() {
-    let project = Project::new(&[("good/main.tf", CLEAN), ("bad/main.tf", UNDECLARED), ("empty/notes.md", "")]);
+    let project = Project::new(&[
+        ("good/main.tf", CLEAN),
+        ("bad/main.tf", UNDECLARED),
+        ("empty/notes.md", ""),
+    ]);
     for (arguments, status) in [
         ("good", 0),
         ("check good", 0),
@@ -25,29 +29,48 @@ fn exit_statuses_are_tflints() {
         ("--unsafe-fixes", 1),
         ("--init", 0),
         ("--help", 0),
-        ("--threads 1 --no-parallel-runners --recursive --no-color", 2),
+        (
+            "--threads 1 --no-parallel-runners --recursive --no-color",
+            2,
+        ),
         ("--max-workers=2 -f compact -f json", 2),
     ] {
         assert_eq!(project.run(arguments).status, status, "{arguments}");
     }
-    assert_eq!(project.run("-v").stdout, format!("tflint-rs {}\n", env!("CARGO_PKG_VERSION")));
+    assert_eq!(
+        project.run("-v").stdout,
+        format!("tflint-rs {}\n", env!("CARGO_PKG_VERSION"))
+    );
 }
 
 #[test]
 fn a_failure_to_run_is_still_a_document() {
     let project = Project::new(&[("main.tf", CLEAN)]);
-    for arguments in
-        ["--bogus", "--only nothing", "--chdir absent", "--config absent.hcl", "--baseline absent", "--filter ["]
-    {
+    for arguments in [
+        "--bogus",
+        "--only nothing",
+        "--chdir absent",
+        "--config absent.hcl",
+        "--baseline absent",
+        "--filter [",
+    ] {
         let run = project.run(&format!("{arguments} --format=json"));
-        assert_eq!((run.status, run.json()["errors"].as_array().unwrap().len()), (1, 1), "{arguments}");
+        assert_eq!(
+            (run.status, run.json()["errors"].as_array().unwrap().len()),
+            (1, 1),
+            "{arguments}"
+        );
     }
 }
 
 #[test]
 fn a_misspelt_or_misplaced_command_is_named() {
     let project = Project::new(&[]);
-    assert!(project.error("explian").contains("did you mean the command `explain`?"));
+    assert!(
+        project
+            .error("explian")
+            .contains("did you mean the command `explain`?")
+    );
     assert!(project.error("--force types").contains("before the flags"));
 }
 
@@ -62,7 +85,11 @@ fn colour_is_off_in_a_pipe_unless_asked_for() {
         ("--color --no-color", false),
     ] {
         let run = project.run(arguments);
-        assert_eq!((run.stdout.contains('\x1b'), run.status, run.stderr.as_str()), (is_coloured, 2, ""), "{arguments}");
+        assert_eq!(
+            (run.stdout.contains('\x1b'), run.status, run.stderr.as_str()),
+            (is_coloured, 2, ""),
+            "{arguments}"
+        );
     }
 }
 
@@ -70,9 +97,16 @@ fn colour_is_off_in_a_pipe_unless_asked_for() {
 fn the_output_file_takes_the_place_of_standard_output() {
     let project = Project::new(&[("main.tf", UNDECLARED)]);
     let run = project.run("-f json --output-file out.json");
-    assert_eq!((run.status, run.stdout.as_str(), run.stderr.as_str()), (2, "", "Wrote 1 finding to out.json.\n"));
+    assert_eq!(
+        (run.status, run.stdout.as_str(), run.stderr.as_str()),
+        (2, "", "Wrote 1 finding to out.json.\n")
+    );
     assert_eq!(project.read("out.json"), project.run("-f json").stdout);
-    assert!(project.error("--output-file absent/out.txt").contains("absent/out.txt: cannot write"));
+    assert!(
+        project
+            .error("--output-file absent/out.txt")
+            .contains("absent/out.txt: cannot write")
+    );
 }
 
 #[test]
@@ -90,21 +124,34 @@ fn a_closed_pipe_ends_the_run_quietly() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let run = Run::of(project.command(arguments).stdout(Stdio::from(writer)));
-        assert_eq!((run.status, run.stderr.as_str()), (status, ""), "{arguments}");
+        assert_eq!(
+            (run.status, run.stderr.as_str()),
+            (status, ""),
+            "{arguments}"
+        );
     }
 }
 
 #[test]
 fn chdir_and_filter_print_paths_from_the_working_directory() {
     let other = UNDECLARED.replace("\"a\"", "\"b\"");
-    let project = Project::new(&[("a/main.tf", UNDECLARED), ("a/other.tf", &other), ("b/main.tf", UNDECLARED)]);
-    let [a, other, b] = ["a/main.tf", "a/other.tf", "b/main.tf"].map(|it| format!("{it}:1 error undeclared_reference"));
+    let project = Project::new(&[
+        ("a/main.tf", UNDECLARED),
+        ("a/other.tf", &other),
+        ("b/main.tf", UNDECLARED),
+    ]);
+    let [a, other, b] = ["a/main.tf", "a/other.tf", "b/main.tf"]
+        .map(|it| format!("{it}:1 error undeclared_reference"));
     assert_eq!(project.findings("--chdir a"), [&*a, &other]);
     assert_eq!(project.findings("--chdir a --filter ./main.tf"), [&*a]);
     assert_eq!(project.findings("--chdir a --filter a/o*.tf"), [&*other]);
     assert_eq!(project.findings("--recursive --filter main.tf"), [&*a, &b]);
     assert_eq!(project.findings("--filter main.tf"), NONE);
-    let above = Run::of(project.command("--chdir .. --recursive -f json").current_dir(project.path("a")));
+    let above = Run::of(
+        project
+            .command("--chdir .. --recursive -f json")
+            .current_dir(project.path("a")),
+    );
     assert_eq!(above.findings().len(), 3);
 }
 
@@ -112,10 +159,20 @@ fn chdir_and_filter_print_paths_from_the_working_directory() {
 fn explain_lists_rules_and_shows_a_page() {
     let project = Project::new(&[]);
     let list = project.run("explain").stdout;
-    assert!(list.contains("\n  lossy_concat ") && list.contains("\n  terraform_typed_variables "), "{list}");
+    assert!(
+        list.contains("\n  lossy_concat ") && list.contains("\n  terraform_typed_variables "),
+        "{list}"
+    );
     let page = project.run("explain terraform_typed_variables").stdout;
-    assert!(page.starts_with("terraform_typed_variables\n=====") && !page.contains("```"), "{page}");
-    assert!(project.error("explain lossy_concta").contains("did you mean `lossy_concat`?"));
+    assert!(
+        page.starts_with("terraform_typed_variables\n=====") && !page.contains("```"),
+        "{page}"
+    );
+    assert!(
+        project
+            .error("explain lossy_concta")
+            .contains("did you mean `lossy_concat`?")
+    );
 }
 
 #[test]
@@ -129,22 +186,49 @@ fn types_prints_what_it_can() {
         output "twice" { value = var.n * 2 }
     "#;
     let project = Project::new(&[("main.tf", module)]);
-    let twice =
-        |arguments: &str| project.run(&format!("types . -f json {arguments}")).json()["outputs"]["twice"].clone();
-    assert_eq!(twice(""), json!({"type": "number", "display": "number", "value": 2}));
+    let twice = |arguments: &str| {
+        project.run(&format!("types . -f json {arguments}")).json()["outputs"]["twice"].clone()
+    };
+    assert_eq!(
+        twice(""),
+        json!({"type": "number", "display": "number", "value": 2})
+    );
     assert_eq!(twice("--var n=4")["value"], json!(8));
-    assert_eq!((&twice("--any-input")["type"], twice("--any-input").get("value")), (&json!("number"), None));
-    assert_eq!(project.run("types -f json").json()["locals"]["broken"]["type"], "dynamic");
-    assert!(project.run("types").stdout.starts_with("var.n         number = 1\nlocal.broken  "));
-    assert_eq!(project.error("types absent"), "error: absent: no such file or directory");
+    assert_eq!(
+        (
+            &twice("--any-input")["type"],
+            twice("--any-input").get("value")
+        ),
+        (&json!("number"), None)
+    );
+    assert_eq!(
+        project.run("types -f json").json()["locals"]["broken"]["type"],
+        "dynamic"
+    );
+    assert!(
+        project
+            .run("types")
+            .stdout
+            .starts_with("var.n         number = 1\nlocal.broken  ")
+    );
+    assert_eq!(
+        project.error("types absent"),
+        "error: absent: no such file or directory"
+    );
 }
 
 #[test]
 fn types_never_prints_a_secret() {
-    let project = Project::new(&[("main.tf", "variable \"key\" {\n  default = \"hunter2\"\n  sensitive = true\n}\n")]);
+    let project = Project::new(&[(
+        "main.tf",
+        "variable \"key\" {\n  default = \"hunter2\"\n  sensitive = true\n}\n",
+    )]);
     for arguments in ["types", "types -f json", "types --var key=hunter2"] {
         let run = project.run(arguments);
-        assert!(run.stdout.contains("key") && !run.stdout.contains("hunter2"), "{run:?}");
+        assert!(
+            run.stdout.contains("key") && !run.stdout.contains("hunter2"),
+            "{run:?}"
+        );
     }
 }
 
@@ -152,16 +236,35 @@ fn types_never_prints_a_secret() {
 fn diff_writes_nothing_and_fix_passes() {
     let project = Project::new(&[("main.tf", FIXABLE)]);
     let run = project.run(&format!("{STYLE} --diff"));
-    assert!(run.stdout.contains("+output \"a\" { value = var.a }"), "{run:?}");
+    assert!(
+        run.stdout.contains("+output \"a\" { value = var.a }"),
+        "{run:?}"
+    );
     assert_eq!((run.status, project.read("main.tf").as_str()), (2, FIXABLE));
-    assert_eq!((project.run(&format!("{STYLE} --fix")).status, project.read("main.tf").as_str()), (0, FIXED));
+    assert_eq!(
+        (
+            project.run(&format!("{STYLE} --fix")).status,
+            project.read("main.tf").as_str()
+        ),
+        (0, FIXED)
+    );
 }
 
 #[test]
 fn fix_fails_under_tflints_configuration_and_keeps_to_the_filter() {
-    let project = Project::new(&[("a/main.tf", FIXABLE), ("b/main.tf", FIXABLE), (".tflint.hcl", "")]);
-    assert_eq!(project.run(&format!("{STYLE} --fix --filter a/*")).status, 2);
-    assert_eq!([project.read("a/main.tf"), project.read("b/main.tf")], [FIXED, FIXABLE]);
+    let project = Project::new(&[
+        ("a/main.tf", FIXABLE),
+        ("b/main.tf", FIXABLE),
+        (".tflint.hcl", ""),
+    ]);
+    assert_eq!(
+        project.run(&format!("{STYLE} --fix --filter a/*")).status,
+        2
+    );
+    assert_eq!(
+        [project.read("a/main.tf"), project.read("b/main.tf")],
+        [FIXED, FIXABLE]
+    );
 }
 
 #[test]
@@ -171,7 +274,15 @@ fn a_finding_in_a_read_only_file_is_not_marked_fixed() {
     permissions.set_readonly(true);
     std::fs::set_permissions(project.path("b/main.tf"), permissions).unwrap();
     let run = project.run(&format!("{STYLE} --fix -f json"));
-    let fixed: Vec<_> = run.json()["issues"].as_array().unwrap().iter().map(|it| it["fixed"] == true).collect();
+    let fixed: Vec<_> = run.json()["issues"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["fixed"] == true)
+        .collect();
     assert_eq!((run.status, fixed), (1, vec![true, false]));
-    assert_eq!([project.read("a/main.tf"), project.read("b/main.tf")], [FIXED, FIXABLE]);
+    assert_eq!(
+        [project.read("a/main.tf"), project.read("b/main.tf")],
+        [FIXED, FIXABLE]
+    );
 }

@@ -8,7 +8,10 @@ use crate::support::{NONE, Project};
 
 /// `verdict subject name: message` for each change between two texts of `main.tf`.
 fn changes(old: &str, new: &str) -> Vec<String> {
-    changes_in(&Project::new(&[("old/main.tf", old), ("new/main.tf", new)]), "old new")
+    changes_in(
+        &Project::new(&[("old/main.tf", old), ("new/main.tf", new)]),
+        "old new",
+    )
 }
 
 fn changes_in(project: &Project, arguments: &str) -> Vec<String> {
@@ -17,19 +20,39 @@ fn changes_in(project: &Project, arguments: &str) -> Vec<String> {
     let lines = |verdict: &str| {
         let line = |it: &serde_json::Value| {
             let text = |key: &str| it[key].as_str().unwrap().to_owned();
-            format!("{verdict} {}{}: {}", text("name"), text("path"), text("message"))
+            format!(
+                "{verdict} {}{}: {}",
+                text("name"),
+                text("path"),
+                text("message")
+            )
         };
-        report[verdict].as_array().unwrap().iter().map(line).collect::<Vec<_>>()
+        report[verdict]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(line)
+            .collect::<Vec<_>>()
     };
-    assert_eq!(run.status, if lines("breaking").is_empty() { 0 } else { 2 }, "{run:?}");
-    ["breaking", "compatible", "not_compared"].map(lines).concat()
+    assert_eq!(
+        run.status,
+        if lines("breaking").is_empty() { 0 } else { 2 },
+        "{run:?}"
+    );
+    ["breaking", "compatible", "not_compared"]
+        .map(lines)
+        .concat()
 }
 
 /// Each line is `old | new | expected changes`, and `wrap` makes a module of a side.
 fn assert_cases(wrap: fn(&str) -> String, cases: &str) {
     for case in cases.lines().map(str::trim).filter(|line| !line.is_empty()) {
         let parts: Vec<&str> = case.split(" | ").collect();
-        assert_eq!(changes(&wrap(parts[0]), &wrap(parts[1])), parts[2..], "{case}");
+        assert_eq!(
+            changes(&wrap(parts[0]), &wrap(parts[1])),
+            parts[2..],
+            "{case}"
+        );
     }
 }
 
@@ -39,7 +62,10 @@ fn variable(body: &str) -> String {
 
 fn output(value: &str) -> String {
     let inputs = "variable \"flag\" { type = bool }\nvariable \"names\" { type = list(string) }\nvariable \"loose\" {}";
-    format!("{inputs}\noutput \"o\" {{\nvalue = {}\n}}\n", value.replace("; ", "\n"))
+    format!(
+        "{inputs}\noutput \"o\" {{\nvalue = {}\n}}\n",
+        value.replace("; ", "\n")
+    )
 }
 
 #[test]
@@ -128,8 +154,13 @@ fn output_types() {
 
 #[test]
 fn a_whole_resource_is_compared_by_its_schema() {
-    let module = |value: &str| format!("resource \"random_pet\" \"a\" {{}}\noutput \"o\" {{ value = {value} }}\n");
-    assert_eq!(changes(&module("random_pet.a"), &module("random_pet.a")), NONE);
+    let module = |value: &str| {
+        format!("resource \"random_pet\" \"a\" {{}}\noutput \"o\" {{ value = {value} }}\n")
+    };
+    assert_eq!(
+        changes(&module("random_pet.a"), &module("random_pet.a")),
+        NONE
+    );
     let found = changes(&module("random_pet.a.length"), &module("random_pet.a.id"));
     assert_eq!(found, ["breaking o: changed from number to string"]);
 }
@@ -154,35 +185,71 @@ Not compared:
 From old to new: 3 breaking, 1 compatible, 1 not compared.
 ";
     assert_eq!(project.run("diff old new").stdout, expected);
-    assert_eq!(project.run("diff new new").stdout, "From new to new: no change to inputs or outputs.\n");
-    project.write("loose/main.tf", output("[var.loose, var.loose, var.loose, var.loose]"));
+    assert_eq!(
+        project.run("diff new new").stdout,
+        "From new to new: no change to inputs or outputs.\n"
+    );
+    project.write(
+        "loose/main.tf",
+        output("[var.loose, var.loose, var.loose, var.loose]"),
+    );
     let folded = "Not compared:\n  output o[0]: its type is unknown on both sides (and 3 more parts of it)\n\n";
     assert!(project.run("diff loose loose").stdout.starts_with(folded));
     let removal = json!({ "subject": "input", "name": "gone", "path": "", "kind": "removed", "message": "removed" });
-    assert_eq!(project.run("diff old new --format json").json()["breaking"][0], removal);
+    assert_eq!(
+        project.run("diff old new --format json").json()["breaking"][0],
+        removal
+    );
 }
 
 #[test]
 fn a_side_that_cannot_be_read_is_an_error() {
-    let files =
-        [("good/main.tf", "variable \"a\" {}\n"), ("typo/main.tf", "\nvaraible \"a\" {}\n"), ("empty/x.txt", "")];
+    let files = [
+        ("good/main.tf", "variable \"a\" {}\n"),
+        ("typo/main.tf", "\nvaraible \"a\" {}\n"),
+        ("empty/x.txt", ""),
+    ];
     let project = Project::new(&files);
     project.write("broken/main.tf", "variable \"a\" {\n");
     assert_eq!(
         project.error("diff good broken"),
         "error: cannot compare broken: broken/main.tf:1: this `{` is never closed"
     );
-    assert!(project.error("diff good typo").starts_with("error: cannot compare typo: typo/main.tf:2: "));
-    assert!(project.error("diff empty good").contains("holds no Terraform file"));
-    assert!(project.error("diff good nothing").contains("`nothing` is not a directory"));
-    assert!(project.error("diff good good/main.tf").contains("is a file"));
+    assert!(
+        project
+            .error("diff good typo")
+            .starts_with("error: cannot compare typo: typo/main.tf:2: ")
+    );
+    assert!(
+        project
+            .error("diff empty good")
+            .contains("holds no Terraform file")
+    );
+    assert!(
+        project
+            .error("diff good nothing")
+            .contains("`nothing` is not a directory")
+    );
+    assert!(
+        project
+            .error("diff good good/main.tf")
+            .contains("is a file")
+    );
 }
 
 fn git(project: &Project, arguments: &str) -> String {
     let mut command = Command::new("git");
-    command.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(arguments.split(' '));
-    command.current_dir(project.path("")).env("HOME", project.path("../home"));
-    let output = ["GIT_DIR", "GIT_INDEX_FILE"].iter().fold(&mut command, Command::env_remove).output().unwrap();
+    command
+        .args(["-c", "user.name=test", "-c", "user.email=test@example.com"])
+        .args(arguments.split(' '));
+    command
+        .current_dir(project.path(""))
+        .env("HOME", project.path("../home"));
+    let output = ["GIT_DIR", "GIT_INDEX_FILE"]
+        .iter()
+        .fold(&mut command, Command::env_remove)
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }
@@ -196,11 +263,15 @@ fn release(project: &Project, tag: &str) {
 /// In `v2` a called module changes an output's type, and the working tree changes it again. `None` without git.
 fn released_project() -> Option<Project> {
     Command::new("git").arg("--version").output().ok()?;
-    let caller = "module \"inner\" { source = \"../inner\" }\noutput \"id\" { value = module.inner.id }\n";
+    let caller =
+        "module \"inner\" { source = \"../inner\" }\noutput \"id\" { value = module.inner.id }\n";
     let project = Project::new(&[("modules/outer/main.tf", caller)]);
     git(&project, "init");
     for (tag, value) in [("v1", "1"), ("v2", "\"1\"")] {
-        project.write("modules/inner/main.tf", format!("output \"id\" {{ value = {value} }}\n"));
+        project.write(
+            "modules/inner/main.tf",
+            format!("output \"id\" {{ value = {value} }}\n"),
+        );
         release(&project, tag);
     }
     project.write("modules/inner/main.tf", "output \"id\" { value = true }\n");
@@ -209,35 +280,70 @@ fn released_project() -> Option<Project> {
 
 #[test]
 fn revisions() {
-    let Some(project) = released_project() else { return };
+    let Some(project) = released_project() else {
+        return;
+    };
     let status = git(&project, "status --porcelain");
-    assert_eq!(changes_in(&project, "v1 v2 --path modules/outer"), ["breaking id: changed from number to string"]);
+    assert_eq!(
+        changes_in(&project, "v1 v2 --path modules/outer"),
+        ["breaking id: changed from number to string"]
+    );
     assert_eq!(changes_in(&project, "v2 HEAD --path modules/outer"), NONE);
     for working_tree in [".", "modules/outer"] {
         let found = changes_in(&project, &format!("v2 {working_tree} --path modules/outer"));
         assert_eq!(found, ["breaking id: changed from string to bool"]);
     }
-    let from_inside = project.command("diff v1 HEAD").current_dir(project.path("modules/outer")).output().unwrap();
+    let from_inside = project
+        .command("diff v1 HEAD")
+        .current_dir(project.path("modules/outer"))
+        .output()
+        .unwrap();
     assert_eq!(from_inside.status.code(), Some(2), "{from_inside:?}");
     assert_eq!(git(&project, "status --porcelain"), status);
 
-    assert_eq!(project.error("diff v9 v2"), "error: `v9` is neither a directory nor a git revision of this repository");
-    assert_eq!(project.error("diff v1 v2 --path gone"), "error: cannot compare v1:gone: there is no such directory");
+    assert_eq!(
+        project.error("diff v9 v2"),
+        "error: `v9` is neither a directory nor a git revision of this repository"
+    );
+    assert_eq!(
+        project.error("diff v1 v2 --path gone"),
+        "error: cannot compare v1:gone: there is no such directory"
+    );
     project.write("v1/main.tf", "output \"id\" { value = \"\" }\n");
-    assert!(project.error("diff v1 v2").contains("write `./v1` for the directory or `v1~0` for the revision"));
+    assert!(
+        project
+            .error("diff v1 v2")
+            .contains("write `./v1` for the directory or `v1~0` for the revision")
+    );
     assert_eq!(changes_in(&project, "./v1 v2 --path modules/outer"), NONE);
-    assert_eq!(changes_in(&project, "v1~0 v2 --path modules/outer").len(), 1);
+    assert_eq!(
+        changes_in(&project, "v1~0 v2 --path modules/outer").len(),
+        1
+    );
 }
 
 #[cfg(unix)]
 #[test]
 fn links_in_a_revision() {
-    let Some(project) = released_project() else { return };
+    let Some(project) = released_project() else {
+        return;
+    };
     project.write("shared/variables.tf", "variable \"region\" {}\n");
-    std::os::unix::fs::symlink("../../shared/variables.tf", project.path("modules/inner/variables.tf")).unwrap();
+    std::os::unix::fs::symlink(
+        "../../shared/variables.tf",
+        project.path("modules/inner/variables.tf"),
+    )
+    .unwrap();
     release(&project, "v3");
-    assert_eq!(changes_in(&project, "v2 v3 --path modules/inner")[0], "breaking region: new and required");
+    assert_eq!(
+        changes_in(&project, "v2 v3 --path modules/inner")[0],
+        "breaking region: new and required"
+    );
     std::os::unix::fs::symlink("loop.tf", project.path("modules/inner/loop.tf")).unwrap();
     release(&project, "v4");
-    assert!(project.error("diff v3 v4 --path modules/inner").contains("it is a link to nothing"));
+    assert!(
+        project
+            .error("diff v3 v4 --path modules/inner")
+            .contains("it is a link to nothing")
+    );
 }

@@ -9,8 +9,12 @@ const PICK: &str = "variable \"from\" {}\n@\noutput \"a\" { value = var.from.nam
 fn outcome(text: &str) -> String {
     let mut count = 0..;
     let mut faulty = || format!("locals {{ a{} = var.nothing }}", count.next().unwrap());
-    let text: String = text.chars().map(|it| if it == '!' { faulty() } else { it.to_string() }).collect();
-    let findings = Project::new(&[("main.tf", &text.replace("RULE", "undeclared_reference"))]).findings("");
+    let text: String = text
+        .chars()
+        .map(|it| if it == '!' { faulty() } else { it.to_string() })
+        .collect();
+    let findings =
+        Project::new(&[("main.tf", &text.replace("RULE", "undeclared_reference"))]).findings("");
     findings
         .join(", ")
         .replace("main.tf:", "")
@@ -49,9 +53,15 @@ fn a_comment_of_ours_that_does_nothing_gets_a_notice() {
         ("# tflint-ignore: no_such_thing\n", "1 unused"),
         ("# Licence\n# tflint-ignore-file: RULE\n!\n", "2 unused, 3"),
         ("# tflint-ignore: RULE, unused_ignore\n", ""),
-        ("# tflint-ignore: all, terraform_typed_variables, terraform_typo, aws_x\n", ""),
+        (
+            "# tflint-ignore: all, terraform_typed_variables, terraform_typo, aws_x\n",
+            "",
+        ),
         ("# tflint-ignore:terraform_typed_variables\n", ""),
-        ("# use tflint-ignore: to hide things\n# tflint-ignore:\n# tflint-ignore", ""),
+        (
+            "# use tflint-ignore: to hide things\n# tflint-ignore:\n# tflint-ignore",
+            "",
+        ),
     ] {
         assert_eq!(outcome(text), expected, "{text:?}");
     }
@@ -67,37 +77,60 @@ fn a_comment_is_not_unused_while_its_rule_is_off() {
 fn a_finding_is_hidden_at_its_cause_or_at_its_place() {
     let comment = "# tflint-ignore: unsupported_attribute";
     let project = |caller, callee| {
-        Project::new(&[("main.tf", &CALLER.replace('@', caller)), ("pick/main.tf", &PICK.replace('@', callee))])
+        Project::new(&[
+            ("main.tf", &CALLER.replace('@', caller)),
+            ("pick/main.tf", &PICK.replace('@', callee)),
+        ])
     };
-    assert_eq!(project("", "").findings(""), ["pick/main.tf:3 error unsupported_attribute"]);
+    assert_eq!(
+        project("", "").findings(""),
+        ["pick/main.tf:3 error unsupported_attribute"]
+    );
     assert_eq!(project(comment, "").findings(""), NONE);
     let in_callee = project("", comment);
     assert_eq!(in_callee.findings(""), NONE);
-    assert_eq!(in_callee.findings("pick"), NONE, "the caller that needs it is not part of this run");
+    assert_eq!(
+        in_callee.findings("pick"),
+        NONE,
+        "the caller that needs it is not part of this run"
+    );
     in_callee.write("main.tf", "");
-    assert_eq!(in_callee.findings(""), ["pick/main.tf:2 info unused_ignore"]);
+    assert_eq!(
+        in_callee.findings(""),
+        ["pick/main.tf:2 info unused_ignore"]
+    );
 }
 
 #[test]
 fn a_module_that_is_not_installed_may_need_the_comment() {
     let text = "module \"a\" {\n  source = \"org/a/aws\"\n  # tflint-ignore: invalid_input\n  size = []\n}\n\
                 # tflint-ignore: lossy_concat\nlocals { a = 1 }\n";
-    assert_eq!(Project::new(&[("main.tf", text)]).findings(""), ["main.tf:6 info unused_ignore"]);
+    assert_eq!(
+        Project::new(&[("main.tf", text)]).findings(""),
+        ["main.tf:6 info unused_ignore"]
+    );
 }
 
 #[test]
 fn tfvars_and_json_have_comments_too() {
-    let json = r#"{"//": "tflint-ignore-file: undeclared_reference", "locals": {"a": "${var.nothing}"}}"#;
+    let json =
+        r#"{"//": "tflint-ignore-file: undeclared_reference", "locals": {"a": "${var.nothing}"}}"#;
     let project = Project::new(&[
         ("main.tf", "variable \"a\" { type = number }\n"),
-        ("terraform.tfvars", "a = [] # tflint-ignore: invalid_input\n"),
+        (
+            "terraform.tfvars",
+            "a = [] # tflint-ignore: invalid_input\n",
+        ),
         ("more.tf.json", json),
     ]);
     assert_eq!(project.findings(""), NONE);
     project.write("more.tf.json", json.replace("\"tflint", "\"see tflint"));
     assert_eq!(
         project.findings(""),
-        ["more.tf.json:1 info unused_ignore", "more.tf.json:1 error undeclared_reference"]
+        [
+            "more.tf.json:1 info unused_ignore",
+            "more.tf.json:1 error undeclared_reference"
+        ]
     );
 }
 
@@ -105,7 +138,10 @@ fn tfvars_and_json_have_comments_too() {
 #[test]
 fn in_a_linked_file_one_use_is_enough() {
     let project = Project::new(&[
-        ("a/shared.tf", "# tflint-ignore: undeclared_reference\noutput \"a\" { value = local.x }\n"),
+        (
+            "a/shared.tf",
+            "# tflint-ignore: undeclared_reference\noutput \"a\" { value = local.x }\n",
+        ),
         ("a/main.tf", "locals { x = 1 }\n"),
         ("b/main.tf", ""),
     ]);
@@ -117,9 +153,15 @@ fn in_a_linked_file_one_use_is_enough() {
 
 #[test]
 fn fixing_a_called_module_does_not_make_its_comments_unused() {
-    let callee =
-        PICK.replace('@', "# tflint-ignore: unsupported_attribute") + "output \"b\" { value = \"${var.from}\" }\n";
-    let project = Project::new(&[("main.tf", &CALLER.replace('@', "")), ("pick/main.tf", &callee)]);
+    let callee = PICK.replace('@', "# tflint-ignore: unsupported_attribute")
+        + "output \"b\" { value = \"${var.from}\" }\n";
+    let project = Project::new(&[
+        ("main.tf", &CALLER.replace('@', "")),
+        ("pick/main.tf", &callee),
+    ]);
     let findings = project.findings("--fix --enable-rule terraform_deprecated_interpolation");
-    assert_eq!(findings, ["pick/main.tf:4 warning terraform_deprecated_interpolation"]);
+    assert_eq!(
+        findings,
+        ["pick/main.tf:4 warning terraform_deprecated_interpolation"]
+    );
 }

@@ -25,8 +25,12 @@ fn diagnostics_follow_the_buffer() {
     client.expect(MAIN, &[]);
     (0..20).for_each(|length| client.edit(MAIN, &UNDECLARED[..length]));
     client.edit(MAIN, UNDECLARED);
-    assert_eq!(client.expect(MAIN, &["1 undeclared_reference"])[0]["severity"], 1);
-    let range = json!({ "start": client.position(MAIN, "var."), "end": client.position(MAIN, " }") });
+    assert_eq!(
+        client.expect(MAIN, &["1 undeclared_reference"])[0]["severity"],
+        1
+    );
+    let range =
+        json!({ "start": client.position(MAIN, "var."), "end": client.position(MAIN, " }") });
     client.change(MAIN, json!({ "range": range, "text": "1" }));
     client.expect(MAIN, &[]);
     client.edit(MAIN, UNDECLARED);
@@ -54,10 +58,16 @@ fn callers_are_checked_though_they_are_not_open() {
     client.open(CHILD);
     client.edit(CHILD, TAKES_NUMBER);
     let found = client.expect(MAIN, &["3 invalid_input"]);
-    assert_eq!(found[0]["relatedInformation"][0]["location"]["uri"], client.uri(CHILD));
+    assert_eq!(
+        found[0]["relatedInformation"][0]["location"]["uri"],
+        client.uri(CHILD)
+    );
     client.edit(CHILD, TAKES_TEXT);
     client.expect(MAIN, &[]);
-    client.write_on_disk("other/main.tf", "module \"child\" { source = \"../child\" }\n");
+    client.write_on_disk(
+        "other/main.tf",
+        "module \"child\" { source = \"../child\" }\n",
+    );
     client.expect("other/main.tf", &["1 missing_input"]);
 }
 
@@ -83,8 +93,13 @@ fn a_call_can_be_typed_and_its_callee_changed_on_disk() {
 
 #[test]
 fn a_failure_inside_a_callee_shows_at_the_argument() {
-    let mut client =
-        Client::start(&[(MAIN, CALLER), (CHILD, "variable \"size\" {}\noutput \"a\" { value = var.size + 1 }\n")]);
+    let mut client = Client::start(&[
+        (MAIN, CALLER),
+        (
+            CHILD,
+            "variable \"size\" {}\noutput \"a\" { value = var.size + 1 }\n",
+        ),
+    ]);
     client.open(MAIN);
     client.expect(CHILD, &["2 invalid_operand"]);
     client.expect(MAIN, &["3 invalid_operand"]);
@@ -95,7 +110,10 @@ fn a_failure_inside_a_callee_shows_at_the_argument() {
 
 #[test]
 fn a_module_that_calls_much_code_gets_its_findings_in_two_steps() {
-    let child = format!("variable \"size\" {{}}\noutput \"a\" {{ value = var.size + 1 }}\n# {}\n", "x".repeat(200_000));
+    let child = format!(
+        "variable \"size\" {{}}\noutput \"a\" {{ value = var.size + 1 }}\n# {}\n",
+        "x".repeat(200_000)
+    );
     let mut client = Client::start(&[(MAIN, &format!("{CALLER}{UNDECLARED}")), (CHILD, &child)]);
     client.open(MAIN);
     client.expect(MAIN, &["5 undeclared_reference"]);
@@ -111,10 +129,16 @@ fn a_half_typed_block_gives_one_error() {
                 variable \"a\" { type = string }\n\
                 output \"b\" { value = local.b }\n\
                 locals {\n  b = var.a\n}\n";
-    let mut client = Client::start(&[(MAIN, text), (".tflint-rs.toml", "preset = \"recommended\"\n")]);
+    let mut client = Client::start(&[
+        (MAIN, text),
+        (".tflint-rs.toml", "preset = \"recommended\"\n"),
+    ]);
     client.open(MAIN);
     client.expect(MAIN, &[]);
-    for (whole, half, expected) in [("var.a", "var.", "5 syntax_error"), ("string }", "string", "2 syntax_error")] {
+    for (whole, half, expected) in [
+        ("var.a", "var.", "5 syntax_error"),
+        ("string }", "string", "2 syntax_error"),
+    ] {
         client.edit(MAIN, &text.replace(whole, half));
         client.expect(MAIN, &[expected]);
     }
@@ -122,9 +146,13 @@ fn a_half_typed_block_gives_one_error() {
 
 #[test]
 fn columns_count_utf16_units() {
-    let mut client = editing("locals {\r\n  a = [\"é😀\", sensitive(\"ü😀\"), var.nothing, 12]\r\n}\r\n");
+    let mut client =
+        editing("locals {\r\n  a = [\"é😀\", sensitive(\"ü😀\"), var.nothing, 12]\r\n}\r\n");
     let end = client.position(MAIN, ", 12");
-    assert_eq!(client.expect(MAIN, &["2 undeclared_reference"])[0]["range"]["end"], end);
+    assert_eq!(
+        client.expect(MAIN, &["2 undeclared_reference"])[0]["range"]["end"],
+        end
+    );
     assert_eq!(client.hover(MAIN, "12"), "number");
 }
 
@@ -132,7 +160,10 @@ fn columns_count_utf16_units() {
 fn configuration_is_read_again() {
     let mut client = editing(UNDECLARED);
     client.expect(MAIN, &["1 undeclared_reference"]);
-    client.write_on_disk(".tflint-rs.toml", "[rules]\nundeclared_reference = \"off\"\n");
+    client.write_on_disk(
+        ".tflint-rs.toml",
+        "[rules]\nundeclared_reference = \"off\"\n",
+    );
     client.expect(MAIN, &[]);
     client.write_on_disk(".tflint-rs.toml", "[rules");
     client.edit(MAIN, &format!("{UNDECLARED}\n"));
@@ -148,11 +179,19 @@ fn configuration_is_read_again() {
 
 #[test]
 fn the_baseline_applies() {
-    let mut client =
-        Client::spawn(&[(MAIN, UNDECLARED), (".tflint-rs.toml", "baseline = \"known.json\"\n")], "--langserver");
+    let mut client = Client::spawn(
+        &[
+            (MAIN, UNDECLARED),
+            (".tflint-rs.toml", "baseline = \"known.json\"\n"),
+        ],
+        "--langserver",
+    );
     assert_eq!(client.project.run("--write-baseline known.json").status, 0);
     client.request("initialize", json!({ "rootUri": null, "capabilities": {} }));
-    client.open_as(MAIN, &format!("{UNDECLARED}output \"b\" {{ value = local.other }}\n"));
+    client.open_as(
+        MAIN,
+        &format!("{UNDECLARED}output \"b\" {{ value = local.other }}\n"),
+    );
     client.expect(MAIN, &["2 undeclared_reference"]);
 }
 
@@ -188,21 +227,26 @@ fn hover() {
         ("+ 2", "number / Value:\n3"),
         ("sum", "number / Value:\n3"),
         ("var.flag", "bool / With the defaults and tfvars:\ntrue"),
-        ("[\"a\"]", &format!("tuple([string]) / Value:\n[\"a\"] / {converted}")),
+        (
+            "[\"a\"]",
+            &format!("tuple([string]) / Value:\n[\"a\"] / {converted}"),
+        ),
         ("? ", &format!("list(string) / {converted}")),
         ("zone in", "string / Value:\n\"a\""),
         (
             "local.zones :",
             "list(string) / With the defaults and tfvars:\n[\"a\"] / It was a tuple; the conditional that defines it makes it list(string).",
         ),
-        ("toset", "set(string) / It was a list; toset() makes it set(string)."),
+        (
+            "toset",
+            "set(string) / It was a list; toset() makes it set(string).",
+        ),
         ("inner", "tuple([bool]) / Value:\n[true]"),
         ("locals", ""),
     ] {
         assert_eq!(client.hover(MAIN, needle), expected, "{needle}");
     }
-    let spread =
-        "object({\n  first_attribute = number\n  second_attribute = number\n  third_attribute = object({\n    inner";
+    let spread = "object({\n  first_attribute = number\n  second_attribute = number\n  third_attribute = object({\n    inner";
     assert!(client.hover(MAIN, "wide").starts_with(spread));
 }
 
@@ -230,20 +274,38 @@ output "secret" {
         client.open(file);
         for offset in 0..text.len() - 1 {
             let shown = client.hover(file, &text[offset..]);
-            assert!(!shown.to_lowercase().contains("hunter2"), "{shown} at {}", &text[offset..]);
+            assert!(
+                !shown.to_lowercase().contains("hunter2"),
+                "{shown} at {}",
+                &text[offset..]
+            );
         }
     }
-    assert_eq!(client.hover(MAIN, "upper"), "string / The value is sensitive.");
+    assert_eq!(
+        client.hover(MAIN, "upper"),
+        "string / The value is sensitive."
+    );
 }
 
 #[test]
 fn inlay_hints() {
     let mut client = editing(TYPED);
-    let range = json!({ "start": { "line": 6, "character": 0 }, "end": { "line": 99, "character": 0 } });
-    let response = client
-        .request("textDocument/inlayHint", json!({ "textDocument": { "uri": client.uri(MAIN) }, "range": range }));
+    let range =
+        json!({ "start": { "line": 6, "character": 0 }, "end": { "line": 99, "character": 0 } });
+    let response = client.request(
+        "textDocument/inlayHint",
+        json!({ "textDocument": { "uri": client.uri(MAIN) }, "range": range }),
+    );
     let edit = |it: &Value| json!({ "range": { "start": it["position"], "end": it["position"] }, "newText": format!("‹{}›", it["label"].as_str().unwrap()) });
-    let shown = edited(TYPED, &response["result"].as_array().unwrap().iter().map(edit).collect::<Vec<_>>());
+    let shown = edited(
+        TYPED,
+        &response["result"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(edit)
+            .collect::<Vec<_>>(),
+    );
     for expected in [
         "  zones = ",
         "sum‹: number›",
@@ -261,11 +323,16 @@ fn quick_fixes() {
                 resource \"terraform_data\" \"a\" {\n  for_each = var.names\n}\n\
                 output \"b\" { value = [\"😀\", var.names == []] }\n";
     let mut client = editing(text);
-    for (wrong, right, is_safe) in
-        [("var.names\n", "toset(var.names)\n", true), ("var.names == []", "length(var.names) == 0", false)]
-    {
+    for (wrong, right, is_safe) in [
+        ("var.names\n", "toset(var.names)\n", true),
+        ("var.names == []", "length(var.names) == 0", false),
+    ] {
         let (title, fixed) = client.actions(MAIN, wrong).remove(0);
-        assert_eq!(title.ends_with("(unsafe: may change a value or a type)"), !is_safe, "{title}");
+        assert_eq!(
+            title.ends_with("(unsafe: may change a value or a type)"),
+            !is_safe,
+            "{title}"
+        );
         assert_eq!(fixed, text.replace(wrong, right));
     }
     assert_eq!(client.actions(MAIN, "list(string)"), []);
@@ -275,8 +342,14 @@ fn quick_fixes() {
 fn ignore_comments() {
     let mut client = editing(CLEAN);
     for (before, after) in [
-        ("locals {\n\ta = var.x\n}\n", "locals {\n\t# tflint-ignore: undeclared_reference\n\ta = var.x\n}\n"),
-        ("locals { a = var.x }\r\n", "# tflint-ignore: undeclared_reference\r\nlocals { a = var.x }\r\n"),
+        (
+            "locals {\n\ta = var.x\n}\n",
+            "locals {\n\t# tflint-ignore: undeclared_reference\n\ta = var.x\n}\n",
+        ),
+        (
+            "locals { a = var.x }\r\n",
+            "# tflint-ignore: undeclared_reference\r\nlocals { a = var.x }\r\n",
+        ),
         (
             "// tflint-ignore: aws_rule # why\nlocals { a = var.x }",
             "// tflint-ignore: aws_rule, undeclared_reference # why\nlocals { a = var.x }",
@@ -301,11 +374,20 @@ fn ignore_comments() {
 fn nothing_malformed_ends_the_server() {
     let mut client = Client::spawn(&[(MAIN, UNDECLARED)], "lsp");
     let code = |response: Value| response["error"]["code"].as_i64();
-    assert_eq!(code(client.request("textDocument/hover", json!({}))), Some(-32002));
-    assert!(client.request("initialize", json!({ "capabilities": 1.5 }))["result"]["capabilities"].is_object());
-    for (body, expected) in
-        [("{\"id\":", -32700), (&"[".repeat(100_000), -32700), ("[]", -32600), ("{\"id\":1,\"method\":2}", -32600)]
-    {
+    assert_eq!(
+        code(client.request("textDocument/hover", json!({}))),
+        Some(-32002)
+    );
+    assert!(
+        client.request("initialize", json!({ "capabilities": 1.5 }))["result"]["capabilities"]
+            .is_object()
+    );
+    for (body, expected) in [
+        ("{\"id\":", -32700),
+        (&"[".repeat(100_000), -32700),
+        ("[]", -32600),
+        ("{\"id\":1,\"method\":2}", -32600),
+    ] {
         client.send(body);
         assert_eq!(code(client.receive()), Some(expected));
     }
@@ -317,9 +399,15 @@ fn nothing_malformed_ends_the_server() {
         client.write(frame);
         assert_eq!(code(client.receive()), Some(-32700));
     }
-    client.write(format!("Content-Length: many\r\n\r\n{{}}\nno header\r\n\r\n{}", "x".repeat(10_000)));
+    client.write(format!(
+        "Content-Length: many\r\n\r\n{{}}\nno header\r\n\r\n{}",
+        "x".repeat(10_000)
+    ));
     assert_eq!(code(client.request("no/such", Value::Null)), Some(-32601));
-    assert_eq!(code(client.request("textDocument/hover", json!({ "position": 1 }))), Some(-32602));
+    assert_eq!(
+        code(client.request("textDocument/hover", json!({ "position": 1 }))),
+        Some(-32602)
+    );
     client.notify("no/such", Value::Null);
     client.notify("textDocument/didOpen", json!([]));
     client.notify(
@@ -328,9 +416,19 @@ fn nothing_malformed_ends_the_server() {
     );
     client.open(MAIN);
     let far = json!({ "line": 4_000_000_000_u32, "character": 4_000_000_000_u32 });
-    client.change(MAIN, json!({ "range": { "start": far, "end": far }, "text": "\n" }));
-    for uri in ["untitled:a.tf".to_owned(), client.uri("closed.tf"), client.uri(MAIN)] {
-        let response = client.request("textDocument/hover", json!({ "textDocument": { "uri": uri }, "position": far }));
+    client.change(
+        MAIN,
+        json!({ "range": { "start": far, "end": far }, "text": "\n" }),
+    );
+    for uri in [
+        "untitled:a.tf".to_owned(),
+        client.uri("closed.tf"),
+        client.uri(MAIN),
+    ] {
+        let response = client.request(
+            "textDocument/hover",
+            json!({ "textDocument": { "uri": uri }, "position": far }),
+        );
         assert_eq!(response.get("result"), Some(&Value::Null));
     }
     client.expect(MAIN, &["1 undeclared_reference"]);

@@ -24,9 +24,15 @@ locals {
 output "a" { value = local.joined.first }
 "#;
     let project = Project::new(&[("main.tf", caller), ("child/main.tf", CHILD)]);
-    let involved = ["child/main.tf:2 error invalid_argument", "main.tf:16 error unsupported_attribute"];
+    let involved = [
+        "child/main.tf:2 error invalid_argument",
+        "main.tf:16 error unsupported_attribute",
+    ];
     assert_eq!(project.findings("child/main.tf"), involved);
-    assert_eq!(project.findings("."), [involved[0], "main.tf:3 error invalid_argument", involved[1]]);
+    assert_eq!(
+        project.findings("."),
+        [involved[0], "main.tf:3 error invalid_argument", involved[1]]
+    );
 }
 
 #[test]
@@ -41,8 +47,15 @@ module "indirect" {
 }
 "#;
     let wrapper = "variable \"hosts\" {}\nmodule \"child\" {\n  source = \"../child\"\n  hosts = var.hosts\n}\n";
-    let project = Project::new(&[("main.tf", caller), ("wrapper/main.tf", wrapper), ("child/main.tf", CHILD)]);
-    assert_eq!(project.findings("child/main.tf"), ["child/main.tf:2 error invalid_argument"]);
+    let project = Project::new(&[
+        ("main.tf", caller),
+        ("wrapper/main.tf", wrapper),
+        ("child/main.tf", CHILD),
+    ]);
+    assert_eq!(
+        project.findings("child/main.tf"),
+        ["child/main.tf:2 error invalid_argument"]
+    );
 }
 
 #[test]
@@ -62,14 +75,19 @@ module "child" {
 "#;
     let project = Project::new(&[("main.tf", caller), ("child/main.tf", CHILD)]);
     assert_eq!(project.findings("child/main.tf"), [""; 0]);
-    project.write("main.tf", caller.replace("var.hosts != null", "var.hosts == null"));
-    assert_eq!(project.findings("child/main.tf"), ["child/main.tf:2 warning null_value"]);
+    project.write(
+        "main.tf",
+        caller.replace("var.hosts != null", "var.hosts == null"),
+    );
+    assert_eq!(
+        project.findings("child/main.tf"),
+        ["child/main.tf:2 warning null_value"]
+    );
 }
 
 #[test]
 fn copies_of_a_file_are_each_checked_in_their_own_module() {
-    let caller =
-        "module \"a\" { source = \"./a\" }\nmodule \"b\" { source = \"./b\" }\nmodule \"c\" { source = \"./c\" }\n";
+    let caller = "module \"a\" { source = \"./a\" }\nmodule \"b\" { source = \"./b\" }\nmodule \"c\" { source = \"./c\" }\n";
     let project = Project::new(&[
         ("main.tf", caller),
         ("a/main.tf", UNDECLARED),
@@ -77,7 +95,10 @@ fn copies_of_a_file_are_each_checked_in_their_own_module() {
         ("b/variables.tf", "variable \"nothing\" { default = 1 }\n"),
         ("c/other.tf", UNDECLARED),
     ]);
-    let expected = ["a/main.tf:1 error undeclared_reference", "c/other.tf:1 error undeclared_reference"];
+    let expected = [
+        "a/main.tf:1 error undeclared_reference",
+        "c/other.tf:1 error undeclared_reference",
+    ];
     assert_eq!(project.findings("."), expected);
 }
 
@@ -91,6 +112,12 @@ fn a_linked_file_is_checked_in_the_modules_that_link_to_it() {
         ("b/main.tf", "locals { items = 1 }\n"),
     ]);
     std::os::unix::fs::symlink("../a/shared.tf", project.path("b/shared.tf")).unwrap();
-    assert_eq!(project.findings("a/shared.tf"), ["a/shared.tf:1 error invalid_argument"]);
-    assert_eq!(project.findings("."), ["a/shared.tf:1 error invalid_argument"]);
+    assert_eq!(
+        project.findings("a/shared.tf"),
+        ["a/shared.tf:1 error invalid_argument"]
+    );
+    assert_eq!(
+        project.findings("."),
+        ["a/shared.tf:1 error invalid_argument"]
+    );
 }

@@ -30,8 +30,13 @@ impl Project {
         let directory = tempfile::tempdir().unwrap();
         let root = directory.path().canonicalize().unwrap().join("project");
         fs::create_dir_all(root.join(".git")).unwrap();
-        let project = Project { root, _directory: directory };
-        files.iter().for_each(|(path, text)| project.write(path, text));
+        let project = Project {
+            root,
+            _directory: directory,
+        };
+        files
+            .iter()
+            .for_each(|(path, text)| project.write(path, text));
         project
     }
 
@@ -52,9 +57,15 @@ impl Project {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tflint-rs"));
         let names = std::env::vars_os().map(|(name, _)| name);
-        names.filter(|name| name.as_encoded_bytes().starts_with(b"TF")).for_each(|name| _ = command.env_remove(name));
-        command.env("HOME", self.path("../home")).env("USERPROFILE", self.path("../home"));
-        command.args(arguments.split_whitespace()).current_dir(&self.root);
+        names
+            .filter(|name| name.as_encoded_bytes().starts_with(b"TF"))
+            .for_each(|name| _ = command.env_remove(name));
+        command
+            .env("HOME", self.path("../home"))
+            .env("USERPROFILE", self.path("../home"));
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(&self.root);
         command
     }
 
@@ -79,7 +90,11 @@ impl Run {
     pub fn of(command: &mut Command) -> Run {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Run {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     pub fn json(&self) -> Value {
@@ -91,10 +106,18 @@ impl Run {
         assert_ne!(self.status, 1, "{self:?}");
         let line = |issue: &Value| {
             let (range, rule) = (&issue["range"], &issue["rule"]);
-            format!("{}:{} {} {}", range["filename"], range["start"]["line"], rule["severity"], rule["name"])
-                .replace('"', "")
+            format!(
+                "{}:{} {} {}",
+                range["filename"], range["start"]["line"], rule["severity"], rule["name"]
+            )
+            .replace('"', "")
         };
-        self.json()["issues"].as_array().unwrap().iter().map(line).collect()
+        self.json()["issues"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(line)
+            .collect()
     }
 }
 

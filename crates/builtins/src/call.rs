@@ -11,7 +11,10 @@ const MAX_EXPONENT_IN_TEXT: u64 = 400;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CallError {
     /// Terraform fails. The reason never quotes an argument, which may be secret.
-    Invalid { argument: Option<usize>, reason: String },
+    Invalid {
+        argument: Option<usize>,
+        reason: String,
+    },
     /// We cannot or will not compute it: past a limit, not exact, or not sure.
     Unknown,
 }
@@ -20,11 +23,17 @@ pub(crate) type Outcome<T = Value> = Result<T, CallError>;
 
 impl CallError {
     pub(crate) fn at(argument: usize, reason: impl Into<String>) -> CallError {
-        CallError::Invalid { argument: Some(argument), reason: reason.into() }
+        CallError::Invalid {
+            argument: Some(argument),
+            reason: reason.into(),
+        }
     }
 
     pub(crate) fn of_call(reason: impl Into<String>) -> CallError {
-        CallError::Invalid { argument: None, reason: reason.into() }
+        CallError::Invalid {
+            argument: None,
+            reason: reason.into(),
+        }
     }
 
     /// Blames another argument.
@@ -50,7 +59,10 @@ pub(crate) trait Arguments {
     fn value(&self, index: usize) -> Outcome<&Value>;
 
     fn text(&self, index: usize) -> Outcome<&str> {
-        self.value(index)?.as_str().map(|text| text.as_str()).ok_or(CallError::Unknown)
+        self.value(index)?
+            .as_str()
+            .map(|text| text.as_str())
+            .ok_or(CallError::Unknown)
     }
 
     fn number(&self, index: usize) -> Outcome<&Number> {
@@ -63,15 +75,24 @@ pub(crate) trait Arguments {
     }
 
     fn big_integer(&self, index: usize) -> Outcome<BigInt> {
-        self.number(index)?.to_integer().ok_or_else(|| CallError::at(index, "it must be a whole number"))
+        self.number(index)?
+            .to_integer()
+            .ok_or_else(|| CallError::at(index, "it must be a whole number"))
     }
 
     /// The elements of a list of strings, none of which may be null.
     fn texts(&self, index: usize) -> Outcome<Vec<&str>> {
-        let Known::Sequence(items) = Known::of(self.value(index)?)? else { return Err(CallError::Unknown) };
+        let Known::Sequence(items) = Known::of(self.value(index)?)? else {
+            return Err(CallError::Unknown);
+        };
         match items.iter().position(Value::is_null) {
-            Some(position) => Err(CallError::at(index, format!("the element at index {position} is null"))),
-            None => (0..items.len()).map(|position| items.text(position)).collect(),
+            Some(position) => Err(CallError::at(
+                index,
+                format!("the element at index {position} is null"),
+            )),
+            None => (0..items.len())
+                .map(|position| items.text(position))
+                .collect(),
         }
     }
 }
@@ -118,17 +139,26 @@ pub(crate) fn strings(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Outco
 /// Stops as soon as the list is too heavy to be a value.
 pub(crate) fn list(element_type: Type, items: impl IntoIterator<Item = Outcome>) -> Outcome {
     let mut budget = Budget::default();
-    let items = items.into_iter().map(|item| budget.spend(item?)).collect::<Outcome<_>>()?;
+    let items = items
+        .into_iter()
+        .map(|item| budget.spend(item?))
+        .collect::<Outcome<_>>()?;
     within_limits(Value::list(element_type, items))
 }
 
 pub(crate) fn within_limits(value: Value) -> Outcome {
-    if value.is_unknown() { Err(CallError::Unknown) } else { Ok(value) }
+    if value.is_unknown() {
+        Err(CallError::Unknown)
+    } else {
+        Ok(value)
+    }
 }
 
 /// A number in a document. One that we cannot hold is still a number.
 pub(crate) fn number_in_text(text: &str) -> Option<Value> {
-    let exponent = text.split_once(['e', 'E']).and_then(|(_, exponent)| exponent.parse::<i64>().ok());
+    let exponent = text
+        .split_once(['e', 'E'])
+        .and_then(|(_, exponent)| exponent.parse::<i64>().ok());
     if exponent.is_some_and(|exponent| exponent.unsigned_abs() > MAX_EXPONENT_IN_TEXT) {
         return Some(Value::some_number());
     }
@@ -148,6 +178,10 @@ pub(crate) struct Budget {
 impl Budget {
     pub fn spend(&mut self, value: Value) -> Outcome {
         self.spent = self.spent.saturating_add(value.weight());
-        if self.spent > tflint_types::MAX_VALUE_WEIGHT { Err(CallError::Unknown) } else { Ok(value) }
+        if self.spent > tflint_types::MAX_VALUE_WEIGHT {
+            Err(CallError::Unknown)
+        } else {
+            Ok(value)
+        }
     }
 }

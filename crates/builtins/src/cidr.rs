@@ -14,9 +14,15 @@ pub fn cidrhost(arguments: &[Value]) -> Outcome {
     let (network, number) = (Network::read(arguments, 0)?, arguments.big_integer(1)?);
     let size = BigInt::from(network.host_mask()) + 1;
     // A negative number counts back from the end.
-    let offset = if number.sign() == Sign::Minus { &size + &number } else { number.clone() };
+    let offset = if number.sign() == Sign::Minus {
+        &size + &number
+    } else {
+        number.clone()
+    };
     match u128::try_from(offset) {
-        Ok(offset) if offset <= network.host_mask() => string(network.address(network.first | offset)?),
+        Ok(offset) if offset <= network.host_mask() => {
+            string(network.address(network.first | offset)?)
+        }
         // Terraform checks only the low bits.
         _ if i64::try_from(number).is_err() => Err(CallError::Unknown),
         _ => Err(CallError::at(1, "the network has no host with that number")),
@@ -32,16 +38,32 @@ pub fn cidrnetmask(arguments: &[Value]) -> Outcome {
 }
 
 pub fn cidrsubnet(arguments: &[Value]) -> Outcome {
-    let (network, new_bits, number) = (Network::read(arguments, 0)?, arguments.integer(1)?, arguments.big_integer(2)?);
+    let (network, new_bits, number) = (
+        Network::read(arguments, 0)?,
+        arguments.integer(1)?,
+        arguments.big_integer(2)?,
+    );
     let new_bits = u32::try_from(new_bits).map_err(|_| CallError::Unknown)?;
     let subnet = network.narrowed(new_bits, 1)?;
     // Terraform checks only the low bits of the number, without its sign.
-    let fits = u64::try_from(number.magnitude()).map_err(|_| CallError::Unknown)?.unbounded_shr(new_bits) == 0;
+    let fits = u64::try_from(number.magnitude())
+        .map_err(|_| CallError::Unknown)?
+        .unbounded_shr(new_bits)
+        == 0;
     if !fits {
-        return Err(CallError::at(2, "the subnet's number does not fit in the new bits"));
+        return Err(CallError::at(
+            2,
+            "the subnet's number does not fit in the new bits",
+        ));
     }
     let number = u128::try_from(number).map_err(|_| CallError::Unknown)?;
-    string(Network { first: network.first | number.unbounded_shl(subnet.host_bits()), ..subnet }.text()?)
+    string(
+        Network {
+            first: network.first | number.unbounded_shl(subnet.host_bits()),
+            ..subnet
+        }
+        .text()?,
+    )
 }
 
 pub fn cidrsubnets(arguments: &[Value]) -> Outcome {
@@ -51,12 +73,16 @@ pub fn cidrsubnets(arguments: &[Value]) -> Outcome {
     let mut subnets = Vec::new();
     for index in 1..arguments.len() {
         let new_bits @ 1..=MAX_NEW_BITS = arguments.integer(index)? else {
-            return Err(CallError::at(index, format!("the number of new bits must be from 1 to {MAX_NEW_BITS}")));
+            return Err(CallError::at(
+                index,
+                format!("the number of new bits must be from 1 to {MAX_NEW_BITS}"),
+            ));
         };
         let subnet = network.narrowed(new_bits as u32, index)?;
         let first = last_taken.and_then(|last| (last | subnet.host_mask()).checked_add(1));
         let first = first.filter(|first| *first <= network.last());
-        let first = first.ok_or_else(|| CallError::at(index, "the network has no room left for this subnet"))?;
+        let first = first
+            .ok_or_else(|| CallError::at(index, "the network has no room left for this subnet"))?;
         let subnet = Network { first, ..subnet };
         last_taken = Some(subnet.last());
         subnets.push(subnet.text()?);
@@ -67,13 +93,19 @@ pub fn cidrsubnets(arguments: &[Value]) -> Outcome {
 pub fn cidrcontains(arguments: &[Value]) -> Outcome {
     let outer = Network::read(arguments, 0)?;
     let inner = match read_address(arguments.text(1)?)? {
-        Some((family, first)) => Network { family, first, prefix: family as u32 },
+        Some((family, first)) => Network {
+            family,
+            first,
+            prefix: family as u32,
+        },
         None => Network::read(arguments, 1)?,
     };
     if inner.family != outer.family {
         return Err(CallError::at(1, "one argument is IPv4 and the other IPv6"));
     }
-    Ok(Value::bool(outer.first <= inner.first && inner.last() <= outer.last()))
+    Ok(Value::bool(
+        outer.first <= inner.first && inner.last() <= outer.last(),
+    ))
 }
 
 /// The value is the number of bits in an address.
@@ -92,12 +124,30 @@ struct Network {
 
 impl Network {
     fn read(arguments: &[Value], index: usize) -> Outcome<Network> {
-        let malformed = || CallError::at(index, "it must be a network in CIDR notation, such as \"10.0.0.0/16\"");
-        let (address, prefix) = arguments.text(index)?.split_once('/').ok_or_else(malformed)?;
+        let malformed = || {
+            CallError::at(
+                index,
+                "it must be a network in CIDR notation, such as \"10.0.0.0/16\"",
+            )
+        };
+        let (address, prefix) = arguments
+            .text(index)?
+            .split_once('/')
+            .ok_or_else(malformed)?;
         let (family, first) = read_address(address)?.ok_or_else(malformed)?;
-        let prefix = decimal(prefix).map(u32::from).filter(|prefix| *prefix <= family as u32).ok_or_else(malformed)?;
-        let network = Network { family, first, prefix };
-        Ok(Network { first: first & !network.host_mask(), ..network })
+        let prefix = decimal(prefix)
+            .map(u32::from)
+            .filter(|prefix| *prefix <= family as u32)
+            .ok_or_else(malformed)?;
+        let network = Network {
+            family,
+            first,
+            prefix,
+        };
+        Ok(Network {
+            first: first & !network.host_mask(),
+            ..network
+        })
     }
 
     fn host_bits(self) -> u32 {
@@ -120,7 +170,10 @@ impl Network {
                 format!("the new prefix is longer than the {bits} bits of an address"),
             ));
         }
-        Ok(Network { prefix: self.prefix + new_bits, ..self })
+        Ok(Network {
+            prefix: self.prefix + new_bits,
+            ..self
+        })
     }
 
     fn address(self, bits: u128) -> Outcome<String> {
@@ -144,14 +197,20 @@ fn read_address(text: &str) -> Outcome<Option<(Family, u128)>> {
     }
     match text.parse() {
         Ok(address) => Ok(Some((Family::V6, purely_v6(address)?.to_bits()))),
-        Err(_) if text.contains('.') || text.split(':').any(|part| part.len() > 4) => Err(CallError::Unknown),
+        Err(_) if text.contains('.') || text.split(':').any(|part| part.len() > 4) => {
+            Err(CallError::Unknown)
+        }
         Err(_) => Ok(None),
     }
 }
 
 /// Terraform treats an IPv4 address inside an IPv6 one as now the one and now the other.
 fn purely_v6(address: Ipv6Addr) -> Outcome<Ipv6Addr> {
-    if address.to_ipv4_mapped().is_some() { Err(CallError::Unknown) } else { Ok(address) }
+    if address.to_ipv4_mapped().is_some() {
+        Err(CallError::Unknown)
+    } else {
+        Ok(address)
+    }
 }
 
 fn decimal(digits: &str) -> Option<u8> {

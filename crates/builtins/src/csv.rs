@@ -13,12 +13,22 @@ use crate::text::{check_size, normalized};
 pub fn csvdecode(arguments: &[Value]) -> Outcome {
     let text = arguments.text(0)?;
     check_size(text.len())?;
-    let text = text.strip_suffix('\r').unwrap_or(text).replace("\r\n", "\n");
+    let text = text
+        .strip_suffix('\r')
+        .unwrap_or(text)
+        .replace("\r\n", "\n");
     let mut rest = text.as_str();
-    let header = record(&mut rest).ok_or_else(|| CallError::at(0, "the CSV has no header line"))??;
-    let names = header.iter().map(|name| normalized(name)).collect::<Outcome<Vec<SmolStr>>>()?;
+    let header =
+        record(&mut rest).ok_or_else(|| CallError::at(0, "the CSV has no header line"))??;
+    let names = header
+        .iter()
+        .map(|name| normalized(name))
+        .collect::<Outcome<Vec<SmolStr>>>()?;
     if names.iter().collect::<FxHashSet<_>>().len() < names.len() {
-        return Err(CallError::at(0, "two columns of the CSV have the same name"));
+        return Err(CallError::at(
+            0,
+            "two columns of the CSV have the same name",
+        ));
     }
     let row = |(cells, number): (Outcome<Vec<Cow<str>>>, usize)| {
         let cells = cells?;
@@ -29,11 +39,21 @@ pub fn csvdecode(arguments: &[Value]) -> Outcome {
                 format!("row {number} of the CSV has {found} fields, and its header {wanted}"),
             ));
         }
-        let fields = names.iter().zip(cells).map(|(name, cell)| Ok(Field::new(name.clone(), string(cell)?)));
+        let fields = names
+            .iter()
+            .zip(cells)
+            .map(|(name, cell)| Ok(Field::new(name.clone(), string(cell)?)));
         fields.collect::<Outcome<_>>().map(Value::object)
     };
-    let row_type = Type::object(names.iter().map(|name| Attribute::required(name.clone(), Type::String)));
-    list(row_type, std::iter::from_fn(|| record(&mut rest)).zip(1..).map(row))
+    let row_type = Type::object(
+        names
+            .iter()
+            .map(|name| Attribute::required(name.clone(), Type::String)),
+    );
+    list(
+        row_type,
+        std::iter::from_fn(|| record(&mut rest)).zip(1..).map(row),
+    )
 }
 
 fn record<'a>(rest: &mut &'a str) -> Option<Outcome<Vec<Cow<'a, str>>>> {
@@ -45,7 +65,10 @@ fn record<'a>(rest: &mut &'a str) -> Option<Outcome<Vec<Cow<'a, str>>>> {
         }
         match rest.is_empty() || eat(rest, '\n') {
             true => Ok(cells),
-            false => Err(CallError::at(0, "a quote in the CSV is neither around a whole field nor doubled inside one")),
+            false => Err(CallError::at(
+                0,
+                "a quote in the CSV is neither around a whole field nor doubled inside one",
+            )),
         }
     })
 }
@@ -55,8 +78,15 @@ fn cell<'a>(rest: &mut &'a str) -> Outcome<Cow<'a, str>> {
     while eat(rest, '"') {
         quoted.push(eat_while(rest, |it| it != '"'));
         if !eat(rest, '"') {
-            return Err(CallError::at(0, "a quoted field of the CSV is never closed"));
+            return Err(CallError::at(
+                0,
+                "a quoted field of the CSV is never closed",
+            ));
         }
     }
-    Ok(if quoted.is_empty() { eat_while(rest, |it| !",\n\"".contains(it)).into() } else { quoted.join("\"").into() })
+    Ok(if quoted.is_empty() {
+        eat_while(rest, |it| !",\n\"".contains(it)).into()
+    } else {
+        quoted.join("\"").into()
+    })
 }

@@ -11,7 +11,12 @@ use crate::call::{Arguments, CallError, Outcome, string};
 const UUID_DIGITS: usize = 32;
 
 pub fn in_hex<D: Digest>(arguments: &[Value]) -> Outcome {
-    string(D::digest(arguments.text(0)?).iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+    string(
+        D::digest(arguments.text(0)?)
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect::<String>(),
+    )
 }
 
 pub fn in_base64<D: Digest>(arguments: &[Value]) -> Outcome {
@@ -25,12 +30,25 @@ pub fn uuidv5(arguments: &[Value]) -> Outcome {
         "oid" => Uuid::NAMESPACE_OID,
         "x500" => Uuid::NAMESPACE_X500,
         // Terraform overlooks some odd characters around the digits.
-        other => Uuid::try_parse(other).map_err(|_| match other.bytes().filter(u8::is_ascii_hexdigit).count() {
-            UUID_DIGITS.. => CallError::Unknown,
-            _ => CallError::at(0, r#"the namespace must be "dns", "url", "oid", "x500" or a UUID"#),
+        other => Uuid::try_parse(other).map_err(|_| {
+            match other.bytes().filter(u8::is_ascii_hexdigit).count() {
+                UUID_DIGITS.. => CallError::Unknown,
+                _ => CallError::at(
+                    0,
+                    r#"the namespace must be "dns", "url", "oid", "x500" or a UUID"#,
+                ),
+            }
         })?,
     };
-    let digest = Sha1::new().chain_update(namespace.as_bytes()).chain_update(arguments.text(1)?).finalize();
+    let digest = Sha1::new()
+        .chain_update(namespace.as_bytes())
+        .chain_update(arguments.text(1)?)
+        .finalize();
     let bytes = digest.first_chunk().ok_or(CallError::Unknown)?;
-    string(uuid::Builder::from_sha1_bytes(*bytes).into_uuid().hyphenated().encode_lower(&mut Uuid::encode_buffer()))
+    string(
+        uuid::Builder::from_sha1_bytes(*bytes)
+            .into_uuid()
+            .hyphenated()
+            .encode_lower(&mut Uuid::encode_buffer()),
+    )
 }

@@ -48,12 +48,20 @@ pub fn pow(arguments: &[Value]) -> Outcome {
         return Ok(Value::number(Number::from_f64(0.0)?));
     }
     if !base.is_normal() || !power.is_finite() {
-        return if power == 0.0 { Ok(Value::number(Number::from_f64(1.0)?)) } else { Err(CallError::Unknown) };
+        return if power == 0.0 {
+            Ok(Value::number(Number::from_f64(1.0)?))
+        } else {
+            Err(CallError::Unknown)
+        };
     }
     let size = match power.abs() {
-        whole if whole.fract() == 0.0 && whole <= f64::from(u32::MAX) => by_squaring(base, whole as u32),
+        whole if whole.fract() == 0.0 && whole <= f64::from(u32::MAX) => {
+            by_squaring(base, whole as u32)
+        }
         other if other.fract() != 0.0 && base < 0.0 => {
-            return Err(CallError::of_call("a negative number has no fractional power"));
+            return Err(CallError::of_call(
+                "a negative number has no fractional power",
+            ));
         }
         0.5 => base.sqrt(),
         _ => return Err(CallError::Unknown),
@@ -61,28 +69,54 @@ pub fn pow(arguments: &[Value]) -> Outcome {
     if !size.is_normal() {
         return Err(CallError::Unknown);
     }
-    Ok(Value::number(Number::from_f64(if power < 0.0 { 1.0 / size } else { size })?))
+    Ok(Value::number(Number::from_f64(if power < 0.0 {
+        1.0 / size
+    } else {
+        size
+    })?))
 }
 
 pub fn parseint(arguments: &[Value]) -> Outcome {
     let first = arguments.value(0)?;
-    let text = first.as_str().ok_or_else(|| match first.is_wholly_known() {
-        true => CallError::at(0, "it must be a string, and nothing is converted to one here"),
-        false => CallError::Unknown,
-    })?;
-    let base @ 2..=62 = arguments.integer(1)? else { return Err(CallError::at(1, "the base must be from 2 to 62")) };
+    let text = first
+        .as_str()
+        .ok_or_else(|| match first.is_wholly_known() {
+            true => CallError::at(
+                0,
+                "it must be a string, and nothing is converted to one here",
+            ),
+            false => CallError::Unknown,
+        })?;
+    let base @ 2..=62 = arguments.integer(1)? else {
+        return Err(CallError::at(1, "the base must be from 2 to 62"));
+    };
     // Upper and lower case are different digits only when the base needs both.
     let digit = |byte: u8| {
-        let value = char::from(byte).to_digit(36)? + if base > 36 && byte.is_ascii_uppercase() { 26 } else { 0 };
+        let value = char::from(byte).to_digit(36)?
+            + if base > 36 && byte.is_ascii_uppercase() {
+                26
+            } else {
+                0
+            };
         (i64::from(value) < base).then_some(value as u8)
     };
-    let digits: Option<Vec<u8>> = text.strip_prefix(['+', '-']).unwrap_or(text).bytes().map(digit).collect();
+    let digits: Option<Vec<u8>> = text
+        .strip_prefix(['+', '-'])
+        .unwrap_or(text)
+        .bytes()
+        .map(digit)
+        .collect();
     let digits = digits.filter(|digits| !digits.is_empty());
-    let digits = digits.ok_or_else(|| CallError::at(0, "the string is not a whole number in that base"))?;
+    let digits =
+        digits.ok_or_else(|| CallError::at(0, "the string is not a whole number in that base"))?;
     if digits.len() > MAX_INTEGER_DIGITS {
         return Err(CallError::Unknown);
     }
-    let sign = if text.starts_with('-') { Sign::Minus } else { Sign::Plus };
+    let sign = if text.starts_with('-') {
+        Sign::Minus
+    } else {
+        Sign::Plus
+    };
     let integer = BigInt::from_radix_be(sign, &digits, base as u32).ok_or(CallError::Unknown)?;
     Ok(Value::number(Number::from_integer(integer)?))
 }
@@ -98,14 +132,20 @@ pub fn range(arguments: &[Value]) -> Outcome {
         3 => arguments.number(2)?.clone(),
         _ => Number::from(if limit < start { -1 } else { 1 }),
     };
-    let short_of_limit = if step < zero { Ordering::Greater } else { Ordering::Less };
+    let short_of_limit = if step < zero {
+        Ordering::Greater
+    } else {
+        Ordering::Less
+    };
     if start.cmp(limit) == short_of_limit.reverse() {
         return Err(CallError::at(1, "the step leads away from the limit"));
     }
     let (mut next, mut items) = (start.clone(), Vec::new());
     while next.cmp(limit) == short_of_limit {
         if items.len() == MAX_RANGE_LENGTH {
-            return Err(CallError::of_call(format!("the range has more than {MAX_RANGE_LENGTH} numbers")));
+            return Err(CallError::of_call(format!(
+                "the range has more than {MAX_RANGE_LENGTH} numbers"
+            )));
         }
         items.push(Value::number(next.clone()));
         next = next.plus(&step)?;
@@ -134,5 +174,9 @@ fn float(arguments: &[Value], index: usize) -> Outcome<f64> {
 /// Rounds at the same steps as Terraform, which `f64::powi` does not promise.
 fn by_squaring(base: f64, power: u32) -> f64 {
     let squares = std::iter::successors(Some(base), |square| Some(square * square));
-    (0..u32::BITS).zip(squares).filter(|(bit, _)| power >> bit & 1 == 1).map(|(_, square)| square).product()
+    (0..u32::BITS)
+        .zip(squares)
+        .filter(|(bit, _)| power >> bit & 1 == 1)
+        .map(|(_, square)| square)
+        .product()
 }

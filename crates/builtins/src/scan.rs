@@ -2,11 +2,15 @@
 
 /// Skips `wanted` if it comes next.
 pub fn eat(rest: &mut &str, wanted: char) -> bool {
-    rest.strip_prefix(wanted).map(|after| *rest = after).is_some()
+    rest.strip_prefix(wanted)
+        .map(|after| *rest = after)
+        .is_some()
 }
 
 pub fn eat_text(rest: &mut &str, wanted: &str) -> bool {
-    rest.strip_prefix(wanted).map(|after| *rest = after).is_some()
+    rest.strip_prefix(wanted)
+        .map(|after| *rest = after)
+        .is_some()
 }
 
 pub fn eat_while<'a>(rest: &mut &'a str, wanted: impl Fn(char) -> bool) -> &'a str {

@@ -9,13 +9,19 @@ use sha2::{Sha256, Sha512};
 
 use crate::signature::ResultKind::{Any, Bool, Number, Numbers, String, Strings};
 use crate::signature::{Availability, Builtin, Evaluate, Parameter, ParameterKind, ResultKind};
-use crate::{cidr, csv, encoding, format, hash, json, numeric, path, regex, strings, tfvars, time, yaml};
+use crate::{
+    cidr, csv, encoding, format, hash, json, numeric, path, regex, strings, tfvars, time, yaml,
+};
 
 /// The first release of Terraform with the language that we check, and the first of OpenTofu.
-const FROM_THE_START: Availability = Availability { terraform: Some((0, 12)), opentofu: Some((1, 6)) };
+const FROM_THE_START: Availability = Availability {
+    terraform: Some((0, 12)),
+    opentofu: Some((1, 6)),
+};
 
 pub fn find(name: &str) -> Option<&'static Builtin> {
-    static BY_NAME: LazyLock<FxHashMap<&str, &Builtin>> = LazyLock::new(|| all().map(|it| (it.name, it)).collect());
+    static BY_NAME: LazyLock<FxHashMap<&str, &Builtin>> =
+        LazyLock::new(|| all().map(|it| (it.name, it)).collect());
     BY_NAME.get(name).copied()
 }
 
@@ -130,59 +136,121 @@ static BUILTINS: &[Builtin] = &[
 ];
 
 /// Has a result for all arguments of the right types.
-const fn total(name: &'static str, parameters: &'static [Parameter], result: ResultKind, body: Evaluate) -> Builtin {
-    Builtin { result, evaluate: Some(body), ..opaque(name, parameters) }
+const fn total(
+    name: &'static str,
+    parameters: &'static [Parameter],
+    result: ResultKind,
+    body: Evaluate,
+) -> Builtin {
+    Builtin {
+        result,
+        evaluate: Some(body),
+        ..opaque(name, parameters)
+    }
 }
 
 /// Fails for some arguments of the right types.
-const fn partial(name: &'static str, parameters: &'static [Parameter], result: ResultKind, body: Evaluate) -> Builtin {
+const fn partial(
+    name: &'static str,
+    parameters: &'static [Parameter],
+    result: ResultKind,
+    body: Evaluate,
+) -> Builtin {
     total(name, parameters, result, body).fallible()
 }
 
 /// Gives a string that we do not compute.
 const fn opaque(name: &'static str, parameters: &'static [Parameter]) -> Builtin {
     let availability = FROM_THE_START;
-    Builtin { name, parameters, variadic: None, result: String, can_fail: false, evaluate: None, availability }
+    Builtin {
+        name,
+        parameters,
+        variadic: None,
+        result: String,
+        can_fail: false,
+        evaluate: None,
+        availability,
+    }
 }
 
 impl Builtin {
     const fn then(self, variadic: Parameter) -> Builtin {
-        Builtin { variadic: Some(variadic), ..self }
+        Builtin {
+            variadic: Some(variadic),
+            ..self
+        }
     }
 
     const fn fallible(self) -> Builtin {
-        Builtin { can_fail: true, ..self }
+        Builtin {
+            can_fail: true,
+            ..self
+        }
     }
 
     const fn since_terraform(self, major: u64, minor: u64) -> Builtin {
-        Builtin { availability: Availability { terraform: Some((major, minor)), ..FROM_THE_START }, ..self }
+        Builtin {
+            availability: Availability {
+                terraform: Some((major, minor)),
+                ..FROM_THE_START
+            },
+            ..self
+        }
     }
 
     const fn only_opentofu(self, major: u64, minor: u64) -> Builtin {
-        Builtin { availability: Availability { terraform: None, opentofu: Some((major, minor)) }, ..self }
+        Builtin {
+            availability: Availability {
+                terraform: None,
+                opentofu: Some((major, minor)),
+            },
+            ..self
+        }
     }
 
     const fn of_provider(self) -> Builtin {
-        Builtin { availability: Availability { terraform: Some((1, 8)), opentofu: Some((1, 10)) }, ..self }
+        Builtin {
+            availability: Availability {
+                terraform: Some((1, 8)),
+                opentofu: Some((1, 10)),
+            },
+            ..self
+        }
     }
 }
 
 const fn string(name: &'static str) -> Parameter {
-    Parameter { name, kind: ParameterKind::String, nullable: false }
+    Parameter {
+        name,
+        kind: ParameterKind::String,
+        nullable: false,
+    }
 }
 
 const fn number(name: &'static str) -> Parameter {
-    Parameter { kind: ParameterKind::Number, ..string(name) }
+    Parameter {
+        kind: ParameterKind::Number,
+        ..string(name)
+    }
 }
 
 const fn list(name: &'static str) -> Parameter {
-    Parameter { kind: ParameterKind::Strings, ..string(name) }
+    Parameter {
+        kind: ParameterKind::Strings,
+        ..string(name)
+    }
 }
 
 const fn any(name: &'static str) -> Parameter {
-    Parameter { kind: ParameterKind::Any, ..string(name) }
+    Parameter {
+        kind: ParameterKind::Any,
+        ..string(name)
+    }
 }
 
 const fn nullable(name: &'static str) -> Parameter {
-    Parameter { nullable: true, ..any(name) }
+    Parameter {
+        nullable: true,
+        ..any(name)
+    }
 }

@@ -1,6 +1,8 @@
 //! The functions of the built-in provider, which read and write Terraform's own syntax.
 
-use tflint_parser::{Expr, ExprId, FileKind, ParseErrorKind, Tree, UnaryOperator, is_identifier, parse};
+use tflint_parser::{
+    Expr, ExprId, FileKind, ParseErrorKind, Tree, UnaryOperator, is_identifier, parse,
+};
 use tflint_types::{Field, MAX_VALUE_DEPTH, Number, Value};
 
 use crate::call::{Arguments, CallError, Known, Outcome, number_in_text, string, within_limits};
@@ -15,12 +17,23 @@ pub fn decode_tfvars(arguments: &[Value]) -> Outcome {
     let tree = parse(text.into(), FileKind::Native).tree;
     match tree.errors.first() {
         Some(error) if error.kind == ParseErrorKind::Limit => return Err(CallError::Unknown),
-        Some(error) => return Err(CallError::at(0, format!("the string is not a tfvars file: {}", error.message))),
-        None if !tree.body.blocks.is_empty() => return Err(CallError::at(0, "a tfvars file cannot have blocks")),
+        Some(error) => {
+            return Err(CallError::at(
+                0,
+                format!("the string is not a tfvars file: {}", error.message),
+            ));
+        }
+        None if !tree.body.blocks.is_empty() => {
+            return Err(CallError::at(0, "a tfvars file cannot have blocks"));
+        }
         None => {}
     }
-    let fields =
-        tree.body.attributes.iter().map(|it| Ok(Field::new(it.name.text.clone(), literal(&tree, it.value, 0)?)));
+    let fields = tree.body.attributes.iter().map(|it| {
+        Ok(Field::new(
+            it.name.text.clone(),
+            literal(&tree, it.value, 0)?,
+        ))
+    });
     within_limits(Value::object(fields.collect::<Outcome<_>>()?))
 }
 
@@ -52,23 +65,40 @@ fn literal(tree: &Tree, id: ExprId, depth: u16) -> Outcome {
         Expr::Bool(known) => Ok(Value::bool(*known)),
         Expr::Number(digits) => number_in_text(digits).ok_or(CallError::Unknown),
         Expr::String(text) | Expr::Key(text) => string(text),
-        Expr::Unary { operator: UnaryOperator::Negate, operand } => {
-            part(*operand)?.as_number().map(Number::negate).map(Value::number).ok_or(CallError::Unknown)
-        }
-        Expr::Tuple(items) => within_limits(Value::tuple(items.iter().copied().map(part).collect::<Outcome<_>>()?)),
+        Expr::Unary {
+            operator: UnaryOperator::Negate,
+            operand,
+        } => part(*operand)?
+            .as_number()
+            .map(Number::negate)
+            .map(Value::number)
+            .ok_or(CallError::Unknown),
+        Expr::Tuple(items) => within_limits(Value::tuple(
+            items.iter().copied().map(part).collect::<Outcome<_>>()?,
+        )),
         Expr::Object(items) => {
             let fields = items.iter().map(|item| {
-                Ok(Field::new(part(item.key)?.as_str().ok_or(CallError::Unknown)?.clone(), part(item.value)?))
+                Ok(Field::new(
+                    part(item.key)?.as_str().ok_or(CallError::Unknown)?.clone(),
+                    part(item.value)?,
+                ))
             });
             within_limits(Value::object(fields.collect::<Outcome<_>>()?))
         }
-        Expr::Name(_) | Expr::Call(_) => Err(CallError::at(0, "a tfvars file cannot use references or functions")),
+        Expr::Name(_) | Expr::Call(_) => Err(CallError::at(
+            0,
+            "a tfvars file cannot use references or functions",
+        )),
         _ => Err(CallError::Unknown),
     }
 }
 
 fn is_name(key: &str) -> Outcome<bool> {
-    if key.chars().all(is_settled) { Ok(is_identifier(key)) } else { Err(CallError::Unknown) }
+    if key.chars().all(is_settled) {
+        Ok(is_identifier(key))
+    } else {
+        Err(CallError::Unknown)
+    }
 }
 
 /// Whether we know how Terraform classes the character.
@@ -120,7 +150,11 @@ impl Writer {
 
     fn attribute(&mut self, field: &Field) -> Outcome<()> {
         self.size += field.name.len();
-        self.current.key = Some(if is_name(&field.name)? { field.name.to_string() } else { quoted(&field.name)? });
+        self.current.key = Some(if is_name(&field.name)? {
+            field.name.to_string()
+        } else {
+            quoted(&field.name)?
+        });
         self.value(&field.value)?;
         self.end_line();
         Ok(())
@@ -143,7 +177,12 @@ impl Writer {
         let is_aligned = |line: &Line| line.key.is_some() && line.opens == 0;
         let (mut text, mut steps) = (String::new(), Vec::new());
         for run in self.lines.chunk_by(|a, b| is_aligned(a) && is_aligned(b)) {
-            let width = run.iter().filter_map(|line| line.key.as_deref()).map(character_count).max().unwrap_or(0);
+            let width = run
+                .iter()
+                .filter_map(|line| line.key.as_deref())
+                .map(character_count)
+                .max()
+                .unwrap_or(0);
             for line in run {
                 close_steps(&mut steps, -line.opens);
                 text.push_str(&"  ".repeat(steps.len()));
@@ -175,7 +214,9 @@ fn quoted(text: &str) -> Outcome<String> {
     for character in text.chars() {
         match character {
             '"' | '\\' | '\n' | '\r' | '\t' => quoted.extend(character.escape_default()),
-            _ if character.is_control() => quoted.push_str(&format!("\\u{:04x}", u32::from(character))),
+            _ if character.is_control() => {
+                quoted.push_str(&format!("\\u{:04x}", u32::from(character)))
+            }
             _ if is_settled(character) => quoted.push(character),
             _ => return Err(CallError::Unknown),
         }

@@ -10,27 +10,42 @@ use crate::call::{Arguments, CallError, Outcome, string};
 use crate::scan::{eat, eat_text, eat_while};
 pub use moment::Moment;
 
-const MONTHS: &str = "January February March April May June July August September October November December";
+const MONTHS: &str =
+    "January February March April May June July August September October November December";
 const WEEKDAYS: &str = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday";
 /// Terraform cuts a format short at a part of 64 KiB.
 const MAX_FORMAT_BYTES: usize = 32 << 10;
 
 pub fn timeadd(arguments: &[Value]) -> Outcome {
     let start = timestamp(arguments, 0)?;
-    let local = start.local.checked_add(SignedDuration::from_nanos(duration::nanoseconds(arguments.text(1)?)?));
-    let local = local.ok().filter(|local| local.year() >= 0).ok_or(CallError::Unknown)?;
+    let local = start
+        .local
+        .checked_add(SignedDuration::from_nanos(duration::nanoseconds(
+            arguments.text(1)?,
+        )?));
+    let local = local
+        .ok()
+        .filter(|local| local.year() >= 0)
+        .ok_or(CallError::Unknown)?;
     string(Moment { local, ..start }.to_string())
 }
 
 pub fn timecmp(arguments: &[Value]) -> Outcome {
     // This function alone also takes a few forms outside RFC 3339.
-    let read = |index| match (timestamp(arguments, index), Moment::from_yaml(arguments.text(index)?)) {
-        (Err(_), Ok(Some(_)) | Err(_)) if arguments.text(index)?.contains('T') => Err(CallError::Unknown),
+    let read = |index| match (
+        timestamp(arguments, index),
+        Moment::from_yaml(arguments.text(index)?),
+    ) {
+        (Err(_), Ok(Some(_)) | Err(_)) if arguments.text(index)?.contains('T') => {
+            Err(CallError::Unknown)
+        }
         (strict, _) => strict,
     };
     let (a, b) = (read(0)?, read(1)?);
     let offsets = SignedDuration::from_mins((a.offset_minutes - b.offset_minutes).into());
-    Ok(Value::number(a.local.duration_since(b.local).cmp(&offsets) as i64))
+    Ok(Value::number(
+        a.local.duration_since(b.local).cmp(&offsets) as i64
+    ))
 }
 
 pub fn formatdate(arguments: &[Value]) -> Outcome {
@@ -45,9 +60,14 @@ pub fn formatdate(arguments: &[Value]) -> Outcome {
         } else if eat(&mut rest, '\'') {
             read_quoted(&mut rest, &mut text)?;
         } else if first.is_ascii_alphabetic() {
-            text.push_str(&write_part(eat_while(&mut rest, |it| it == first), &moment)?);
+            text.push_str(&write_part(
+                eat_while(&mut rest, |it| it == first),
+                &moment,
+            )?);
         } else {
-            text.push_str(eat_while(&mut rest, |it| it != '\'' && !it.is_ascii_alphabetic()));
+            text.push_str(eat_while(&mut rest, |it| {
+                it != '\'' && !it.is_ascii_alphabetic()
+            }));
         }
     }
     string(text)
@@ -55,7 +75,12 @@ pub fn formatdate(arguments: &[Value]) -> Outcome {
 
 fn timestamp(arguments: &[Value], index: usize) -> Outcome<Moment> {
     let moment = Moment::from_rfc3339(arguments.text(index)?);
-    moment.ok_or_else(|| CallError::at(index, "it must be an RFC 3339 timestamp, such as \"2024-01-31T09:00:00Z\""))
+    moment.ok_or_else(|| {
+        CallError::at(
+            index,
+            "it must be an RFC 3339 timestamp, such as \"2024-01-31T09:00:00Z\"",
+        )
+    })
 }
 
 /// Reads up to the closing quote. Two quotes stand for one.
@@ -80,7 +105,9 @@ fn write_part(letters: &str, moment: &Moment) -> Outcome<String> {
     let padded = |number: i16| format!("{number:0width$}", width = letters.len());
     let named = |names: &str, index: i8| {
         let name = names.split(' ').nth(index as usize).unwrap_or_default();
-        name.chars().take(if letters.len() == 3 { 3 } else { name.len() }).collect()
+        name.chars()
+            .take(if letters.len() == 3 { 3 } else { name.len() })
+            .collect()
     };
     Ok(match letters {
         "YYYY" => padded(local.year()),

@@ -13,5 +13,8 @@ use crate::call::CallError;
 const CORE_TAG_PREFIX: &str = "tag:yaml.org,2002:";
 
 fn rejected(cause: &str) -> CallError {
-    CallError::at(0, format!("the string is not YAML that Terraform reads: {cause}"))
+    CallError::at(
+        0,
+        format!("the string is not YAML that Terraform reads: {cause}"),
+    )
 }

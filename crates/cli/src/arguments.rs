@@ -26,7 +26,11 @@ Exit status: 0 clean, 2 findings at or above the failure level, 1 could not run.
 /// A static type checker and linter for Terraform. It needs no `terraform init`.
 #[derive(Parser)]
 #[command(name = "tflint-rs", version, after_help = EXAMPLES)]
-#[command(args_conflicts_with_subcommands = true, args_override_self = true, disable_version_flag = true)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    args_override_self = true,
+    disable_version_flag = true
+)]
 pub struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -68,7 +72,12 @@ pub struct CheckArguments {
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     pub output_file: Option<PathBuf>,
     /// When to use colour; `auto` respects NO_COLOR
-    #[arg(long, value_name = "WHEN", default_value = "auto", help_heading = "Output")]
+    #[arg(
+        long,
+        value_name = "WHEN",
+        default_value = "auto",
+        help_heading = "Output"
+    )]
     color: ColorChoice,
     /// The same as --color never
     #[arg(long, overrides_with = "color", help_heading = "Output")]
@@ -88,13 +97,28 @@ pub struct CheckArguments {
     pub unsafe_fixes: bool,
 
     /// Run only this rule; may be repeated
-    #[arg(long, value_name = "RULE", value_delimiter = ',', help_heading = "Rules")]
+    #[arg(
+        long,
+        value_name = "RULE",
+        value_delimiter = ',',
+        help_heading = "Rules"
+    )]
     only: Vec<String>,
     /// Turn a rule on
-    #[arg(long, value_name = "RULE", value_delimiter = ',', help_heading = "Rules")]
+    #[arg(
+        long,
+        value_name = "RULE",
+        value_delimiter = ',',
+        help_heading = "Rules"
+    )]
     enable_rule: Vec<String>,
     /// Turn a rule off
-    #[arg(long, value_name = "RULE", value_delimiter = ',', help_heading = "Rules")]
+    #[arg(
+        long,
+        value_name = "RULE",
+        value_delimiter = ',',
+        help_heading = "Rules"
+    )]
     disable_rule: Vec<String>,
 
     /// The lowest severity that fails the run [default: warning]
@@ -110,14 +134,24 @@ pub struct CheckArguments {
     #[arg(long, overrides_with = "baseline", help_heading = "Failing")]
     pub no_baseline: bool,
     /// Record the current findings in a baseline
-    #[arg(long, value_name = "FILE", conflicts_with = "fixing", help_heading = "Failing")]
+    #[arg(
+        long,
+        value_name = "FILE",
+        conflicts_with = "fixing",
+        help_heading = "Failing"
+    )]
     pub write_baseline: Option<PathBuf>,
 
     #[command(flatten)]
     pub inputs: InputArguments,
 
     /// How many threads to use [default: one for each core]
-    #[arg(long, visible_alias = "max-workers", value_name = "N", help_heading = "Running")]
+    #[arg(
+        long,
+        visible_alias = "max-workers",
+        value_name = "N",
+        help_heading = "Running"
+    )]
     threads: Option<usize>,
 
     /// Apply --var, --var-file, --config and --filter in every module; the check itself always recurses
@@ -179,8 +213,16 @@ pub struct TypesArguments {
     pub inputs: InputArguments,
 }
 
-fn one_of<T: Copy + Send + Sync>(choices: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
-    let find = |name: String| choices.iter().find(|(it, _)| *it == name).map(|(_, it)| *it).ok_or("unknown value");
+fn one_of<T: Copy + Send + Sync>(
+    choices: &'static [(&'static str, T)],
+) -> impl TypedValueParser<Value = T> {
+    let find = |name: String| {
+        choices
+            .iter()
+            .find(|(it, _)| *it == name)
+            .map(|(_, it)| *it)
+            .ok_or("unknown value")
+    };
     PossibleValuesParser::new(choices.iter().map(|(name, _)| *name)).try_map(find)
 }
 
@@ -188,8 +230,14 @@ impl Command {
     pub fn parse(words: &[OsString]) -> Result<Command, clap::Error> {
         let mut words = words.to_vec();
         // TFLint's `--color` takes no value, and a path may follow it.
-        for at in 0..words.iter().position(|it| it == "--").unwrap_or(words.len()) {
-            let has_value = words.get(at + 1).is_some_and(|it| it == "auto" || it == "always" || it == "never");
+        for at in 0..words
+            .iter()
+            .position(|it| it == "--")
+            .unwrap_or(words.len())
+        {
+            let has_value = words
+                .get(at + 1)
+                .is_some_and(|it| it == "auto" || it == "always" || it == "never");
             if words[at] == "--color" && !has_value {
                 words[at] = "--color=always".into();
             }
@@ -211,12 +259,18 @@ pub fn requested_format(words: &[OsString]) -> Option<Format> {
             attached => Some(attached.trim_start_matches('=')),
         }
     };
-    (0..words.len()).rev().find_map(|at| value_at(at)?.parse().ok())
+    (0..words.len())
+        .rev()
+        .find_map(|at| value_at(at)?.parse().ok())
 }
 
 impl CheckArguments {
     pub fn color(&self) -> ColorChoice {
-        if self.no_color { ColorChoice::Never } else { self.color }
+        if self.no_color {
+            ColorChoice::Never
+        } else {
+            self.color
+        }
     }
 
     pub fn threads(&self) -> Option<usize> {

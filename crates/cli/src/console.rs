@@ -13,9 +13,10 @@ use crate::output::plain_line;
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), RunError> {
     let mut out = BufWriter::new(io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(RunError::new(format!("cannot write the output: {}", error.kind())))
-        }
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(RunError::new(format!(
+            "cannot write the output: {}",
+            error.kind()
+        ))),
         _ => Ok(()),
     }
 }
@@ -26,7 +27,13 @@ pub fn tell(line: &str) {
 }
 
 pub fn seen_from(working_directory: &Path, error: RunError) -> RunError {
-    RunError { path: error.path.as_deref().map(|path| relative_path(path, working_directory)), ..error }
+    RunError {
+        path: error
+            .path
+            .as_deref()
+            .map(|path| relative_path(path, working_directory)),
+        ..error
+    }
 }
 
 pub fn is_interactive(stream: &impl IsTerminal) -> bool {
@@ -35,7 +42,9 @@ pub fn is_interactive(stream: &impl IsTerminal) -> bool {
 
 pub fn uses_color(choice: ColorChoice, stream: &impl IsTerminal) -> bool {
     match choice {
-        ColorChoice::Auto => is_interactive(stream) && env::var_os("NO_COLOR").is_none_or(|it| it.is_empty()),
+        ColorChoice::Auto => {
+            is_interactive(stream) && env::var_os("NO_COLOR").is_none_or(|it| it.is_empty())
+        }
         choice => choice == ColorChoice::Always,
     }
 }

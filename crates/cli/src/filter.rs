@@ -14,11 +14,21 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub fn new(globs: &[String], settings: &Settings, starts_in_each_module: bool) -> Result<Filter, RunError> {
+    pub fn new(
+        globs: &[String],
+        settings: &Settings,
+        starts_in_each_module: bool,
+    ) -> Result<Filter, RunError> {
         let glob = |text: &String| {
-            GlobBuilder::new(&normalize(Path::new(text)).to_string_lossy()).literal_separator(true).build()
+            GlobBuilder::new(&normalize(Path::new(text)).to_string_lossy())
+                .literal_separator(true)
+                .build()
         };
-        let globs = globs.iter().map(glob).collect::<Result<Vec<_>, _>>().and_then(GlobSet::new);
+        let globs = globs
+            .iter()
+            .map(glob)
+            .collect::<Result<Vec<_>, _>>()
+            .and_then(GlobSet::new);
         Ok(Filter {
             globs: globs.map_err(|error| RunError::new(format!("--filter: {error}")))?,
             bases: [settings.start(), settings.working_directory()].map(Path::to_owned),
@@ -30,14 +40,21 @@ impl Filter {
     pub fn apply(&self, report: &mut Report) {
         if !self.globs.is_empty() {
             report.diagnostics.retain(|it| {
-                it.callers.iter().chain([&it.primary.range]).any(|range| self.matches(&range.source.path))
+                it.callers
+                    .iter()
+                    .chain([&it.primary.range])
+                    .any(|range| self.matches(&range.source.path))
             });
         }
     }
 
     fn matches(&self, file: &Path) -> bool {
-        let mut bases =
-            self.bases.iter().map(PathBuf::as_path).chain(file.parent().filter(|_| self.starts_in_each_module));
-        self.globs.is_match(file) || bases.any(|base| self.globs.is_match(relative_path(file, base)))
+        let mut bases = self
+            .bases
+            .iter()
+            .map(PathBuf::as_path)
+            .chain(file.parent().filter(|_| self.starts_in_each_module));
+        self.globs.is_match(file)
+            || bases.any(|base| self.globs.is_match(relative_path(file, base)))
     }
 }

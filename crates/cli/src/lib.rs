@@ -46,10 +46,13 @@ pub fn main() -> ExitCode {
     }
     let words: Vec<OsString> = env::args_os().collect();
     let outcome = match Command::parse(&words) {
-        Ok(command) => panic::catch_unwind(AssertUnwindSafe(|| run(command))).unwrap_or_else(|_| Err(internal_error())),
+        Ok(command) => panic::catch_unwind(AssertUnwindSafe(|| run(command)))
+            .unwrap_or_else(|_| Err(internal_error())),
         Err(error) => return refuse(&error, requested_format(&words)).into(),
     };
-    outcome.unwrap_or_else(|error| check::give_up(error, requested_format(&words).unwrap_or_default()).into())
+    outcome.unwrap_or_else(|error| {
+        check::give_up(error, requested_format(&words).unwrap_or_default()).into()
+    })
 }
 
 fn run(command: Command) -> Result<ExitCode, RunError> {
@@ -70,8 +73,13 @@ fn run(command: Command) -> Result<ExitCode, RunError> {
         Command::Diff(arguments) => return Ok(tflint_diff::run(arguments)),
         Command::Lsp => {
             start_threads(None)?;
-            let server = thread::Builder::new().stack_size(STACK_BYTES).spawn(tflint_lsp::run);
-            return server.map_err(no_threads)?.join().map_err(|_| internal_error());
+            let server = thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn(tflint_lsp::run);
+            return server
+                .map_err(no_threads)?
+                .join()
+                .map_err(|_| internal_error());
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -90,9 +98,16 @@ fn refuse(error: &clap::Error, format: Option<Format>) -> Status {
         return Status::Clean;
     }
     let text = error.to_string();
-    let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+    let cause = text
+        .trim_start_matches("error: ")
+        .split("\n\n")
+        .next()
+        .unwrap_or_default();
     if let Some(format) = format {
-        check::print_failure(RunError::new(cause.split_whitespace().collect::<Vec<_>>().join(" ")), format);
+        check::print_failure(
+            RunError::new(cause.split_whitespace().collect::<Vec<_>>().join(" ")),
+            format,
+        );
     }
     Status::CouldNotRun
 }
@@ -100,7 +115,10 @@ fn refuse(error: &clap::Error, format: Option<Format>) -> Status {
 /// Without a count, rayon goes by `RAYON_NUM_THREADS`, else by the cores.
 fn start_threads(count: Option<usize>) -> Result<(), RunError> {
     let builder = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
-    builder.num_threads(count.unwrap_or(0).min(MAX_THREADS)).build_global().map_err(no_threads)
+    builder
+        .num_threads(count.unwrap_or(0).min(MAX_THREADS))
+        .build_global()
+        .map_err(no_threads)
 }
 
 fn no_threads(error: impl std::fmt::Display) -> RunError {
@@ -113,5 +131,10 @@ fn internal_error() -> RunError {
 
 fn working_directory() -> Result<PathBuf, RunError> {
     let directory = env::current_dir().and_then(|it| it.canonicalize());
-    directory.map_err(|error| RunError::new(format!("cannot read the working directory: {}", error.kind())))
+    directory.map_err(|error| {
+        RunError::new(format!(
+            "cannot read the working directory: {}",
+            error.kind()
+        ))
+    })
 }

@@ -33,7 +33,10 @@ fn show(progress: &Progress, stopped: &Receiver<()>) -> io::Result<()> {
         return Ok(());
     }
     loop {
-        let line = match (progress.done.load(Ordering::Relaxed), progress.total.load(Ordering::Relaxed)) {
+        let line = match (
+            progress.done.load(Ordering::Relaxed),
+            progress.total.load(Ordering::Relaxed),
+        ) {
             (_, 0) => format!("{ERASE_LINE}Checking..."),
             (done, total) => format!("{ERASE_LINE}Checking: {done} of {total} modules"),
         };

@@ -41,24 +41,47 @@ struct Inferred {
 
 pub fn run(arguments: &TypesArguments) -> Result<Status, RunError> {
     let here = working_directory()?;
-    let inputs = if arguments.any_input { Inputs::Any } else { Inputs::Given };
-    let settings =
-        Settings::load(&here, arguments.inputs.flags(vec![arguments.directory.clone()]), tflint_rules::all());
-    let mut inferred = settings.map_or_else(Inferred::failed, |it| Inferred::of(&it, &arguments.directory, inputs));
-    inferred.errors = inferred.errors.into_iter().map(|error| seen_from(&here, error)).collect();
+    let inputs = if arguments.any_input {
+        Inputs::Any
+    } else {
+        Inputs::Given
+    };
+    let settings = Settings::load(
+        &here,
+        arguments.inputs.flags(vec![arguments.directory.clone()]),
+        tflint_rules::all(),
+    );
+    let mut inferred = settings.map_or_else(Inferred::failed, |it| {
+        Inferred::of(&it, &arguments.directory, inputs)
+    });
+    inferred.errors = inferred
+        .errors
+        .into_iter()
+        .map(|error| seen_from(&here, error))
+        .collect();
     print(|out| inferred.write(arguments.format, out))?;
     if arguments.format == TypesFormat::Default {
-        inferred.errors.iter().for_each(|error| tell(&format!("error: {error}")));
+        inferred
+            .errors
+            .iter()
+            .for_each(|error| tell(&format!("error: {error}")));
         if inferred.is_partial {
             tell("notice: part of this module could not be read; `tflint-rs check` says why");
         }
     }
-    Ok(if inferred.errors.is_empty() { Status::Clean } else { Status::CouldNotRun })
+    Ok(if inferred.errors.is_empty() {
+        Status::Clean
+    } else {
+        Status::CouldNotRun
+    })
 }
 
 impl Inferred {
     fn failed(error: RunError) -> Inferred {
-        Inferred { errors: vec![error], ..Inferred::default() }
+        Inferred {
+            errors: vec![error],
+            ..Inferred::default()
+        }
     }
 
     fn of(settings: &Settings, directory: &Path, inputs: Inputs) -> Inferred {
@@ -67,25 +90,52 @@ impl Inferred {
             return Inferred::failed(RunError::at(path, "no such file or directory"));
         };
         if !real.is_dir() {
-            real = path.parent().and_then(|it| Disk.resolve(it)).unwrap_or(real);
+            real = path
+                .parent()
+                .and_then(|it| Disk.resolve(it))
+                .unwrap_or(real);
         }
         let checker = Checker::new(settings, &Disk, tflint_rules::all());
         let (group, mut errors) = checker.analyse(std::slice::from_ref(&real));
-        let Some((id, analysis)) = group.find(&real).and_then(|id| Some((id, group.program.analysis(id)?))) else {
-            return Inferred { errors, ..Inferred::default() };
+        let Some((id, analysis)) = group
+            .find(&real)
+            .and_then(|id| Some((id, group.program.analysis(id)?)))
+        else {
+            return Inferred {
+                errors,
+                ..Inferred::default()
+            };
         };
         let module = group.program.module(id);
         if !module.has_configuration() {
-            errors.push(RunError::at(path, "this directory holds no Terraform file (.tf, .tf.json or .tofu)"));
+            errors.push(RunError::at(
+                path,
+                "this directory holds no Terraform file (.tf, .tf.json or .tofu)",
+            ));
         }
         let values = match inputs {
             Inputs::Any => analysis.declarations_for_any_input(),
             Inputs::Given => analysis.declarations_as_given(),
         };
         Inferred {
-            variables: module.variables.iter().map(|it| it.name.to_string()).zip(values.variables).collect(),
-            locals: module.locals.iter().map(|it| it.name.to_string()).zip(values.locals).collect(),
-            outputs: module.outputs.iter().map(|it| it.name.to_string()).zip(values.outputs).collect(),
+            variables: module
+                .variables
+                .iter()
+                .map(|it| it.name.to_string())
+                .zip(values.variables)
+                .collect(),
+            locals: module
+                .locals
+                .iter()
+                .map(|it| it.name.to_string())
+                .zip(values.locals)
+                .collect(),
+            outputs: module
+                .outputs
+                .iter()
+                .map(|it| it.name.to_string())
+                .zip(values.outputs)
+                .collect(),
             is_partial: module.has_unread_declarations,
             errors,
         }
@@ -95,8 +145,16 @@ impl Inferred {
         match format {
             TypesFormat::Default => self.write_text(out),
             TypesFormat::Json => {
-                let errors: Vec<Json> = self.errors.iter().map(|it| json!({"message": it.to_string()})).collect();
-                let (variables, locals, outputs) = (table(&self.variables), table(&self.locals), table(&self.outputs));
+                let errors: Vec<Json> = self
+                    .errors
+                    .iter()
+                    .map(|it| json!({"message": it.to_string()}))
+                    .collect();
+                let (variables, locals, outputs) = (
+                    table(&self.variables),
+                    table(&self.locals),
+                    table(&self.outputs),
+                );
                 writeln!(
                     out,
                     "{}",
@@ -107,14 +165,26 @@ impl Inferred {
     }
 
     fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        let sections = [("var", &self.variables), ("local", &self.locals), ("output", &self.outputs)];
+        let sections = [
+            ("var", &self.variables),
+            ("local", &self.locals),
+            ("output", &self.outputs),
+        ];
         let rows = sections.iter().flat_map(|(prefix, values)| {
-            values.iter().map(move |(name, value)| (format!("{prefix}.{}", name.escape_debug()), value))
+            values
+                .iter()
+                .map(move |(name, value)| (format!("{prefix}.{}", name.escape_debug()), value))
         });
         let lengths = rows.clone().map(|(name, _)| name.chars().count());
-        let width = lengths.filter(|it| *it <= MAX_NAME_COLUMN).max().unwrap_or(0);
+        let width = lengths
+            .filter(|it| *it <= MAX_NAME_COLUMN)
+            .max()
+            .unwrap_or(0);
         for (name, value) in rows {
-            let known = value.brief_literal().map(|it| format!(" = {it}")).unwrap_or_default();
+            let known = value
+                .brief_literal()
+                .map(|it| format!(" = {it}"))
+                .unwrap_or_default();
             writeln!(out, "{name:width$}  {}{known}", value.describe())?;
         }
         Ok(())
@@ -123,12 +193,19 @@ impl Inferred {
 
 fn table(values: &[(String, Value)]) -> Map<String, Json> {
     let entry = |value: &Value| {
-        let ty = if value.holds_failure() { json!("dynamic") } else { value.ty().to_json() };
+        let ty = if value.holds_failure() {
+            json!("dynamic")
+        } else {
+            value.ty().to_json()
+        };
         let mut entry = json!({"type": ty, "display": value.describe()});
         if let Some(known) = value.to_json() {
             entry["value"] = known;
         }
         entry
     };
-    values.iter().map(|(name, value)| (name.clone(), entry(value))).collect()
+    values
+        .iter()
+        .map(|(name, value)| (name.clone(), entry(value)))
+        .collect()
 }

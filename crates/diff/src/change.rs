@@ -52,7 +52,13 @@ impl fmt::Display for Change {
             Subject::Input => "input",
             Subject::Output => "output",
         };
-        write!(f, "{subject} {}{}: {}", self.name.escape_debug(), self.path, self.message)
+        write!(
+            f,
+            "{subject} {}{}: {}",
+            self.name.escape_debug(),
+            self.path,
+            self.message
+        )
     }
 }
 
@@ -66,12 +72,24 @@ pub struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     pub fn new(changes: &'a mut Vec<Change>, subject: Subject, name: &'a str) -> Self {
-        Recorder { changes, subject, name, path: Path::default() }
+        Recorder {
+            changes,
+            subject,
+            name,
+            path: Path::default(),
+        }
     }
 
     pub fn record(&mut self, verdict: Verdict, kind: Kind, message: impl Into<String>) {
         let (name, path) = (self.name.to_owned(), self.path.to_string());
-        self.changes.push(Change { verdict, subject: self.subject, name, path, kind, message: message.into() });
+        self.changes.push(Change {
+            verdict,
+            subject: self.subject,
+            name,
+            path,
+            kind,
+            message: message.into(),
+        });
     }
 
     pub fn under(&mut self, step: Step, compare: impl FnOnce(&mut Self)) {

@@ -44,18 +44,28 @@ struct Objects {
 
 impl Repository {
     pub fn find(working_directory: &Path) -> Result<Repository, String> {
-        let mut repository = Repository { working_directory: working_directory.to_owned(), top: PathBuf::new() };
-        let prefix = String::from_utf8_lossy(&repository.run(&["rev-parse", "--show-prefix"])?).into_owned();
-        let top = working_directory.ancestors().nth(prefix.matches('/').count());
+        let mut repository = Repository {
+            working_directory: working_directory.to_owned(),
+            top: PathBuf::new(),
+        };
+        let prefix =
+            String::from_utf8_lossy(&repository.run(&["rev-parse", "--show-prefix"])?).into_owned();
+        let top = working_directory
+            .ancestors()
+            .nth(prefix.matches('/').count());
         repository.top = top.unwrap_or(working_directory).to_owned();
         Ok(repository)
     }
 
     pub fn commit(&self, name: &str) -> Option<ObjectId> {
         let object = |name: &str| {
-            let id = self.run(&["rev-parse", "--verify", "--quiet", "--end-of-options", name]).ok()?;
+            let id = self
+                .run(&["rev-parse", "--verify", "--quiet", "--end-of-options", name])
+                .ok()?;
             let id = String::from_utf8(id).ok()?.trim().to_owned();
-            id.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(id)
+            id.bytes()
+                .all(|byte| byte.is_ascii_hexdigit())
+                .then_some(id)
         };
         // A suffix on the name itself would become part of a pattern such as `:/message`.
         object(&format!("{}^{{commit}}", object(name)?)).map(ObjectId)
@@ -67,17 +77,29 @@ impl Repository {
         directories.insert(self.top.clone(), BTreeMap::new());
         for (path, node) in listing.split(|byte| *byte == 0).filter_map(parse_entry) {
             let path = self.top.join(path);
-            let Some((parent, name)) = path.parent().zip(path.file_name()) else { continue };
+            let Some((parent, name)) = path.parent().zip(path.file_name()) else {
+                continue;
+            };
             if matches!(node, Node::Directory) {
                 directories.entry(path.clone()).or_default();
             }
-            directories.entry(parent.to_owned()).or_default().insert(name.to_owned(), node);
+            directories
+                .entry(parent.to_owned())
+                .or_default()
+                .insert(name.to_owned(), node);
         }
         let mut command = self.command(&["cat-file", "--batch"]);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         let mut process = command.spawn().map_err(cannot_run)?;
         let replies = BufReader::new(process.stdout.take().ok_or("cannot read from git")?);
-        Ok(Revision { top: self.top.clone(), directories, objects: Mutex::new(Objects { process, replies }) })
+        Ok(Revision {
+            top: self.top.clone(),
+            directories,
+            objects: Mutex::new(Objects { process, replies }),
+        })
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
@@ -89,8 +111,16 @@ impl Repository {
     fn run(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {
         let output = self.command(arguments).output().map_err(cannot_run)?;
         let complaint = String::from_utf8_lossy(&output.stderr);
-        let complaint = complaint.lines().next().unwrap_or("git failed").trim_start_matches("fatal: ");
-        if output.status.success() { Ok(output.stdout) } else { Err(complaint.to_owned()) }
+        let complaint = complaint
+            .lines()
+            .next()
+            .unwrap_or("git failed")
+            .trim_start_matches("fatal: ");
+        if output.status.success() {
+            Ok(output.stdout)
+        } else {
+            Err(complaint.to_owned())
+        }
     }
 }
 
@@ -131,7 +161,8 @@ impl Revision {
                 Component::Normal(name) => match self.node(&real.join(name))? {
                     Node::Link(id) => {
                         *links_left = links_left.checked_sub(1)?;
-                        let target = String::from_utf8(self.object(id, MAX_LINK_BYTES).ok()?).ok()?;
+                        let target =
+                            String::from_utf8(self.object(id, MAX_LINK_BYTES).ok()?).ok()?;
                         real = self.follow(&real.join(target), links_left)?;
                     }
                     _ => real.push(name),
@@ -142,7 +173,11 @@ impl Revision {
     }
 
     fn object(&self, id: &ObjectId, limit: u64) -> Result<Vec<u8>, UnreadReason> {
-        let reply = self.objects.lock().unwrap_or_else(PoisonError::into_inner).fetch(id, limit);
+        let reply = self
+            .objects
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .fetch(id, limit);
         match reply.map_err(|error| UnreadReason::Io(error.to_string()))? {
             (bytes, _) if bytes > limit => Err(UnreadReason::TooLarge { bytes, limit }),
             (_, content) => Ok(content),
@@ -153,12 +188,22 @@ impl Revision {
 impl Files for Revision {
     fn list(&self, directory: &Path) -> io::Result<Vec<Entry>> {
         let real = self.resolve(directory).ok_or(ErrorKind::NotFound)?;
-        let entries = self.directories.get(&real).ok_or(ErrorKind::NotADirectory)?;
-        let is_directory = |name| self.resolve(&real.join(name)).is_some_and(|it| self.directories.contains_key(&it));
+        let entries = self
+            .directories
+            .get(&real)
+            .ok_or(ErrorKind::NotADirectory)?;
+        let is_directory = |name| {
+            self.resolve(&real.join(name))
+                .is_some_and(|it| self.directories.contains_key(&it))
+        };
         let is_link = |name| matches!(entries.get(name), Some(Node::Link(_)));
         Ok(entries
             .keys()
-            .map(|name| Entry { name: name.clone(), is_directory: is_directory(name), is_link: is_link(name) })
+            .map(|name| Entry {
+                name: name.clone(),
+                is_directory: is_directory(name),
+                is_link: is_link(name),
+            })
             .collect())
     }
 
@@ -181,12 +226,18 @@ impl Objects {
         requests.write_all(format!("{}\n", id.0).as_bytes())?;
         let mut header = String::new();
         self.replies.read_line(&mut header)?;
-        let size = header.split_whitespace().nth(2).and_then(|size| size.parse::<u64>().ok());
+        let size = header
+            .split_whitespace()
+            .nth(2)
+            .and_then(|size| size.parse::<u64>().ok());
         let size = size.ok_or_else(|| io::Error::other("git does not have its content"))?;
         let mut content = vec![0; size.min(limit) as usize];
         self.replies.read_exact(&mut content)?;
         // What is past the limit, and the line break that ends each reply.
-        io::copy(&mut self.replies.by_ref().take(size.saturating_sub(limit) + 1), &mut io::sink())?;
+        io::copy(
+            &mut self.replies.by_ref().take(size.saturating_sub(limit) + 1),
+            &mut io::sink(),
+        )?;
         Ok((size, content))
     }
 }

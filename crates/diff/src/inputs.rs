@@ -12,26 +12,43 @@ pub fn compare(old: &Interface, new: &Interface, changes: &mut Vec<Change>) {
         match (old, new) {
             (Some(old), Some(new)) => compare_input(recorder, old, new),
             (_, None) => recorder.record(Breaking, Kind::Removed, "removed"),
-            (None, Some(Input { default: None, .. })) => recorder.record(Breaking, Kind::Added, "new and required"),
+            (None, Some(Input { default: None, .. })) => {
+                recorder.record(Breaking, Kind::Added, "new and required")
+            }
             (None, Some(_)) => recorder.record(Compatible, Kind::Added, "new and optional"),
         }
     }
 }
 
 fn compare_input(recorder: &mut Recorder, old: &Input, new: &Input) {
-    let comparison = Comparison { is_sensitive: old.is_sensitive || new.is_sensitive, is_element: false };
+    let comparison = Comparison {
+        is_sensitive: old.is_sensitive || new.is_sensitive,
+        is_element: false,
+    };
     match (&old.default, &new.default) {
-        (Some(_), None) => recorder.record(Breaking, Kind::Required, "now required, since its default was removed"),
+        (Some(_), None) => recorder.record(
+            Breaking,
+            Kind::Required,
+            "now required, since its default was removed",
+        ),
         (None, Some(_)) => recorder.record(Compatible, Kind::Optional, "now optional"),
-        (Some(before), Some(after)) => comparison.defaults(recorder, before, after, &new.constraint),
+        (Some(before), Some(after)) => {
+            comparison.defaults(recorder, before, after, &new.constraint)
+        }
         (None, None) => {}
     }
     comparison.types(recorder, &old.constraint, &new.constraint);
     match (old.is_nullable, new.is_nullable, &new.default) {
         (true, false, None) => recorder.record(Breaking, Kind::Nullable, "no longer accepts null"),
-        (true, false, Some(_)) => recorder.record(Compatible, Kind::Nullable, "null now selects the default"),
+        (true, false, Some(_)) => {
+            recorder.record(Compatible, Kind::Nullable, "null now selects the default")
+        }
         (false, true, _) if old.default.is_some() => {
-            recorder.record(Compatible, Kind::Nullable, "null no longer selects the default");
+            recorder.record(
+                Compatible,
+                Kind::Nullable,
+                "null no longer selects the default",
+            );
         }
         (false, true, _) => recorder.record(Compatible, Kind::Nullable, "now accepts null"),
         _ => {}
@@ -42,12 +59,22 @@ fn compare_input(recorder: &mut Recorder, old: &Input, new: &Input) {
         _ => {}
     }
     match (old.is_ephemeral, new.is_ephemeral) {
-        (false, true) => recorder.record(Compatible, Kind::Ephemeral, "now accepts ephemeral values"),
-        (true, false) => recorder.record(Breaking, Kind::Ephemeral, "no longer accepts ephemeral values"),
+        (false, true) => {
+            recorder.record(Compatible, Kind::Ephemeral, "now accepts ephemeral values")
+        }
+        (true, false) => recorder.record(
+            Breaking,
+            Kind::Ephemeral,
+            "no longer accepts ephemeral values",
+        ),
         _ => {}
     }
     if !new.conditions.is_subset(&old.conditions) {
-        recorder.record(NotCompared, Kind::Validation, "a new or changed validation may reject more values");
+        recorder.record(
+            NotCompared,
+            Kind::Validation,
+            "a new or changed validation may reject more values",
+        );
     } else if new.conditions != old.conditions {
         recorder.record(Compatible, Kind::Validation, "a validation was removed");
     }
@@ -63,12 +90,23 @@ struct Comparison {
 impl Comparison {
     fn types(self, recorder: &mut Recorder, old: &Type, new: &Type) {
         let change = || format!("from {} to {}", old.brief(), new.brief());
-        let wider = |recorder: &mut Recorder| recorder.record(Compatible, Kind::Type, format!("widened {}", change()));
-        let breaks = |recorder: &mut Recorder, effect: &str| {
-            recorder.record(Breaking, Kind::Type, format!("changed {}, which {effect}", change()));
+        let wider = |recorder: &mut Recorder| {
+            recorder.record(Compatible, Kind::Type, format!("widened {}", change()))
         };
-        let inner = Comparison { is_element: true, ..self };
-        let elements = |recorder: &mut Recorder, old, new| recorder.under(Step::Each, |it| inner.types(it, old, new));
+        let breaks = |recorder: &mut Recorder, effect: &str| {
+            recorder.record(
+                Breaking,
+                Kind::Type,
+                format!("changed {}, which {effect}", change()),
+            );
+        };
+        let inner = Comparison {
+            is_element: true,
+            ..self
+        };
+        let elements = |recorder: &mut Recorder, old, new| {
+            recorder.under(Step::Each, |it| inner.types(it, old, new))
+        };
         match (old, new) {
             (Type::Unknown, _) | (_, Type::Unknown) => {
                 recorder.record(NotCompared, Kind::Type, "its type constraint is not valid");
@@ -88,7 +126,9 @@ impl Comparison {
                 wider(recorder);
                 elements(recorder, old, new);
             }
-            (Type::List(_) | Type::Tuple(_), Type::Set(_)) => breaks(recorder, "drops duplicates and order"),
+            (Type::List(_) | Type::Tuple(_), Type::Set(_)) => {
+                breaks(recorder, "drops duplicates and order")
+            }
             (Type::Map(_), Type::Object(_)) => breaks(recorder, "discards other keys"),
             (Type::Tuple(old), Type::Tuple(new)) if old.len() == new.len() => {
                 for (index, (old, new)) in old.iter().zip(new.iter()).enumerate() {
@@ -106,24 +146,39 @@ impl Comparison {
                     recorder.under(step, |it| inner.types(it, part, element));
                 }
             }
-            (Type::Dynamic, _) | (Type::String, Type::Bool | Type::Number) | (Type::List(_), Type::Tuple(_)) => {
+            (Type::Dynamic, _)
+            | (Type::String, Type::Bool | Type::Number)
+            | (Type::List(_), Type::Tuple(_)) => {
                 recorder.record(Breaking, Kind::Type, format!("narrowed {}", change()));
             }
             _ => recorder.record(Breaking, Kind::Type, format!("changed {}", change())),
         }
     }
 
-    fn attributes(self, recorder: &mut Recorder, old: &Members<Attribute>, new: &Members<Attribute>) {
+    fn attributes(
+        self,
+        recorder: &mut Recorder,
+        old: &Members<Attribute>,
+        new: &Members<Attribute>,
+    ) {
         for before in old.iter() {
-            recorder.under(Step::Key(before.name.clone()), |recorder| match new.named(&before.name) {
-                Some(after) => self.attribute(recorder, before, after),
-                None => recorder.record(Breaking, Kind::Removed, "removed, so Terraform now discards it"),
+            recorder.under(Step::Key(before.name.clone()), |recorder| {
+                match new.named(&before.name) {
+                    Some(after) => self.attribute(recorder, before, after),
+                    None => recorder.record(
+                        Breaking,
+                        Kind::Removed,
+                        "removed, so Terraform now discards it",
+                    ),
+                }
             });
         }
         for added in new.iter().filter(|it| old.named(&it.name).is_none()) {
-            recorder.under(Step::Key(added.name.clone()), |recorder| match added.is_optional() {
-                true => recorder.record(Compatible, Kind::Added, "new and optional"),
-                false => recorder.record(Breaking, Kind::Added, "new and required"),
+            recorder.under(Step::Key(added.name.clone()), |recorder| {
+                match added.is_optional() {
+                    true => recorder.record(Compatible, Kind::Added, "new and optional"),
+                    false => recorder.record(Breaking, Kind::Added, "new and required"),
+                }
             });
         }
     }
@@ -146,13 +201,17 @@ impl Comparison {
     /// The old default goes through the new constraint first, so that a change of type alone is not told twice.
     fn defaults(self, recorder: &mut Recorder, old: &Value, new: &Value, constraint: &Type) {
         let converted = |value: &Value| convert(&value.with_defaults(constraint), constraint).ok();
-        let is_equal = converted(old).zip(converted(new)).is_some_and(|(old, new)| equals(&old, &new) == Some(true));
+        let is_equal = converted(old)
+            .zip(converted(new))
+            .is_some_and(|(old, new)| equals(&old, &new) == Some(true));
         let is_spelt_alike = old.literal().is_some() && old.literal() == new.literal();
         if is_equal || is_spelt_alike || !old.is_wholly_known() || !new.is_wholly_known() {
             return;
         }
         let message = match old.brief_literal().zip(new.brief_literal()) {
-            Some((old, new)) if !self.is_sensitive && old != new => format!("default changed from {old} to {new}"),
+            Some((old, new)) if !self.is_sensitive && old != new => {
+                format!("default changed from {old} to {new}")
+            }
             _ => "default changed".to_owned(),
         };
         recorder.record(Compatible, Kind::Default, message);
@@ -161,8 +220,15 @@ impl Comparison {
 
 fn parts_of(structure: &Type) -> Vec<(Step, &Type)> {
     match structure {
-        Type::Tuple(elements) => elements.iter().enumerate().map(|(index, ty)| (Step::Index(index), ty)).collect(),
-        Type::Object(attributes) => attributes.iter().map(|it| (Step::Key(it.name.clone()), &it.ty)).collect(),
+        Type::Tuple(elements) => elements
+            .iter()
+            .enumerate()
+            .map(|(index, ty)| (Step::Index(index), ty))
+            .collect(),
+        Type::Object(attributes) => attributes
+            .iter()
+            .map(|it| (Step::Key(it.name.clone()), &it.ty))
+            .collect(),
         _ => Vec::new(),
     }
 }
@@ -170,5 +236,7 @@ fn parts_of(structure: &Type) -> Vec<(Step, &Type)> {
 /// Whether values of these types always fit in one collection of `any`.
 fn share_a_type(parts: &[(Step, &Type)]) -> bool {
     let types: Vec<Type> = parts.iter().map(|(_, ty)| (*ty).clone()).collect();
-    types.len() < 2 || (!types.iter().any(|ty| ty.has_dynamic() || ty.has_optional()) && unify(&types).is_some())
+    types.len() < 2
+        || (!types.iter().any(|ty| ty.has_dynamic() || ty.has_optional())
+            && unify(&types).is_some())
 }

@@ -42,11 +42,14 @@ enum Format {
 
 /// Exits with 2 after a breaking change, and with 1 when the two sides could not be compared.
 pub fn run(arguments: Arguments) -> ExitCode {
-    let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+    let threads = rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_BYTES)
+        .build();
     let threads = threads.map_err(|error| format!("cannot start threads: {error}"));
     let outcome = threads.and_then(|threads| {
         let report = threads.install(|| compare(&arguments))?;
-        print(&report, arguments.format).map_err(|error| format!("cannot write the result: {error}"))?;
+        print(&report, arguments.format)
+            .map_err(|error| format!("cannot write the result: {error}"))?;
         Ok(report.is_breaking())
     });
     match outcome {
@@ -60,8 +63,11 @@ pub fn run(arguments: Arguments) -> ExitCode {
 }
 
 fn compare(arguments: &Arguments) -> Result<Report, String> {
-    let here = Path::new(".").canonicalize().map_err(|error| format!("cannot read the working directory: {error}"))?;
-    let settings = Settings::discover(&here, tflint_rules::all()).map_err(|error| error.to_string())?;
+    let here = Path::new(".")
+        .canonicalize()
+        .map_err(|error| format!("cannot read the working directory: {error}"))?;
+    let settings =
+        Settings::discover(&here, tflint_rules::all()).map_err(|error| error.to_string())?;
     let read = |name| Side::read(&settings, name, &arguments.path);
     let (old, new) = rayon::join(|| read(&arguments.old), || read(&arguments.new));
     let (old, new) = (old?, new?);
@@ -78,5 +84,11 @@ fn print(report: &Report, format: Format) -> io::Result<()> {
         Format::Json => report.write_json(&mut out),
     };
     // A reader that has seen enough does not change the verdict.
-    written.and_then(|()| out.flush()).or_else(|it| if it.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(it) })
+    written.and_then(|()| out.flush()).or_else(|it| {
+        if it.kind() == ErrorKind::BrokenPipe {
+            Ok(())
+        } else {
+            Err(it)
+        }
+    })
 }

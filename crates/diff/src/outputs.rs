@@ -3,7 +3,8 @@
 //! A value may stand for more than can really happen, so only types that surely differ count as breaking.
 
 use tflint_types::{
-    Field, Mapping, MappingKinds, Marks, Presence, Reason, Sequence, SequenceKinds, Shape, Step, Type, Value,
+    Field, Mapping, MappingKinds, Marks, Presence, Reason, Sequence, SequenceKinds, Shape, Step,
+    Type, Value,
 };
 
 use crate::change::Verdict::{Breaking, Compatible, NotCompared};
@@ -32,7 +33,11 @@ fn compare_output(recorder: &mut Recorder, old: &Output, new: &Output) {
     if is_newly_declared {
         recorder.record(Breaking, Kind::Sensitive, "now sensitive");
     }
-    let enclosing = if is_newly_declared { Enclosing::Secret } else { Enclosing::Public };
+    let enclosing = if is_newly_declared {
+        Enclosing::Secret
+    } else {
+        Enclosing::Public
+    };
     values(recorder, &old.value, &new.value, enclosing);
 }
 
@@ -47,9 +52,15 @@ enum Enclosing {
 fn values(recorder: &mut Recorder, old: &Value, new: &Value, mut enclosing: Enclosing) {
     if enclosing == Enclosing::Public && (old.marks | new.marks).contains(Marks::SECRET) {
         enclosing = Enclosing::Secret;
-        if new.marks.contains(Marks::SENSITIVE) && !old.marks.contains(Marks::SECRET) && !is_unknown(old) {
+        if new.marks.contains(Marks::SENSITIVE)
+            && !old.marks.contains(Marks::SECRET)
+            && !is_unknown(old)
+        {
             recorder.record(Breaking, Kind::Sensitive, "now sensitive");
-        } else if old.marks.contains(Marks::SENSITIVE) && !new.marks.contains(Marks::SECRET) && !is_unknown(new) {
+        } else if old.marks.contains(Marks::SENSITIVE)
+            && !new.marks.contains(Marks::SECRET)
+            && !is_unknown(new)
+        {
             recorder.record(Compatible, Kind::Sensitive, "no longer sensitive");
         }
     }
@@ -70,21 +81,36 @@ fn values(recorder: &mut Recorder, old: &Value, new: &Value, mut enclosing: Encl
     }
     if old.is_bare_null() {
         if !new.is_bare_null() {
-            recorder.record(Compatible, Kind::Type, format!("was always null, and is now {}", brief(new)));
+            recorder.record(
+                Compatible,
+                Kind::Type,
+                format!("was always null, and is now {}", brief(new)),
+            );
         }
         return;
     }
-    let shared: Vec<(&Value, &Value)> =
-        old.members().iter().filter_map(|a| Some((a, new.members().iter().find(|b| may_match(a, b))?))).collect();
+    let shared: Vec<(&Value, &Value)> = old
+        .members()
+        .iter()
+        .filter_map(|a| Some((a, new.members().iter().find(|b| may_match(a, b))?)))
+        .collect();
     if shared.is_empty() {
         return recorder.record(Breaking, Kind::Type, format!("changed {}", change()));
     }
-    if old.members().len().max(new.members().len()) > shared.len() || !shared.iter().all(|(a, b)| is_same_kind(a, b)) {
-        recorder.record(NotCompared, Kind::Type, format!("went {}, so it depends on the input", change()));
+    if old.members().len().max(new.members().len()) > shared.len()
+        || !shared.iter().all(|(a, b)| is_same_kind(a, b))
+    {
+        recorder.record(
+            NotCompared,
+            Kind::Type,
+            format!("went {}, so it depends on the input", change()),
+        );
     }
     for (old, new) in shared {
         match (&old.shape, &new.shape) {
-            (Shape::Sequence(old), Shape::Sequence(new)) => sequences(recorder, old, new, enclosing),
+            (Shape::Sequence(old), Shape::Sequence(new)) => {
+                sequences(recorder, old, new, enclosing)
+            }
             (Shape::Mapping(old), Shape::Mapping(new)) => mappings(recorder, old, new, enclosing),
             _ => {}
         }
@@ -92,7 +118,10 @@ fn values(recorder: &mut Recorder, old: &Value, new: &Value, mut enclosing: Encl
 }
 
 fn is_unknown(value: &Value) -> bool {
-    matches!(value.shape, Shape::Unknown(_) | Shape::Failed(_) | Shape::Null(Type::Unknown))
+    matches!(
+        value.shape,
+        Shape::Unknown(_) | Shape::Failed(_) | Shape::Null(Type::Unknown)
+    )
 }
 
 /// A null that has a type is compared by that type.
@@ -121,7 +150,11 @@ fn sequences(recorder: &mut Recorder, old: &Sequence, new: &Sequence, enclosing:
     if let (Some(before), Some(after)) = (length(old), length(new)) {
         if before != after {
             let verdict = if after < before { Breaking } else { Compatible };
-            recorder.record(verdict, Kind::Type, format!("the tuple's length changed from {before} to {after}"));
+            recorder.record(
+                verdict,
+                Kind::Type,
+                format!("the tuple's length changed from {before} to {after}"),
+            );
         }
         for (index, (old, new)) in old.items.iter().zip(&new.items).enumerate() {
             recorder.under(Step::Index(index), |it| values(it, old, new, enclosing));
@@ -129,16 +162,29 @@ fn sequences(recorder: &mut Recorder, old: &Sequence, new: &Sequence, enclosing:
         return;
     }
     if length(old).is_some_and(|length| length > new.min_len()) {
-        recorder.record(NotCompared, Kind::Type, "the tuple's length now depends on the input");
+        recorder.record(
+            NotCompared,
+            Kind::Type,
+            "the tuple's length now depends on the input",
+        );
     }
-    elements(recorder, element(old.element(), &old.element_type), element(new.element(), &new.element_type), enclosing);
+    elements(
+        recorder,
+        element(old.element(), &old.element_type),
+        element(new.element(), &new.element_type),
+        enclosing,
+    );
 }
 
 /// Stands for any element of a collection. An empty one still has its declared type.
 fn element(found: Option<&Value>, declared: &Type) -> Option<Value> {
     match declared {
         Type::Unknown | Type::Dynamic => found.cloned(),
-        _ => Some(found.cloned().unwrap_or_else(|| Value::of_type(declared, Reason::Computed))),
+        _ => Some(
+            found
+                .cloned()
+                .unwrap_or_else(|| Value::of_type(declared, Reason::Computed)),
+        ),
     }
 }
 
@@ -151,7 +197,10 @@ fn elements(recorder: &mut Recorder, old: Option<Value>, new: Option<Value>, enc
 fn mappings(recorder: &mut Recorder, old: &Mapping, new: &Mapping, enclosing: Enclosing) {
     // A map's keys are data, and no part of its type.
     if old.kinds == MappingKinds::MAP || new.kinds == MappingKinds::MAP {
-        let (old, new) = (element(old.element(), &old.element_type), element(new.element(), &new.element_type));
+        let (old, new) = (
+            element(old.element(), &old.element_type),
+            element(new.element(), &new.element_type),
+        );
         return elements(recorder, old, new, enclosing);
     }
     let step = |field: &Field| match enclosing {
@@ -166,8 +215,12 @@ fn mappings(recorder: &mut Recorder, old: &Mapping, new: &Mapping, enclosing: En
                 }
                 values(recorder, &before.value, &after.value, enclosing);
             }
-            None if before.is_sure() && new.rest.is_none() => recorder.record(Breaking, Kind::Removed, "removed"),
-            None if new.rest.is_none() => recorder.record(NotCompared, Kind::Removed, "removed, if it was ever there"),
+            None if before.is_sure() && new.rest.is_none() => {
+                recorder.record(Breaking, Kind::Removed, "removed")
+            }
+            None if new.rest.is_none() => {
+                recorder.record(NotCompared, Kind::Removed, "removed, if it was ever there")
+            }
             None => recorder.record(NotCompared, Kind::Removed, "may now be absent"),
         });
     }
@@ -179,16 +232,29 @@ fn mappings(recorder: &mut Recorder, old: &Mapping, new: &Mapping, enclosing: En
     }
     match (&old.rest, &new.rest) {
         _ if is_open_schema(old) && is_open_schema(new) => {}
-        (Some(old), Some(new)) => elements(recorder, Some(old.value.clone()), Some(new.value.clone()), enclosing),
-        (Some(_), None) => {
-            recorder.record(NotCompared, Kind::Removed, "its keys were not all known, and are now fixed")
-        }
+        (Some(old), Some(new)) => elements(
+            recorder,
+            Some(old.value.clone()),
+            Some(new.value.clone()),
+            enclosing,
+        ),
+        (Some(_), None) => recorder.record(
+            NotCompared,
+            Kind::Removed,
+            "its keys were not all known, and are now fixed",
+        ),
         (None, _) => {}
     }
 }
 
 /// A resource or block whose unknown keys only allow for what another release of its provider may add.
 fn is_open_schema(mapping: &Mapping) -> bool {
-    mapping.rest.as_ref().is_some_and(|rest| rest.value.is_unknown())
-        && mapping.fields.iter().any(|field| field.presence == Presence::Declared)
+    mapping
+        .rest
+        .as_ref()
+        .is_some_and(|rest| rest.value.is_unknown())
+        && mapping
+            .fields
+            .iter()
+            .any(|field| field.presence == Presence::Declared)
 }

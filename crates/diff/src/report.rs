@@ -20,7 +20,13 @@ pub struct Report {
 
 impl Report {
     pub fn new(old: String, new: String, changes: Vec<Change>) -> Report {
-        let mut report = Report { old, new, breaking: Vec::new(), compatible: Vec::new(), not_compared: Vec::new() };
+        let mut report = Report {
+            old,
+            new,
+            breaking: Vec::new(),
+            compatible: Vec::new(),
+            not_compared: Vec::new(),
+        };
         for change in changes {
             match change.verdict {
                 Verdict::Breaking => report.breaking.push(change),
@@ -36,18 +42,31 @@ impl Report {
     }
 
     pub fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
-        let Report { old, new, breaking, compatible, not_compared } = self;
-        for (title, changes) in [("Breaking", breaking), ("Compatible", compatible), ("Not compared", not_compared)] {
+        let Report {
+            old,
+            new,
+            breaking,
+            compatible,
+            not_compared,
+        } = self;
+        for (title, changes) in [
+            ("Breaking", breaking),
+            ("Compatible", compatible),
+            ("Not compared", not_compared),
+        ] {
             if !changes.is_empty() {
                 writeln!(out, "{title}:")?;
                 for parts in changes.chunk_by(|a, b| (a.subject, &a.name) == (b.subject, &b.name)) {
                     match parts {
                         [first, others @ ..]
-                            if first.verdict == Verdict::NotCompared && parts.len() > MAX_LISTED_PARTS =>
+                            if first.verdict == Verdict::NotCompared
+                                && parts.len() > MAX_LISTED_PARTS =>
                         {
                             writeln!(out, "  {first} (and {} more parts of it)", others.len())?;
                         }
-                        _ => parts.iter().try_for_each(|change| writeln!(out, "  {change}"))?,
+                        _ => parts
+                            .iter()
+                            .try_for_each(|change| writeln!(out, "  {change}"))?,
                     }
                 }
                 writeln!(out)?;

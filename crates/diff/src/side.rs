@@ -18,10 +18,15 @@ impl Side {
     pub fn read(settings: &Settings, name: &Path, path: &Path) -> Result<Side, String> {
         let base = settings.working_directory();
         let repository = Repository::find(base);
-        let commit = repository.as_ref().ok().and_then(|it| Some((it, it.commit(name.to_str()?)?)));
+        let commit = repository
+            .as_ref()
+            .ok()
+            .and_then(|it| Some((it, it.commit(name.to_str()?)?)));
         let shown = name.display();
         let read = |label: String, files: &dyn Files, directory: &Path| {
-            let directory = files.resolve(&base.join(directory)).filter(|it| files.list(it).is_ok());
+            let directory = files
+                .resolve(&base.join(directory))
+                .filter(|it| files.list(it).is_ok());
             let directory = directory.ok_or_else(|| "there is no such directory".to_owned());
             match directory.and_then(|directory| Interface::read(settings, files, &directory)) {
                 Ok(interface) => Ok(Side { label, interface }),
@@ -34,20 +39,34 @@ impl Side {
                 read(directory.display().to_string(), &Disk, &directory)
             }
             (false, Some((repository, commit))) => {
-                let revision = repository.open(&commit).map_err(|reason| format!("cannot read {shown}: {reason}"))?;
+                let revision = repository
+                    .open(&commit)
+                    .map_err(|reason| format!("cannot read {shown}: {reason}"))?;
                 let is_here = normalize(path) == Path::new(".");
-                read(if is_here { shown.to_string() } else { format!("{shown}:{}", path.display()) }, &revision, path)
+                read(
+                    if is_here {
+                        shown.to_string()
+                    } else {
+                        format!("{shown}:{}", path.display())
+                    },
+                    &revision,
+                    path,
+                )
             }
             (true, Some(_)) => Err(format!(
                 "`{shown}` is both a directory and a git revision; \
                  write `./{shown}` for the directory or `{shown}~0` for the revision"
             )),
-            (false, None) if base.join(name).is_file() => {
-                Err(format!("`{shown}` is a file; name the module's directory or a git revision"))
-            }
+            (false, None) if base.join(name).is_file() => Err(format!(
+                "`{shown}` is a file; name the module's directory or a git revision"
+            )),
             (false, None) => Err(match &repository {
-                Ok(_) => format!("`{shown}` is neither a directory nor a git revision of this repository"),
-                Err(reason) => format!("`{shown}` is not a directory, and cannot be a git revision here: {reason}"),
+                Ok(_) => format!(
+                    "`{shown}` is neither a directory nor a git revision of this repository"
+                ),
+                Err(reason) => format!(
+                    "`{shown}` is not a directory, and cannot be a git revision here: {reason}"
+                ),
             }),
         }
     }
@@ -56,7 +75,9 @@ impl Side {
 /// `--path` also applies to a directory that holds it, so that `.` stands for the working tree.
 fn module_directory(base: &Path, name: &Path, path: &Path) -> PathBuf {
     let is_checkout = normalize(name) == Path::new(".");
-    let holds_path = path.is_relative() && normalize(name) != normalize(path) && base.join(name).join(path).is_dir();
+    let holds_path = path.is_relative()
+        && normalize(name) != normalize(path)
+        && base.join(name).join(path).is_dir();
     if is_checkout {
         path.to_owned()
     } else if holds_path {

@@ -70,9 +70,15 @@ impl Baseline {
     pub fn read(path: &Path, root: &Path) -> Result<Baseline, RunError> {
         let text = read_text(path, "baseline", MAX_BASELINE_BYTES)?;
         let damaged = |error: serde_json::Error| {
-            let cause =
-                if text.contains("\n<<<<<<<") { "it holds a merge conflict".to_owned() } else { error.to_string() };
-            RunError::at(path, format!("this baseline is damaged: {cause}; write it again with --write-baseline"))
+            let cause = if text.contains("\n<<<<<<<") {
+                "it holds a merge conflict".to_owned()
+            } else {
+                error.to_string()
+            };
+            RunError::at(
+                path,
+                format!("this baseline is damaged: {cause}; write it again with --write-baseline"),
+            )
         };
         let Header { version } = serde_json::from_str(&text).map_err(damaged)?;
         if version != VERSION {
@@ -83,23 +89,36 @@ impl Baseline {
             return Err(RunError::at(path, message));
         }
         let mut counts: FxHashMap<Key, usize> = FxHashMap::default();
-        for Entry { file, rule, code, count } in serde_json::from_str::<Document>(&text).map_err(damaged)?.findings {
+        for Entry {
+            file,
+            rule,
+            code,
+            count,
+        } in serde_json::from_str::<Document>(&text)
+            .map_err(damaged)?
+            .findings
+        {
             let known = counts.entry(Key { file, rule, code }).or_default();
             *known = known.saturating_add(count);
         }
-        Ok(Baseline { base: base_of(path, root), counts })
+        Ok(Baseline {
+            base: base_of(path, root),
+            counts,
+        })
     }
 
     /// Takes the known findings out of a report. Of repeats, the first are taken to be the known ones.
     pub fn hide(&self, report: &mut Report) {
         let mut left = self.counts.clone();
         let before = report.diagnostics.len();
-        report.diagnostics.retain(|diagnostic| match left.get_mut(&Key::of(diagnostic, &self.base)) {
-            Some(count @ 1..) => {
-                *count -= 1;
-                false
+        report.diagnostics.retain(|diagnostic| {
+            match left.get_mut(&Key::of(diagnostic, &self.base)) {
+                Some(count @ 1..) => {
+                    *count -= 1;
+                    false
+                }
+                _ => true,
             }
-            _ => true,
         });
         report.summary.baselined += before - report.diagnostics.len();
     }
@@ -108,21 +127,42 @@ impl Baseline {
     pub fn write(path: &Path, root: &Path, diagnostics: &[Diagnostic]) -> Result<(), RunError> {
         let base = base_of(path, root);
         let mut counts: BTreeMap<Key, usize> = BTreeMap::new();
-        diagnostics.iter().for_each(|it| *counts.entry(Key::of(it, &base)).or_default() += 1);
+        diagnostics
+            .iter()
+            .for_each(|it| *counts.entry(Key::of(it, &base)).or_default() += 1);
         let line = |(Key { file, rule, code }, count)| {
-            format!("\n    {}", serde_json::to_string(&Entry { file, rule, code, count }).unwrap_or_default())
+            format!(
+                "\n    {}",
+                serde_json::to_string(&Entry {
+                    file,
+                    rule,
+                    code,
+                    count
+                })
+                .unwrap_or_default()
+            )
         };
         let lines = counts.into_iter().map(line).collect::<Vec<_>>().join(",");
         let text = format!("{{\n  \"version\": {VERSION},\n  \"findings\": [{lines}\n  ]\n}}\n");
-        replace(path, &text).map_err(|error| RunError::at(path, format!("cannot write the baseline: {}", error.kind())))
+        replace(path, &text).map_err(|error| {
+            RunError::at(path, format!("cannot write the baseline: {}", error.kind()))
+        })
     }
 }
 
 impl Key {
     fn of(diagnostic: &Diagnostic, base: &Path) -> Key {
         let path = relative_path(&diagnostic.primary.range.source.path, base);
-        let file = path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-        Key { file, rule: diagnostic.rule.name.to_owned(), code: hash(&code_of(diagnostic), 8) }
+        let file = path
+            .iter()
+            .map(|part| part.to_string_lossy())
+            .collect::<Vec<_>>()
+            .join("/");
+        Key {
+            file,
+            rule: diagnostic.rule.name.to_owned(),
+            code: hash(&code_of(diagnostic), 8),
+        }
     }
 }
 
@@ -131,34 +171,60 @@ fn code_of(diagnostic: &Diagnostic) -> String {
     let range = &diagnostic.primary.range;
     let text = &range.source.text;
     let counts = |it: &char| !it.is_whitespace() && !matches!(it, '*' | '\u{feff}');
-    let before = text.get(..range.span.start as usize).unwrap_or_default().chars().rev();
-    let lead: Vec<char> = before.take_while(|it| *it != '\n').filter(counts).take(MAX_LEAD_CHARACTERS).collect();
-    let code = text.get(range.span.range()).unwrap_or_default().chars().filter(counts).take(MAX_CODE_CHARACTERS);
+    let before = text
+        .get(..range.span.start as usize)
+        .unwrap_or_default()
+        .chars()
+        .rev();
+    let lead: Vec<char> = before
+        .take_while(|it| *it != '\n')
+        .filter(counts)
+        .take(MAX_LEAD_CHARACTERS)
+        .collect();
+    let code = text
+        .get(range.span.range())
+        .unwrap_or_default()
+        .chars()
+        .filter(counts)
+        .take(MAX_CODE_CHARACTERS);
     lead.into_iter().rev().chain(['\n']).chain(code).collect()
 }
 
 fn hash(text: &str, bytes: usize) -> String {
-    Sha256::digest(text).iter().take(bytes).map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(text)
+        .iter()
+        .take(bytes)
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// Where a baseline's paths start: the git repository that holds it, else the one being checked, else its directory.
 fn base_of(path: &Path, root: &Path) -> PathBuf {
     let directory = path.parent().unwrap_or(root);
-    let directory = directory.canonicalize().unwrap_or_else(|_| directory.to_owned());
-    [repository_root(&directory), root.to_owned()].into_iter().find(|it| it.join(".git").exists()).unwrap_or(directory)
+    let directory = directory
+        .canonicalize()
+        .unwrap_or_else(|_| directory.to_owned());
+    [repository_root(&directory), root.to_owned()]
+        .into_iter()
+        .find(|it| it.join(".git").exists())
+        .unwrap_or(directory)
 }
 
 fn replace(path: &Path, text: &str) -> std::io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let existing = path.metadata().ok();
     if existing.as_ref().is_some_and(|it| !it.is_file()) {
-        return Err(
-            if path.is_dir() { std::io::ErrorKind::IsADirectory } else { std::io::ErrorKind::Unsupported }.into()
-        );
+        return Err(if path.is_dir() {
+            std::io::ErrorKind::IsADirectory
+        } else {
+            std::io::ErrorKind::Unsupported
+        }
+        .into());
     }
     // Created as any file is, since a temporary file would be readable by its owner alone.
     let create = |path: &Path| std::fs::File::create_new(path);
-    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(Path::new(".")), create)?;
+    let mut file =
+        tempfile::Builder::new().make_in(path.parent().unwrap_or(Path::new(".")), create)?;
     file.write_all(text.as_bytes())?;
     if let Some(existing) = existing {
         file.as_file().set_permissions(existing.permissions())?;

@@ -65,34 +65,63 @@ pub struct Progress {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(settings: &'a Settings, files: &'a dyn Files, rules: &'static [&'static Rule]) -> Self {
-        Checker { settings, files, rules, surroundings: Arc::default(), progress: None, lifetime: Lifetime::Lasting }
+    pub fn new(
+        settings: &'a Settings,
+        files: &'a dyn Files,
+        rules: &'static [&'static Rule],
+    ) -> Self {
+        Checker {
+            settings,
+            files,
+            rules,
+            surroundings: Arc::default(),
+            progress: None,
+            lifetime: Lifetime::Lasting,
+        }
     }
 
     pub fn with_progress(self, progress: &'a Progress) -> Self {
-        Checker { progress: Some(progress), ..self }
+        Checker {
+            progress: Some(progress),
+            ..self
+        }
     }
 
     /// Leaves the last modules in memory, since the end of the process frees them much faster.
     pub fn before_exit(self) -> Self {
-        Checker { lifetime: Lifetime::AboutToEnd, ..self }
+        Checker {
+            lifetime: Lifetime::AboutToEnd,
+            ..self
+        }
     }
 
     /// One batch is in memory for each thread, so memory follows the largest batch and not the repository.
     pub fn check(&self, request: &Request) -> Report {
         let (batches, errors) = batches(self, request);
         if let Some(progress) = self.progress {
-            progress.total.fetch_add(batches.iter().map(|batch| batch.modules.len()).sum(), Ordering::Relaxed);
+            progress.total.fetch_add(
+                batches.iter().map(|batch| batch.modules.len()).sum(),
+                Ordering::Relaxed,
+            );
         }
         let waiting = AtomicUsize::new(batches.len());
-        let needs_room = || self.lifetime == Lifetime::Lasting || waiting.load(Ordering::Relaxed) > 0;
+        let needs_room =
+            || self.lifetime == Lifetime::Lasting || waiting.load(Ordering::Relaxed) > 0;
         let check = |(index, batch): (usize, Batch)| {
             waiting.fetch_sub(1, Ordering::Relaxed);
             (index, self.check_batch(&batch, request.fixes, needs_room))
         };
-        let mut parts: Vec<(usize, Report)> = batches.into_iter().enumerate().par_bridge().map(check).collect();
+        let mut parts: Vec<(usize, Report)> = batches
+            .into_iter()
+            .enumerate()
+            .par_bridge()
+            .map(check)
+            .collect();
         parts.sort_by_key(|(index, _)| *index);
-        let mut report = Report { errors, ..Report::default() };
+        let mut report = Report {
+            errors,
+            ..Report::default()
+        };
         parts.into_iter().for_each(|(_, part)| report.absorb(part));
         report.sort();
         report
@@ -114,11 +143,23 @@ impl<'a> Checker<'a> {
 
     /// The same checker, on another view of the same files.
     pub(crate) fn reading(&self, files: &'a dyn Files) -> Checker<'a> {
-        Checker { files, surroundings: self.surroundings.clone(), ..*self }
+        Checker {
+            files,
+            surroundings: self.surroundings.clone(),
+            ..*self
+        }
     }
 
-    fn check_batch(&self, batch: &Batch, fixes: FixSearch, needs_room: impl Fn() -> bool) -> Report {
-        let first = batch.modules.first().map_or(Path::new("."), |(directory, _)| directory);
+    fn check_batch(
+        &self,
+        batch: &Batch,
+        fixes: FixSearch,
+        needs_room: impl Fn() -> bool,
+    ) -> Report {
+        let first = batch
+            .modules
+            .first()
+            .map_or(Path::new("."), |(directory, _)| directory);
         let files = batch.glanced.over(self.files);
         let checker = self.reading(&files);
         let report = guarded(first, || {
@@ -132,14 +173,25 @@ impl<'a> Checker<'a> {
             report
         });
         if let Some(progress) = self.progress {
-            progress.done.fetch_add(batch.modules.len(), Ordering::Relaxed);
+            progress
+                .done
+                .fetch_add(batch.modules.len(), Ordering::Relaxed);
         }
-        report.unwrap_or_else(|error| Report { errors: vec![error], ..Report::default() })
+        report.unwrap_or_else(|error| Report {
+            errors: vec![error],
+            ..Report::default()
+        })
     }
 }
 
 fn batch_of(directories: &[PathBuf]) -> Batch {
-    Batch { modules: directories.iter().map(|it| (it.clone(), Interest::Asked)).collect(), ..Batch::default() }
+    Batch {
+        modules: directories
+            .iter()
+            .map(|it| (it.clone(), Interest::Asked))
+            .collect(),
+        ..Batch::default()
+    }
 }
 
 /// Turns a panic into an error about one module, so that the others are still checked.

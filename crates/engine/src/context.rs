@@ -22,7 +22,11 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// The same view, from another module.
     pub fn in_module(&self, id: ModuleId) -> Context<'a> {
-        Context { id, module: self.program.module(id), ..*self }
+        Context {
+            id,
+            module: self.program.module(id),
+            ..*self
+        }
     }
 
     pub fn analysis(&self) -> Option<&'a Analysis> {
@@ -34,7 +38,10 @@ impl<'a> Context<'a> {
     }
 
     pub fn at(&self, place: Place) -> Location {
-        Location { module: self.id, place }
+        Location {
+            module: self.id,
+            place,
+        }
     }
 
     pub fn at_expr(&self, expr: ExprRef) -> Location {
@@ -42,7 +49,10 @@ impl<'a> Context<'a> {
     }
 
     pub fn at_site(&self, site: Site) -> Location {
-        Location { module: site.module, place: site.anchor.place(self.program.module(site.module)) }
+        Location {
+            module: site.module,
+            place: site.anchor.place(self.program.module(site.module)),
+        }
     }
 
     /// As written. The engine takes sensitive values out of whatever a rule makes of it.

@@ -86,12 +86,21 @@ pub enum FixState {
 
 impl Diagnostic {
     pub fn is_fixed(&self) -> bool {
-        self.fix.as_ref().is_some_and(|fix| fix.state == FixState::Applied)
+        self.fix
+            .as_ref()
+            .is_some_and(|fix| fix.state == FixState::Applied)
     }
 
     /// By file and position, so that output is the same on every run.
     pub fn sort_key(&self) -> impl Ord + '_ {
         let range = &self.primary.range;
-        (&range.source.path, range.start, range.end, self.rule.name, std::cmp::Reverse(self.severity), &self.message)
+        (
+            &range.source.path,
+            range.start,
+            range.end,
+            self.rule.name,
+            std::cmp::Reverse(self.severity),
+            &self.message,
+        )
     }
 }

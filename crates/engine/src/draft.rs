@@ -55,12 +55,21 @@ impl Draft {
     }
 
     pub fn label(self, label: impl Into<String>) -> Draft {
-        Draft { label: label.into(), ..self }
+        Draft {
+            label: label.into(),
+            ..self
+        }
     }
 
     /// Points at another place, unless the finding already does.
-    pub fn related(mut self, location: impl Into<Option<Location>>, label: impl Into<String>) -> Draft {
-        let is_new = |it: &Location| *it != self.location && self.related.iter().all(|(known, _)| known != it);
+    pub fn related(
+        mut self,
+        location: impl Into<Option<Location>>,
+        label: impl Into<String>,
+    ) -> Draft {
+        let is_new = |it: &Location| {
+            *it != self.location && self.related.iter().all(|(known, _)| known != it)
+        };
         if let Some(location) = location.into().filter(is_new) {
             self.related.push((location, label.into()));
         }
@@ -73,7 +82,10 @@ impl Draft {
     }
 
     pub fn help(self, help: impl Into<String>) -> Draft {
-        Draft { help: Some(help.into()), ..self }
+        Draft {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     pub fn repair(mut self, repair: impl Into<Option<Repair>>) -> Draft {
@@ -83,7 +95,16 @@ impl Draft {
 }
 
 impl Repair {
-    pub fn replace(safety: Safety, title: impl Into<String>, location: Location, text: impl Into<String>) -> Repair {
-        Repair { title: title.into(), safety, edits: vec![(location, text.into())] }
+    pub fn replace(
+        safety: Safety,
+        title: impl Into<String>,
+        location: Location,
+        text: impl Into<String>,
+    ) -> Repair {
+        Repair {
+            title: title.into(),
+            safety,
+            edits: vec![(location, text.into())],
+        }
     }
 }

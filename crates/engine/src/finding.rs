@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tflint_infer::{Circumstance, Event, Evidence, Input, InputSource, ModuleId, ObserverKind, Ownership};
+use tflint_infer::{
+    Circumstance, Event, Evidence, Input, InputSource, ModuleId, ObserverKind, Ownership,
+};
 
 use crate::check::guarded;
 use crate::context::Context;
@@ -30,12 +32,22 @@ pub(crate) struct Finding {
 impl Group<'_> {
     pub(crate) fn context(&self, id: ModuleId) -> Context<'_> {
         let (program, module_settings) = (&self.program, &*self.members[id.index()].settings);
-        Context { program, id, module: program.module(id), settings: self.checker.settings, module_settings }
+        Context {
+            program,
+            id,
+            module: program.module(id),
+            settings: self.checker.settings,
+            module_settings,
+        }
     }
 
     /// Everything that the rules say of these modules, before ignore comments and configured levels.
     pub(crate) fn findings(&self, modules: &[ModuleId]) -> (Vec<Finding>, Vec<RunError>) {
-        let check = |id: &ModuleId| guarded(&self.program.module(*id).directory, || self.findings_of(*id));
+        let check = |id: &ModuleId| {
+            guarded(&self.program.module(*id).directory, || {
+                self.findings_of(*id)
+            })
+        };
         let (mut findings, mut errors) = (Vec::new(), Vec::new());
         for result in modules.par_iter().map(check).collect::<Vec<_>>() {
             let (found, failed) = result.unwrap_or_else(|error| (Vec::new(), vec![error]));
@@ -49,19 +61,30 @@ impl Group<'_> {
         let cx = self.context(id);
         let (mut findings, mut errors) = (Vec::new(), Vec::new());
         for &rule in self.checker.rules {
-            let plain = |severity, draft| Finding { rule, severity, draft, callers: Vec::new(), checked: id };
+            let plain = |severity, draft| Finding {
+                rule,
+                severity,
+                draft,
+                callers: Vec::new(),
+                checked: id,
+            };
             match &rule.check {
-                Check::Loading(check) => {
-                    findings.extend(check(&cx).into_iter().map(|(it, draft)| plain(Severity::of(it), draft)))
-                }
+                Check::Loading(check) => findings.extend(
+                    check(&cx)
+                        .into_iter()
+                        .map(|(it, draft)| plain(Severity::of(it), draft)),
+                ),
                 Check::Style(style)
                     if self.interest(id) == Interest::Asked
                         && cx.module.has_configuration()
                         && cx.module_settings.may_be_on(rule) =>
                 {
                     match (style.run)(&cx) {
-                        Ok(drafts) => findings.extend(drafts.into_iter().map(|draft| plain(style.severity, draft))),
-                        Err(message) => errors.push(RunError::new(format!("rule {}: {message}", rule.name))),
+                        Ok(drafts) => findings
+                            .extend(drafts.into_iter().map(|draft| plain(style.severity, draft))),
+                        Err(message) => {
+                            errors.push(RunError::new(format!("rule {}: {message}", rule.name)))
+                        }
                     }
                 }
                 _ => {}
@@ -105,16 +128,24 @@ fn with_evidence(cx: &Context, event: &Event, mut draft: Draft) -> Draft {
             ObserverKind::Output => "the changed value leaves the module here",
             ObserverKind::Encoder => "the changed value is encoded here",
             ObserverKind::Comparison => "the changed value is compared here",
-            ObserverKind::AnyInput | ObserverKind::Argument => "the changed value is passed on here",
+            ObserverKind::AnyInput | ObserverKind::Argument => {
+                "the changed value is passed on here"
+            }
             ObserverKind::Position => "the order is relied on here",
         };
         draft = draft.related(cx.at_site(observer.site), text);
     }
     if let Some(template) = &event.template {
-        draft.message += &format!(" (in {}, line {})", cx.shown_path(&template.path).display(), template.line);
+        draft.message += &format!(
+            " (in {}, line {})",
+            cx.shown_path(&template.path).display(),
+            template.line
+        );
     }
     let note = match event.evidence {
-        Evidence::FailsSometimes(Circumstance::NotNull) => "It fails whenever the values are not null.".to_owned(),
+        Evidence::FailsSometimes(Circumstance::NotNull) => {
+            "It fails whenever the values are not null.".to_owned()
+        }
         Evidence::FailsSometimes(Circumstance::NotEmpty) => {
             "It fails as soon as the collection is not empty.".to_owned()
         }
@@ -130,7 +161,13 @@ fn with_evidence(cx: &Context, event: &Event, mut draft: Draft) -> Draft {
         Evidence::FailsSometimes(Circumstance::Inputs) if !event.inputs.is_empty() => {
             format!(
                 "It fails when {}.",
-                event.inputs.iter().take(MAX_CAUSES).map(condition_on).collect::<Vec<_>>().join(" and ")
+                event
+                    .inputs
+                    .iter()
+                    .take(MAX_CAUSES)
+                    .map(condition_on)
+                    .collect::<Vec<_>>()
+                    .join(" and ")
             )
         }
         Evidence::FailsWithKnownSchema => {
@@ -144,7 +181,11 @@ fn with_evidence(cx: &Context, event: &Event, mut draft: Draft) -> Draft {
 fn describe_input(input: &Input) -> String {
     match input.source {
         InputSource::Flag => {
-            format!("var.{} may be {}", input.variable, input.value.brief_literal().unwrap_or_default())
+            format!(
+                "var.{} may be {}",
+                input.variable,
+                input.value.brief_literal().unwrap_or_default()
+            )
         }
         _ if input.value.is_null() => format!("var.{} is null here", input.variable),
         _ => format!("var.{} is {} here", input.variable, input.value.noun()),
@@ -161,19 +202,33 @@ fn condition_on(input: &Input) -> String {
 
 /// Moves a finding inside someone else's module to the user's argument that causes it.
 fn in_own_code(cx: &Context, mut finding: Finding) -> Finding {
-    let is_own = |location: &Location| cx.program.unit(location.module).ownership == Ownership::Local;
-    finding.draft.repairs.retain(|repair| repair.edits.iter().all(|(location, _)| is_own(location)));
+    let is_own =
+        |location: &Location| cx.program.unit(location.module).ownership == Ownership::Local;
+    finding
+        .draft
+        .repairs
+        .retain(|repair| repair.edits.iter().all(|(location, _)| is_own(location)));
     if !is_own(&finding.draft.location)
         && let Some(first) = finding.callers.iter().position(is_own)
     {
         let inner = std::mem::replace(&mut finding.draft.location, finding.callers[first]);
-        let label = std::mem::replace(&mut finding.draft.label, "this argument causes it".to_owned());
+        let label = std::mem::replace(
+            &mut finding.draft.label,
+            "this argument causes it".to_owned(),
+        );
         let location = finding.draft.location;
         finding.draft.related.retain(|(it, _)| *it != location);
-        finding
-            .draft
-            .related
-            .insert(0, (inner, if label.is_empty() { "in the called module".to_owned() } else { label }));
+        finding.draft.related.insert(
+            0,
+            (
+                inner,
+                if label.is_empty() {
+                    "in the called module".to_owned()
+                } else {
+                    label
+                },
+            ),
+        );
         finding.callers.drain(..=first);
     }
     finding
@@ -198,14 +253,19 @@ pub(crate) fn merge(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding> {
         let is_plain = !matches!(finding.rule.check, Check::Event(_))
             || finding.callers.is_empty() && finding.draft.label.is_empty();
         let detail = is_plain.then(|| finding.draft.message.clone());
-        let index = *places.entry((path, location.place.span, finding.rule.name, detail)).or_insert(merged.len());
+        let index = *places
+            .entry((path, location.place.span, finding.rule.name, detail))
+            .or_insert(merged.len());
         match merged.get_mut(index) {
             None => merged.push((finding, 1)),
             Some((first, count)) => {
                 *count += usize::from(first.checked != finding.checked);
                 if first.severity == finding.severity && !first.callers.is_empty() {
-                    let new: Vec<Location> =
-                        finding.callers.into_iter().filter(|it| !first.callers.contains(it)).collect();
+                    let new: Vec<Location> = finding
+                        .callers
+                        .into_iter()
+                        .filter(|it| !first.callers.contains(it))
+                        .collect();
                     first.callers.extend(new);
                     first.callers.truncate(MAX_CALLERS);
                 }
@@ -214,7 +274,10 @@ pub(crate) fn merge(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding> {
     }
     let mut sharing = None;
     merged.retain(|(finding, count)| {
-        finding.rule.style().is_none_or(|style| style.linked_files == LinkedFiles::InAnyModule)
+        finding
+            .rule
+            .style()
+            .is_none_or(|style| style.linked_files == LinkedFiles::InAnyModule)
             || *count
                 >= sharing
                     .get_or_insert_with(|| modules_by_file(group))
@@ -222,21 +285,40 @@ pub(crate) fn merge(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding> {
                     .copied()
                     .unwrap_or(1)
     });
-    without_superseded(group, merged.into_iter().map(|(finding, _)| finding).collect())
+    without_superseded(
+        group,
+        merged.into_iter().map(|(finding, _)| finding).collect(),
+    )
 }
 
 /// Where a style rule and a type rule point at the same thing, the type rule knows more.
 fn without_superseded(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding> {
-    let superseding = |finding: &Finding| finding.rule.style().map_or(&[][..], |style| style.superseded_by);
-    let names: rustc_hash::FxHashSet<&str> = findings.iter().flat_map(superseding).copied().collect();
+    let superseding = |finding: &Finding| {
+        finding
+            .rule
+            .style()
+            .map_or(&[][..], |style| style.superseded_by)
+    };
+    let names: rustc_hash::FxHashSet<&str> =
+        findings.iter().flat_map(superseding).copied().collect();
     let mut typed: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for Finding { rule, draft, .. } in findings.iter().filter(|finding| names.contains(finding.rule.name)) {
-        typed.entry((rule.name, group.real_path(draft.location))).or_default().push(draft.location.place.span);
+    for Finding { rule, draft, .. } in findings
+        .iter()
+        .filter(|finding| names.contains(finding.rule.name))
+    {
+        typed
+            .entry((rule.name, group.real_path(draft.location)))
+            .or_default()
+            .push(draft.location.place.span);
     }
     findings.retain(|finding| {
         let location = finding.draft.location;
-        let spans = superseding(finding).iter().filter_map(|name| typed.get(&(*name, group.real_path(location))));
-        !spans.flatten().any(|it| it.start < location.place.span.end && location.place.span.start < it.end)
+        let spans = superseding(finding)
+            .iter()
+            .filter_map(|name| typed.get(&(*name, group.real_path(location))));
+        !spans
+            .flatten()
+            .any(|it| it.start < location.place.span.end && location.place.span.start < it.end)
     });
     findings
 }
@@ -244,8 +326,20 @@ fn without_superseded(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding>
 /// How many of the group's modules hold each file, through links or directly.
 fn modules_by_file(group: &Group) -> FxHashMap<std::path::PathBuf, usize> {
     let mut counts = FxHashMap::default();
-    for file in group.program.ids().flat_map(|id| &group.program.module(id).files) {
-        *counts.entry(group.checker.files.resolve(&file.path).unwrap_or_else(|| file.path.clone())).or_default() += 1;
+    for file in group
+        .program
+        .ids()
+        .flat_map(|id| &group.program.module(id).files)
+    {
+        *counts
+            .entry(
+                group
+                    .checker
+                    .files
+                    .resolve(&file.path)
+                    .unwrap_or_else(|| file.path.clone()),
+            )
+            .or_default() += 1;
     }
     counts
 }

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tflint_module::{Entry, FileRole, Files, MAX_FILE_BYTES, UnreadReason, classify, local_sources, normalize};
+use tflint_module::{
+    Entry, FileRole, Files, MAX_FILE_BYTES, UnreadReason, classify, local_sources, normalize,
+};
 
 #[derive(Default)]
 pub(crate) struct Glance {
@@ -25,13 +27,17 @@ pub(crate) struct Contents {
 
 impl Contents {
     fn position(&self, name: &OsStr) -> Option<usize> {
-        self.entries.binary_search_by(|it| it.name.as_os_str().cmp(name)).ok()
+        self.entries
+            .binary_search_by(|it| it.name.as_os_str().cmp(name))
+            .ok()
     }
 }
 
 pub(crate) fn glance(files: &dyn Files, directory: &Path) -> Glance {
     let mut glance = Glance::default();
-    let Ok(mut entries) = files.list(directory) else { return glance };
+    let Ok(mut entries) = files.list(directory) else {
+        return glance;
+    };
     entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     let mut texts = vec![None; entries.len()];
     for (Entry { name, .. }, kept) in entries.iter().zip(&mut texts) {
@@ -39,13 +45,22 @@ pub(crate) fn glance(files: &dyn Files, directory: &Path) -> Glance {
             && let Ok(text) = files.read(&directory.join(name), MAX_FILE_BYTES)
         {
             glance.bytes += text.len();
-            glance.callees.extend(local_sources(&text).map(|source| normalize(&directory.join(source))));
+            glance
+                .callees
+                .extend(local_sources(&text).map(|source| normalize(&directory.join(source))));
             *kept = Some(text);
         }
     }
-    glance.callees.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    glance.callees.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
-    Glance { contents: Some(Contents { entries, texts }), ..glance }
+    glance
+        .callees
+        .sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    glance
+        .callees
+        .dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+    Glance {
+        contents: Some(Contents { entries, texts }),
+        ..glance
+    }
 }
 
 /// What is known of the disk before a batch is loaded.
@@ -58,21 +73,38 @@ pub(crate) struct Glanced {
 
 impl Glanced {
     pub fn new(real_directories: Arc<FxHashSet<OsString>>) -> Glanced {
-        Glanced { real_directories, contents: FxHashMap::default() }
+        Glanced {
+            real_directories,
+            contents: FxHashMap::default(),
+        }
     }
 
     /// For one of the real directories.
     pub fn keep(&mut self, directory: &Path, contents: Option<Contents>) {
-        self.contents.extend(contents.map(|it| (directory.into(), Mutex::new(it))));
+        self.contents
+            .extend(contents.map(|it| (directory.into(), Mutex::new(it))));
     }
 
     /// Answers from what is kept, and hands each text over only once.
     pub fn over<'a>(&'a self, files: &'a dyn Files) -> impl Files + 'a {
-        GlancedFiles { glanced: self, files }
+        GlancedFiles {
+            glanced: self,
+            files,
+        }
     }
 
-    fn with_contents<T>(&self, directory: &Path, look: impl FnOnce(&mut Contents) -> Option<T>) -> Option<T> {
-        look(&mut self.contents.get(directory.as_os_str())?.lock().unwrap_or_else(PoisonError::into_inner))
+    fn with_contents<T>(
+        &self,
+        directory: &Path,
+        look: impl FnOnce(&mut Contents) -> Option<T>,
+    ) -> Option<T> {
+        look(
+            &mut self
+                .contents
+                .get(directory.as_os_str())?
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner),
+        )
     }
 }
 
@@ -83,29 +115,43 @@ struct GlancedFiles<'a> {
 
 impl Files for GlancedFiles<'_> {
     fn list(&self, directory: &Path) -> io::Result<Vec<Entry>> {
-        let kept = self.glanced.with_contents(directory, |it| Some(it.entries.clone()));
+        let kept = self
+            .glanced
+            .with_contents(directory, |it| Some(it.entries.clone()));
         kept.map_or_else(|| self.files.list(directory), Ok)
     }
 
     fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, UnreadReason> {
         let take = |(directory, name)| {
-            self.glanced.with_contents(directory, |it| it.position(name).and_then(|at| it.texts[at].take()))
+            self.glanced.with_contents(directory, |it| {
+                it.position(name).and_then(|at| it.texts[at].take())
+            })
         };
-        let kept = split(path).and_then(take).filter(|text| text.len() as u64 <= limit);
+        let kept = split(path)
+            .and_then(take)
+            .filter(|text| text.len() as u64 <= limit);
         kept.map_or_else(|| self.files.read(path, limit), Ok)
     }
 
     fn resolve(&self, path: &Path) -> Option<PathBuf> {
         let is_plain = |(directory, name)| {
-            self.glanced.with_contents(directory, |it| Some(!it.entries[it.position(name)?].is_link)) == Some(true)
+            self.glanced.with_contents(directory, |it| {
+                Some(!it.entries[it.position(name)?].is_link)
+            }) == Some(true)
         };
-        let is_real = self.glanced.real_directories.contains(path.as_os_str()) || split(path).is_some_and(is_plain);
-        if is_real { Some(path.to_owned()) } else { self.files.resolve(path) }
+        let is_real = self.glanced.real_directories.contains(path.as_os_str())
+            || split(path).is_some_and(is_plain);
+        if is_real {
+            Some(path.to_owned())
+        } else {
+            self.files.resolve(path)
+        }
     }
 }
 
 /// The directory and the name, unless something follows the name, as in `main.tf/.`.
 fn split(path: &Path) -> Option<(&Path, &OsStr)> {
     let (directory, name) = path.parent().zip(path.file_name())?;
-    (directory.as_os_str().len() + "/".len() + name.len() == path.as_os_str().len()).then_some((directory, name))
+    (directory.as_os_str().len() + "/".len() + name.len() == path.as_os_str().len())
+        .then_some((directory, name))
 }

@@ -30,7 +30,9 @@ pub(crate) struct Member {
 
 impl Group<'_> {
     pub fn find(&self, directory: &Path) -> Option<ModuleId> {
-        self.program.ids().find(|id| self.program.module(*id).directory == directory)
+        self.program
+            .ids()
+            .find(|id| self.program.module(*id).directory == directory)
     }
 
     /// Analyses each module that is not yet, after those that it calls.
@@ -39,27 +41,49 @@ impl Group<'_> {
     }
 
     /// Asks of each module just before its turn. Once `is_wanted` refuses one, it must refuse its callers too.
-    pub(crate) fn analyse_where(&self, is_wanted: impl Fn(ModuleId) -> bool + Sync) -> Vec<RunError> {
+    pub(crate) fn analyse_where(
+        &self,
+        is_wanted: impl Fn(ModuleId) -> bool + Sync,
+    ) -> Vec<RunError> {
         let mut heights: Vec<usize> = Vec::new();
         let mut levels: Vec<Vec<ModuleId>> = Vec::new();
         for id in self.program.ids() {
-            let height = self.program.unit(id).called_modules().map(|it| heights[it.index()] + 1).max().unwrap_or(0);
+            let height = self
+                .program
+                .unit(id)
+                .called_modules()
+                .map(|it| heights[it.index()] + 1)
+                .max()
+                .unwrap_or(0);
             heights.push(height);
             levels.resize_with(levels.len().max(height + 1), Vec::new);
             levels[height].extend(self.program.analysis(id).is_none().then_some(id));
         }
-        let analyse =
-            |id: &ModuleId| guarded(&self.program.module(*id).directory, || _ = self.program.analyse(*id)).err();
+        let analyse = |id: &ModuleId| {
+            guarded(&self.program.module(*id).directory, || {
+                _ = self.program.analyse(*id)
+            })
+            .err()
+        };
         levels
             .iter()
             .flat_map(|level| {
-                level.par_iter().with_max_len(1).filter(|id| is_wanted(**id)).filter_map(analyse).collect::<Vec<_>>()
+                level
+                    .par_iter()
+                    .with_max_len(1)
+                    .filter(|id| is_wanted(**id))
+                    .filter_map(analyse)
+                    .collect::<Vec<_>>()
             })
             .collect()
     }
 
     pub fn report(&self, fixes: FixSearch) -> Report {
-        let checked: Vec<ModuleId> = self.program.ids().filter(|id| self.is_checked(*id)).collect();
+        let checked: Vec<ModuleId> = self
+            .program
+            .ids()
+            .filter(|id| self.is_checked(*id))
+            .collect();
         self.report_on(&checked, fixes, |_| true)
     }
 
@@ -74,7 +98,9 @@ impl Group<'_> {
         findings.retain(|finding| is_wanted(finding.draft.location));
         match fixes {
             FixSearch::Verified => crate::fix::verify(self, &mut findings),
-            FixSearch::Skipped => findings.iter_mut().for_each(|finding| finding.draft.repairs.clear()),
+            FixSearch::Skipped => findings
+                .iter_mut()
+                .for_each(|finding| finding.draft.repairs.clear()),
         }
         self.publish(findings, errors)
     }
@@ -84,14 +110,26 @@ impl Group<'_> {
         let (mut findings, errors) = self.findings(checked);
         findings.retain(|finding| self.is_shown(finding));
         crate::suppress::apply(self, &mut findings);
-        (merge(self, findings.into_iter().filter_map(|finding| self.with_configured_level(finding)).collect()), errors)
+        (
+            merge(
+                self,
+                findings
+                    .into_iter()
+                    .filter_map(|finding| self.with_configured_level(finding))
+                    .collect(),
+            ),
+            errors,
+        )
     }
 
     /// The diagnostics are in the order of the findings.
     pub(crate) fn publish(&self, findings: Vec<Finding>, errors: Vec<RunError>) -> Report {
         let mut publisher = Publisher::new(self);
         Report {
-            diagnostics: findings.into_iter().map(|it| publisher.publish(it)).collect(),
+            diagnostics: findings
+                .into_iter()
+                .map(|it| publisher.publish(it))
+                .collect(),
             errors,
             summary: self.summary(),
         }
@@ -117,23 +155,32 @@ impl Group<'_> {
     /// The file of a location, with links resolved.
     pub(crate) fn real_path(&self, location: Location) -> PathBuf {
         let path = self.path(location);
-        path.is_absolute().then(|| self.checker.files.resolve(&path)).flatten().unwrap_or(path)
+        path.is_absolute()
+            .then(|| self.checker.files.resolve(&path))
+            .flatten()
+            .unwrap_or(path)
     }
 
     /// A finding is shown if it, or an argument that causes it, lies in a module that was asked for.
     fn is_shown(&self, finding: &Finding) -> bool {
         let is_asked = |it: &Location| {
-            self.interest(it.module) == Interest::Asked && !self.checker.settings.is_excluded(&self.path(*it))
+            self.interest(it.module) == Interest::Asked
+                && !self.checker.settings.is_excluded(&self.path(*it))
         };
         let mut own = finding.callers.iter().chain([&finding.draft.location]);
-        own.any(is_asked) || (self.interest(finding.checked) == Interest::Caller && self.involves_asked_module(finding))
+        own.any(is_asked)
+            || (self.interest(finding.checked) == Interest::Caller
+                && self.involves_asked_module(finding))
     }
 
     fn involves_asked_module(&self, finding: &Finding) -> bool {
         let (id, unit) = (finding.checked, self.program.unit(finding.checked));
-        let is_asked =
-            |index: usize| matches!(unit.callees[index], Callee::Module(it) if self.interest(it) == Interest::Asked);
-        let mut own = finding.callers.iter().chain([&finding.draft.location]).filter(|it| it.module == id);
+        let is_asked = |index: usize| matches!(unit.callees[index], Callee::Module(it) if self.interest(it) == Interest::Asked);
+        let mut own = finding
+            .callers
+            .iter()
+            .chain([&finding.draft.location])
+            .filter(|it| it.module == id);
         let is_in_linked_file = |it: &Location| {
             self.find(self.real_path(*it).parent().unwrap_or(Path::new("")))
                 .is_some_and(|it| self.interest(it) == Interest::Asked)
@@ -141,12 +188,20 @@ impl Group<'_> {
         finding.rule.style().is_none()
             && own.any(|it| {
                 !self.checker.settings.is_excluded(&self.path(*it))
-                    && (is_in_linked_file(it) || self.program.calls_behind(id, it.place).into_iter().any(is_asked))
+                    && (is_in_linked_file(it)
+                        || self
+                            .program
+                            .calls_behind(id, it.place)
+                            .into_iter()
+                            .any(is_asked))
             })
     }
 
     pub(crate) fn with_configured_level(&self, mut finding: Finding) -> Option<Finding> {
-        match self.members[finding.checked.index()].settings.level(finding.rule, &self.path(finding.draft.location)) {
+        match self.members[finding.checked.index()]
+            .settings
+            .level(finding.rule, &self.path(finding.draft.location))
+        {
             Level::Off => return None,
             Level::On => {}
             Level::Is(severity) => finding.severity = severity,
@@ -156,15 +211,28 @@ impl Group<'_> {
 
     fn summary(&self) -> Summary {
         let mut summary = Summary::default();
-        for id in self.program.ids().filter(|id| self.interest(*id) == Interest::Asked) {
+        for id in self
+            .program
+            .ids()
+            .filter(|id| self.interest(*id) == Interest::Asked)
+        {
             let module = self.program.module(id);
             summary.modules += usize::from(module.has_configuration());
-            summary.files +=
-                module.files.iter().filter(|file| file.role != FileRole::Values || file.path.is_absolute()).count();
-            let Some(gaps) = self.program.analysis(id).map(|analysis| &analysis.gaps) else { continue };
+            summary.files += module
+                .files
+                .iter()
+                .filter(|file| file.role != FileRole::Values || file.path.is_absolute())
+                .count();
+            let Some(gaps) = self.program.analysis(id).map(|analysis| &analysis.gaps) else {
+                continue;
+            };
             summary.unchecked_calls += gaps.unavailable_calls;
-            summary.unchecked_providers.extend(gaps.providers.iter().map(|it| it.to_string()));
-            summary.limited_modules.extend(gaps.has_hit_limit.then(|| module.directory.clone()));
+            summary
+                .unchecked_providers
+                .extend(gaps.providers.iter().map(|it| it.to_string()));
+            summary
+                .limited_modules
+                .extend(gaps.has_hit_limit.then(|| module.directory.clone()));
         }
         summary
     }

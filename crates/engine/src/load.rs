@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tflint_infer::{Callee, Environment, Focus, ModuleId, Ownership, Program, Unit};
 use tflint_module::{
-    Call, FileId, FileRole, Files, InstalledModules, MAX_FILE_BYTES, Module, ModuleSource, SourceFile, Trees, TypeExpr,
-    UnreadReason, VersionConstraint,
+    Call, FileId, FileRole, Files, InstalledModules, MAX_FILE_BYTES, Module, ModuleSource,
+    SourceFile, Trees, TypeExpr, UnreadReason, VersionConstraint,
 };
 use tflint_parser::{Expr, FileKind};
 
@@ -48,21 +48,36 @@ pub(crate) fn load<'a>(checker: &'a Checker<'a>, batch: &Batch) -> (Group<'a>, V
     let mut loaded: BTreeMap<PathBuf, Loaded> = BTreeMap::new();
     let mut failures: BTreeMap<PathBuf, RunError> = BTreeMap::new();
     let trees = Trees::default();
-    let first = |interest| Wanted { interest, ownership: Ownership::Local, installed: None };
-    let mut wave: BTreeMap<PathBuf, Wanted> =
-        batch.modules.iter().map(|(path, interest)| (path.clone(), first(*interest))).collect();
+    let first = |interest| Wanted {
+        interest,
+        ownership: Ownership::Local,
+        installed: None,
+    };
+    let mut wave: BTreeMap<PathBuf, Wanted> = batch
+        .modules
+        .iter()
+        .map(|(path, interest)| (path.clone(), first(*interest)))
+        .collect();
     while !wave.is_empty() {
         let results: Vec<_> = Vec::from_iter(wave)
             .into_par_iter()
             .with_max_len(1)
-            .map(|(path, wanted)| (guarded(&path, || read(checker, &trees, &path, wanted)).flatten(), path))
+            .map(|(path, wanted)| {
+                (
+                    guarded(&path, || read(checker, &trees, &path, wanted)).flatten(),
+                    path,
+                )
+            })
             .collect();
         let mut next = Vec::new();
         for (result, path) in results {
             match result {
                 Ok(it) => {
                     // Of a mere caller's calls, only those to what was asked for matter.
-                    next.extend(it.called().filter(|_| it.wanted.interest != Interest::Caller));
+                    next.extend(
+                        it.called()
+                            .filter(|_| it.wanted.interest != Interest::Caller),
+                    );
                     loaded.insert(path, it);
                 }
                 Err(error) => _ = failures.insert(path, error),
@@ -83,14 +98,19 @@ pub(crate) fn load<'a>(checker: &'a Checker<'a>, batch: &Batch) -> (Group<'a>, V
         }
     }
     let mut is_called = vec![false; ordered.len()];
-    for id in ordered.iter().flat_map(|(_, callees)| callees).filter_map(Callee::module) {
+    for id in ordered
+        .iter()
+        .flat_map(|(_, callees)| callees)
+        .filter_map(Callee::module)
+    {
         is_called[id.index()] = true;
     }
     let focuses = focuses(checker, &ordered, &is_called);
     let (mut units, mut members) = (Vec::new(), Vec::new());
     for (((mut it, callees), is_called), focus) in ordered.into_iter().zip(is_called).zip(focuses) {
         errors.extend(it.problem.take());
-        let is_root = (!is_called || it.settings.is_entry_point) && it.wanted.interest == Interest::Asked;
+        let is_root =
+            (!is_called || it.settings.is_entry_point) && it.wanted.interest == Interest::Asked;
         let value_sets = match it.wanted.interest {
             Interest::Callee => Vec::new(),
             _ => value_sets(checker, &mut it, is_root, &mut errors),
@@ -104,19 +124,39 @@ pub(crate) fn load<'a>(checker: &'a Checker<'a>, batch: &Batch) -> (Group<'a>, V
             distant_providers,
             focus,
         });
-        members.push(Member { interest: it.wanted.interest, settings: it.settings });
+        members.push(Member {
+            interest: it.wanted.interest,
+            settings: it.settings,
+        });
     }
-    let environment = Environment::new(checker.files, checker.settings.schemas(), checker.settings.root());
-    (Group { checker, program: Program::new(environment, units), members }, errors)
+    let environment = Environment::new(
+        checker.files,
+        checker.settings.schemas(),
+        checker.settings.root(),
+    );
+    (
+        Group {
+            checker,
+            program: Program::new(environment, units),
+            members,
+        },
+        errors,
+    )
 }
 
 /// By module. Of a caller, only what involves an asked module is shown, through calls at any depth or a shared file.
 fn focuses(checker: &Checker, ordered: &[(Loaded, Vec<Callee>)], is_called: &[bool]) -> Vec<Focus> {
-    let asked = ordered.iter().filter(|(it, _)| it.wanted.interest == Interest::Asked);
-    let asked: FxHashSet<&OsStr> = asked.map(|(it, _)| it.module.directory.as_os_str()).collect();
+    let asked = ordered
+        .iter()
+        .filter(|(it, _)| it.wanted.interest == Interest::Asked);
+    let asked: FxHashSet<&OsStr> = asked
+        .map(|(it, _)| it.module.directory.as_os_str())
+        .collect();
     let is_shared = |file: &Arc<SourceFile>| {
         let real = checker.files.resolve(&file.path);
-        real.as_deref().and_then(Path::parent).is_some_and(|it| asked.contains(it.as_os_str()))
+        real.as_deref()
+            .and_then(Path::parent)
+            .is_some_and(|it| asked.contains(it.as_os_str()))
     };
     let (mut focuses, mut is_involved) = (Vec::new(), Vec::<bool>::new());
     for ((it, callees), is_called) in ordered.iter().zip(is_called) {
@@ -125,9 +165,14 @@ fn focuses(checker: &Checker, ordered: &[(Loaded, Vec<Callee>)], is_called: &[bo
         involved.sort_unstable();
         involved.dedup();
         is_involved.push(it.wanted.interest != Interest::Callee || !involved.is_empty());
-        let is_mere_caller =
-            it.wanted.interest == Interest::Caller && !is_called && !it.module.files.iter().any(is_shared);
-        focuses.push(if is_mere_caller { Focus::CallsTo(involved) } else { Focus::Everything });
+        let is_mere_caller = it.wanted.interest == Interest::Caller
+            && !is_called
+            && !it.module.files.iter().any(is_shared);
+        focuses.push(if is_mere_caller {
+            Focus::CallsTo(involved)
+        } else {
+            Focus::Everything
+        });
     }
     focuses
 }
@@ -137,55 +182,116 @@ impl Loaded {
         self.targets.iter().filter_map(|target| match target {
             Target::Directory(path, ownership) => Some((
                 path.clone(),
-                Wanted { interest: Interest::Callee, ownership: *ownership, ..self.wanted.clone() },
+                Wanted {
+                    interest: Interest::Callee,
+                    ownership: *ownership,
+                    ..self.wanted.clone()
+                },
             )),
             _ => None,
         })
     }
 }
 
-fn read(checker: &Checker, trees: &Trees, directory: &Path, mut wanted: Wanted) -> Result<Loaded, RunError> {
+fn read(
+    checker: &Checker,
+    trees: &Trees,
+    directory: &Path,
+    mut wanted: Wanted,
+) -> Result<Loaded, RunError> {
     let (settings, problem) = match checker.settings.for_module(directory) {
         Ok(settings) => (settings, None),
-        Err(problem) => (checker.settings.without_tflint_file(directory), Some(problem)),
+        Err(problem) => (
+            checker.settings.without_tflint_file(directory),
+            Some(problem),
+        ),
     };
     let module = Module::load_sharing(checker.files, trees, directory, checker.settings.dialect())
-        .map_err(|error| RunError::at(directory, format!("cannot read this directory: {}", error.kind())))?;
-    if wanted.installed.is_none() && module.calls.iter().any(|call| matches!(call.source, ModuleSource::Remote(_))) {
+        .map_err(|error| {
+            RunError::at(
+                directory,
+                format!("cannot read this directory: {}", error.kind()),
+            )
+        })?;
+    if wanted.installed.is_none()
+        && module
+            .calls
+            .iter()
+            .any(|call| matches!(call.source, ModuleSource::Remote(_)))
+    {
         let data_directory = directory.join(checker.settings.data_directory());
         wanted.installed = InstalledModules::load(checker.files, &data_directory).map(Arc::new);
     }
-    let targets = module.calls.iter().map(|call| target_of(checker, &module, call, &wanted, &settings)).collect();
-    Ok(Loaded { module, wanted, settings, targets, problem })
+    let targets = module
+        .calls
+        .iter()
+        .map(|call| target_of(checker, &module, call, &wanted, &settings))
+        .collect();
+    Ok(Loaded {
+        module,
+        wanted,
+        settings,
+        targets,
+        problem,
+    })
 }
 
 /// Where a call in one of the user's modules leads.
-pub(crate) fn target_in(checker: &Checker, module: &Module, call: &Call, settings: &ModuleSettings) -> Target {
-    let installed = InstalledModules::load(checker.files, &module.directory.join(checker.settings.data_directory()));
-    let caller = Wanted { interest: Interest::Asked, ownership: Ownership::Local, installed: installed.map(Arc::new) };
+pub(crate) fn target_in(
+    checker: &Checker,
+    module: &Module,
+    call: &Call,
+    settings: &ModuleSettings,
+) -> Target {
+    let installed = InstalledModules::load(
+        checker.files,
+        &module.directory.join(checker.settings.data_directory()),
+    );
+    let caller = Wanted {
+        interest: Interest::Asked,
+        ownership: Ownership::Local,
+        installed: installed.map(Arc::new),
+    };
     target_of(checker, module, call, &caller, settings)
 }
 
-fn target_of(checker: &Checker, module: &Module, call: &Call, caller: &Wanted, settings: &ModuleSettings) -> Target {
+fn target_of(
+    checker: &Checker,
+    module: &Module,
+    call: &Call,
+    caller: &Wanted,
+    settings: &ModuleSettings,
+) -> Target {
     let literal = |expr| match module.expr(expr) {
         Expr::String(text) => Some(text),
         _ => None,
     };
     if settings.call_modules == CallModules::None
-        || call.source_argument.and_then(literal).is_some_and(|it| settings.ignores_module(it))
+        || call
+            .source_argument
+            .and_then(literal)
+            .is_some_and(|it| settings.ignores_module(it))
     {
         return Target::Unavailable;
     }
     match &call.source {
-        ModuleSource::Local(path) => {
-            checker.files.resolve(path).map_or(Target::Missing, |real| Target::Directory(real, caller.ownership))
-        }
+        ModuleSource::Local(path) => checker.files.resolve(path).map_or(Target::Missing, |real| {
+            Target::Directory(real, caller.ownership)
+        }),
         ModuleSource::Remote(source) if settings.call_modules == CallModules::All => {
-            let version = call.version.and_then(literal).and_then(|text| VersionConstraint::parse(text));
+            let version = call
+                .version
+                .and_then(literal)
+                .and_then(|text| VersionConstraint::parse(text));
             let installed = || caller.installed.as_ref()?.find(source, version.as_ref());
-            let directory =
-                checker.settings.mapped_module(source).or_else(installed).and_then(|it| checker.files.resolve(&it));
-            directory.map_or(Target::Unavailable, |real| Target::Directory(real, Ownership::Remote))
+            let directory = checker
+                .settings
+                .mapped_module(source)
+                .or_else(installed)
+                .and_then(|it| checker.files.resolve(&it));
+            directory.map_or(Target::Unavailable, |real| {
+                Target::Directory(real, Ownership::Remote)
+            })
         }
         _ => Target::Unavailable,
     }
@@ -218,7 +324,9 @@ fn callees_first(loaded: BTreeMap<PathBuf, Loaded>) -> Vec<(Loaded, Vec<Callee>)
                 Some(Target::Directory(directory, _)) => {
                     match paths.binary_search(directory).map(|it| (it, states[it])) {
                         // An empty directory is more likely a submodule that is not checked out than a module.
-                        Ok((index, _)) if !loaded[index].module.has_configuration() => Callee::Unavailable,
+                        Ok((index, _)) if !loaded[index].module.has_configuration() => {
+                            Callee::Unavailable
+                        }
                         Ok((_, State::Done(id))) => Callee::Module(id),
                         Ok((_, State::Open)) => Callee::Cyclic,
                         Ok((index, State::New)) => {
@@ -233,7 +341,10 @@ fn callees_first(loaded: BTreeMap<PathBuf, Loaded>) -> Vec<(Loaded, Vec<Callee>)
         }
     }
     let mut loaded: Vec<Option<Loaded>> = loaded.into_iter().map(Some).collect();
-    order.into_iter().filter_map(|(index, callees)| Some((loaded[index].take()?, callees))).collect()
+    order
+        .into_iter()
+        .filter_map(|(index, callees)| Some((loaded[index].take()?, callees)))
+        .collect()
 }
 
 fn read_values(files: &dyn Files, path: &Path) -> Result<Arc<SourceFile>, RunError> {
@@ -241,13 +352,24 @@ fn read_values(files: &dyn Files, path: &Path) -> Result<Arc<SourceFile>, RunErr
         let reason = match reason {
             UnreadReason::DanglingLink => "it is a link to nothing".to_owned(),
             UnreadReason::NotRegularFile => "it is not a regular file".to_owned(),
-            UnreadReason::TooLarge { limit, .. } => format!("it is larger than the limit of {} MiB", limit >> 20),
+            UnreadReason::TooLarge { limit, .. } => {
+                format!("it is larger than the limit of {} MiB", limit >> 20)
+            }
             UnreadReason::Io(reason) => reason,
         };
         RunError::at(path, format!("cannot read this variables file: {reason}"))
     })?;
-    let kind = if path.extension().is_some_and(|it| it == "json") { FileKind::JsonValues } else { FileKind::Native };
-    Ok(Arc::new(SourceFile::new(path.to_owned(), kind, FileRole::Values, bytes)))
+    let kind = if path.extension().is_some_and(|it| it == "json") {
+        FileKind::JsonValues
+    } else {
+        FileKind::Native
+    };
+    Ok(Arc::new(SourceFile::new(
+        path.to_owned(),
+        kind,
+        FileRole::Values,
+        bytes,
+    )))
 }
 
 fn read_loose(checker: &Checker, file: &Path) -> Result<Loaded, RunError> {
@@ -258,47 +380,93 @@ fn read_loose(checker: &Checker, file: &Path) -> Result<Loaded, RunError> {
     if checker.files.resolve(file).is_some() {
         module.add_values(read_values(checker.files, file)?);
     }
-    let wanted = Wanted { interest: Interest::Asked, ownership: Ownership::Local, installed: None };
-    Ok(Loaded { module, wanted, settings: checker.settings.for_module(directory)?, targets: Vec::new(), problem: None })
+    let wanted = Wanted {
+        interest: Interest::Asked,
+        ownership: Ownership::Local,
+        installed: None,
+    };
+    Ok(Loaded {
+        module,
+        wanted,
+        settings: checker.settings.for_module(directory)?,
+        targets: Vec::new(),
+        problem: None,
+    })
 }
 
 /// Terraform's order: the environment, automatic files, named files, then single values.
-fn value_sets(checker: &Checker, loaded: &mut Loaded, is_root: bool, errors: &mut Vec<RunError>) -> Vec<Vec<FileId>> {
+fn value_sets(
+    checker: &Checker,
+    loaded: &mut Loaded,
+    is_root: bool,
+    errors: &mut Vec<RunError>,
+) -> Vec<Vec<FileId>> {
     let (module, settings) = (&mut loaded.module, &loaded.settings);
     if !module.has_configuration() {
         return Vec::new();
     }
     let mut add_files = |module: &mut Module, paths: &[PathBuf]| -> Vec<FileId> {
-        let add = |path: &PathBuf| match module.file_ids().find(|id| module.file(*id).path == *path) {
+        let add = |path: &PathBuf| match module.file_ids().find(|id| module.file(*id).path == *path)
+        {
             Some(known) => Some(known),
-            None => {
-                read_values(checker.files, path).map(|file| module.add_values(file)).map_err(|it| errors.push(it)).ok()
-            }
+            None => read_values(checker.files, path)
+                .map(|file| module.add_values(file))
+                .map_err(|it| errors.push(it))
+                .ok(),
         };
         paths.iter().filter_map(add).collect()
     };
     let (mut before, mut after) = (module.automatic_values.clone(), Vec::new());
     if is_root {
-        before.splice(0..0, add_assignments(module, "TF_VAR_", checker.settings.environment_variables()));
+        before.splice(
+            0..0,
+            add_assignments(module, "TF_VAR_", checker.settings.environment_variables()),
+        );
         after.extend(add_files(module, &settings.variable_files));
         after.extend(add_assignments(module, "--var ", &settings.variables));
     }
-    let mut alternatives: Vec<Vec<FileId>> =
-        settings.alternative_values.iter().map(|paths| add_files(module, paths)).collect();
+    let mut alternatives: Vec<Vec<FileId>> = settings
+        .alternative_values
+        .iter()
+        .map(|paths| add_files(module, paths))
+        .collect();
     if alternatives.is_empty() {
         alternatives.push(Vec::new());
     }
-    alternatives.into_iter().map(|files| [&before[..], &files, &after].concat()).filter(|set| !set.is_empty()).collect()
+    alternatives
+        .into_iter()
+        .map(|files| [&before[..], &files, &after].concat())
+        .filter(|set| !set.is_empty())
+        .collect()
 }
 
 /// Makes a tfvars file of each `name=value` that the module declares. Only a collection's value is an expression.
-fn add_assignments(module: &mut Module, origin: &str, assignments: &[(String, String)]) -> Vec<FileId> {
+fn add_assignments(
+    module: &mut Module,
+    origin: &str,
+    assignments: &[(String, String)],
+) -> Vec<FileId> {
     let add = |(name, value): &(String, String)| {
-        let constraint = module.variables[module.variable_index(name)?].constraint.as_ref();
-        let is_text = constraint.is_none_or(|it| matches!(it.ty, TypeExpr::String | TypeExpr::Number | TypeExpr::Bool));
-        let text = format!("{name} = {}\n", if is_text { tflint_types::quote(value) } else { value.clone() });
+        let constraint = module.variables[module.variable_index(name)?]
+            .constraint
+            .as_ref();
+        let is_text = constraint
+            .is_none_or(|it| matches!(it.ty, TypeExpr::String | TypeExpr::Number | TypeExpr::Bool));
+        let text = format!(
+            "{name} = {}\n",
+            if is_text {
+                tflint_types::quote(value)
+            } else {
+                value.clone()
+            }
+        );
         let path = PathBuf::from(format!("<{origin}{name}>"));
-        Some(module.add_values(Arc::new(SourceFile::new(path, FileKind::Native, FileRole::Values, text.into_bytes()))))
+        Some(module.add_values(Arc::new(SourceFile::new(
+            path,
+            FileKind::Native,
+            FileRole::Values,
+            text.into_bytes(),
+        ))))
     };
     assignments.iter().filter_map(add).collect()
 }

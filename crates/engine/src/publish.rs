@@ -27,41 +27,78 @@ struct Published {
 
 impl<'g> Publisher<'g> {
     pub fn new(group: &'g Group<'g>) -> Self {
-        Publisher { group, files: FxHashMap::default() }
+        Publisher {
+            group,
+            files: FxHashMap::default(),
+        }
     }
 
     pub fn publish(&mut self, finding: Finding) -> Diagnostic {
         let draft = finding.draft;
         let secrets = self.secrets_around(draft.location);
-        let clean = |text: String| secrets.iter().fold(text, |text, secret| text.replace(secret, "(sensitive)"));
+        let clean = |text: String| {
+            secrets
+                .iter()
+                .fold(text, |text, secret| text.replace(secret, "(sensitive)"))
+        };
         let range = match draft.file_name {
             Some(name) => self.top_of(draft.location.module, &name),
             None => self.range(draft.location),
         };
-        let is_printable =
-            |repair: &Repair| repair.edits.iter().all(|(_, text)| !secrets.iter().any(|it| text.contains(it)));
+        let is_printable = |repair: &Repair| {
+            repair
+                .edits
+                .iter()
+                .all(|(_, text)| !secrets.iter().any(|it| text.contains(it)))
+        };
         let repair = draft.repairs.into_iter().next().filter(is_printable);
         Diagnostic {
             rule: finding.rule,
             severity: finding.severity,
             message: clean(draft.message),
-            primary: Label { range, text: clean(draft.label) },
+            primary: Label {
+                range,
+                text: clean(draft.label),
+            },
             related: draft
                 .related
                 .into_iter()
-                .map(|(at, text)| Label { range: self.range(at), text: clean(text) })
+                .map(|(at, text)| Label {
+                    range: self.range(at),
+                    text: clean(text),
+                })
                 .collect(),
-            callers: finding.callers.into_iter().map(|at| self.range(at)).collect(),
+            callers: finding
+                .callers
+                .into_iter()
+                .map(|at| self.range(at))
+                .collect(),
             notes: draft.notes.into_iter().map(clean).collect(),
             help: draft.help.map(clean),
-            fix: repair.map(|repair| self.fix(Repair { title: clean(repair.title), ..repair })),
+            fix: repair.map(|repair| {
+                self.fix(Repair {
+                    title: clean(repair.title),
+                    ..repair
+                })
+            }),
         }
     }
 
     fn fix(&mut self, repair: Repair) -> Fix {
-        let edits =
-            repair.edits.into_iter().map(|(location, text)| Edit { range: self.range(location), text }).collect();
-        Fix { title: repair.title, safety: repair.safety, edits, state: FixState::Offered }
+        let edits = repair
+            .edits
+            .into_iter()
+            .map(|(location, text)| Edit {
+                range: self.range(location),
+                text,
+            })
+            .collect();
+        Fix {
+            title: repair.title,
+            safety: repair.safety,
+            edits,
+            state: FixState::Offered,
+        }
     }
 
     fn text(&self, location: Location) -> &'g str {
@@ -76,47 +113,76 @@ impl<'g> Publisher<'g> {
     /// The sensitive literals that a rule may have quoted, since they lie in the code that it speaks of.
     fn secrets_around(&mut self, location: Location) -> Vec<&'g str> {
         let (text, span) = (self.text(location), location.place.span);
-        let overlapping =
-            self.file(location).source.secrets.iter().filter(|it| it.start < span.end && span.start < it.end);
-        overlapping.filter_map(|it| text.get(it.range())).filter(|it| it.len() > 1).collect()
+        let overlapping = self
+            .file(location)
+            .source
+            .secrets
+            .iter()
+            .filter(|it| it.start < span.end && span.start < it.end);
+        overlapping
+            .filter_map(|it| text.get(it.range()))
+            .filter(|it| it.len() > 1)
+            .collect()
     }
 
     fn file(&mut self, location: Location) -> &Published {
         let (group, text) = (self.group, self.text(location));
-        self.files.entry((location.module, location.place.file)).or_insert_with(|| {
-            let secrets = if text.is_empty() {
-                Vec::new()
-            } else {
-                secrets_in(&group.program, location.module, location.place.file)
-            };
-            let first = text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len();
-            let line_starts =
-                [first].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1)).collect();
-            Published {
-                source: Arc::new(Source { path: group.real_path(location), text: masked(text, &secrets), secrets }),
-                line_starts,
-            }
-        })
+        self.files
+            .entry((location.module, location.place.file))
+            .or_insert_with(|| {
+                let secrets = if text.is_empty() {
+                    Vec::new()
+                } else {
+                    secrets_in(&group.program, location.module, location.place.file)
+                };
+                let first = text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len();
+                let line_starts = [first]
+                    .into_iter()
+                    .chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1))
+                    .collect();
+                Published {
+                    source: Arc::new(Source {
+                        path: group.real_path(location),
+                        text: masked(text, &secrets),
+                        secrets,
+                    }),
+                    line_starts,
+                }
+            })
     }
 
     fn range(&mut self, location: Location) -> Range {
         let (text, span) = (self.text(location), location.place.span);
         let file = self.file(location);
         let position = |offset: u32| {
-            let line = file.line_starts.partition_point(|start| *start <= offset as usize).max(1);
+            let line = file
+                .line_starts
+                .partition_point(|start| *start <= offset as usize)
+                .max(1);
             Position {
                 line,
-                column: 1 + text.get(file.line_starts[line - 1]..offset as usize).map_or(0, |it| it.chars().count()),
+                column: 1 + text
+                    .get(file.line_starts[line - 1]..offset as usize)
+                    .map_or(0, |it| it.chars().count()),
             }
         };
-        Range { source: file.source.clone(), span, start: position(span.start), end: position(span.end) }
+        Range {
+            source: file.source.clone(),
+            span,
+            start: position(span.start),
+            end: position(span.end),
+        }
     }
 
     fn top_of(&self, module: ModuleId, name: &str) -> Range {
         let path = self.group.program.module(module).directory.join(name);
         let start = Position { line: 1, column: 1 };
         Range {
-            source: Arc::new(Source { path, text: String::new(), secrets: Vec::new() }),
+            source: Arc::new(Source {
+                path,
+                text: String::new(),
+                secrets: Vec::new(),
+            }),
             span: Span::default(),
             start,
             end: start,

@@ -39,18 +39,32 @@ pub struct Summary {
 
 impl RunError {
     pub fn new(message: impl Into<String>) -> RunError {
-        RunError { path: None, position: None, message: message.into() }
+        RunError {
+            path: None,
+            position: None,
+            message: message.into(),
+        }
     }
 
     pub fn at(path: impl Into<PathBuf>, message: impl Into<String>) -> RunError {
-        RunError { path: Some(path.into()), ..RunError::new(message) }
+        RunError {
+            path: Some(path.into()),
+            ..RunError::new(message)
+        }
     }
 }
 
 impl fmt::Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match (&self.path, self.position) {
-            (Some(path), Some(at)) => write!(f, "{}:{}:{}: {}", path.display(), at.line, at.column, self.message),
+            (Some(path), Some(at)) => write!(
+                f,
+                "{}:{}:{}: {}",
+                path.display(),
+                at.line,
+                at.column,
+                self.message
+            ),
             (Some(path), None) => write!(f, "{}: {}", path.display(), self.message),
             (None, _) => f.write_str(&self.message),
         }
@@ -66,15 +80,21 @@ impl Report {
         self.summary.modules += other.summary.modules;
         self.summary.files += other.summary.files;
         self.summary.unchecked_calls += other.summary.unchecked_calls;
-        self.summary.unchecked_providers.extend(other.summary.unchecked_providers);
-        self.summary.limited_modules.extend(other.summary.limited_modules);
+        self.summary
+            .unchecked_providers
+            .extend(other.summary.unchecked_providers);
+        self.summary
+            .limited_modules
+            .extend(other.summary.limited_modules);
         self.summary.baselined += other.summary.baselined;
     }
 
     /// Puts everything in order and drops repeats.
     pub fn sort(&mut self) {
-        self.diagnostics.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
-        self.diagnostics.dedup_by(|a, b| a.sort_key() == b.sort_key());
+        self.diagnostics
+            .sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
+        self.diagnostics
+            .dedup_by(|a, b| a.sort_key() == b.sort_key());
         self.errors.sort();
         self.errors.dedup();
         self.summary.limited_modules.sort();

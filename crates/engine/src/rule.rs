@@ -57,8 +57,15 @@ pub enum LinkedFiles {
 impl Rule {
     /// The first paragraph of its page, on one line.
     pub fn summary(&self) -> String {
-        let lines = self.page.lines().skip(1).skip_while(|line| line.trim().is_empty());
-        lines.take_while(|line| !line.trim().is_empty()).collect::<Vec<_>>().join(" ")
+        let lines = self
+            .page
+            .lines()
+            .skip(1)
+            .skip_while(|line| line.trim().is_empty());
+        lines
+            .take_while(|line| !line.trim().is_empty())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     pub fn style(&self) -> Option<&Style> {

@@ -50,49 +50,96 @@ struct Selection {
 /// The largest batch comes first.
 pub(crate) fn batches(checker: &Checker, request: &Request) -> (Vec<Batch>, Vec<RunError>) {
     let mut selection = Selection::default();
-    request.paths.iter().for_each(|path| selection.add(checker, path, request.recursion));
-    let Selection { asked, changed, loose_files, mut links, errors } = selection;
+    request
+        .paths
+        .iter()
+        .for_each(|path| selection.add(checker, path, request.recursion));
+    let Selection {
+        asked,
+        changed,
+        loose_files,
+        mut links,
+        errors,
+    } = selection;
     let mut candidates = asked.clone();
     if !changed.is_empty() {
-        let repository = walk(checker.settings.root(), Recursion::Subdirectories, checker.settings);
+        let repository = walk(
+            checker.settings.root(),
+            Recursion::Subdirectories,
+            checker.settings,
+        );
         candidates.extend(repository.modules);
         links.extend(repository.links);
     }
     let candidates: Vec<PathBuf> = candidates.into_iter().collect();
     let mut linked: FxHashMap<&Path, Vec<PathBuf>> = FxHashMap::default();
     let target = |link: &PathBuf| Some(checker.files.resolve(link)?.parent()?.to_owned());
-    for (link, target) in links.iter().zip(links.par_iter().map(target).collect::<Vec<_>>()) {
-        linked.entry(link.parent().unwrap_or(link)).or_default().extend(target);
+    for (link, target) in links
+        .iter()
+        .zip(links.par_iter().map(target).collect::<Vec<_>>())
+    {
+        linked
+            .entry(link.parent().unwrap_or(link))
+            .or_default()
+            .extend(target);
     }
     let kept_bytes = AtomicUsize::new(0);
     let consider = |directory: &PathBuf| {
-        let mut glance = if candidates.len() > 1 { glance(checker.files, directory) } else { Glance::default() };
+        let mut glance = if candidates.len() > 1 {
+            glance(checker.files, directory)
+        } else {
+            Glance::default()
+        };
         let mut neighbours = std::mem::take(&mut glance.callees);
         neighbours.extend_from_slice(linked.get(directory.as_path()).map_or(&[], Vec::as_slice));
         let interest = match asked.contains(directory) {
             true => Interest::Asked,
-            false => neighbours.iter().any(|it| changed.contains(it)).then_some(Interest::Caller)?,
+            false => neighbours
+                .iter()
+                .any(|it| changed.contains(it))
+                .then_some(Interest::Caller)?,
         };
-        glance.contents.take_if(|_| kept_bytes.fetch_add(glance.bytes, Ordering::Relaxed) > MAX_KEPT_BYTES);
+        glance
+            .contents
+            .take_if(|_| kept_bytes.fetch_add(glance.bytes, Ordering::Relaxed) > MAX_KEPT_BYTES);
         Some((neighbours, (directory.clone(), interest, glance)))
     };
-    let (neighbours, members): (Vec<_>, Vec<_>) = candidates.par_iter().with_max_len(1).filter_map(consider).unzip();
+    let (neighbours, members): (Vec<_>, Vec<_>) = candidates
+        .par_iter()
+        .with_max_len(1)
+        .filter_map(consider)
+        .unzip();
     let mut sets = Sets::default();
     for ((directory, ..), neighbours) in members.iter().zip(&neighbours) {
-        neighbours.iter().for_each(|neighbour| sets.unite(directory, neighbour));
+        neighbours
+            .iter()
+            .for_each(|neighbour| sets.unite(directory, neighbour));
     }
-    let homes: Vec<usize> = members.iter().map(|(directory, ..)| sets.find(directory)).collect();
-    let real = Arc::new(candidates.into_iter().map(PathBuf::into_os_string).collect::<FxHashSet<_>>());
+    let homes: Vec<usize> = members
+        .iter()
+        .map(|(directory, ..)| sets.find(directory))
+        .collect();
+    let real = Arc::new(
+        candidates
+            .into_iter()
+            .map(PathBuf::into_os_string)
+            .collect::<FxHashSet<_>>(),
+    );
     let mut by_set: BTreeMap<usize, Batch> = BTreeMap::new();
     for ((directory, interest, glance), home) in members.into_iter().zip(homes) {
-        let batch =
-            by_set.entry(home).or_insert_with(|| Batch { glanced: Glanced::new(real.clone()), ..Batch::default() });
+        let batch = by_set.entry(home).or_insert_with(|| Batch {
+            glanced: Glanced::new(real.clone()),
+            ..Batch::default()
+        });
         batch.glanced.keep(&directory, glance.contents);
         batch.modules.push((directory, interest));
         batch.bytes += glance.bytes;
     }
     let mut batches: Vec<Batch> = by_set.into_values().collect();
-    batches.extend((!loose_files.is_empty()).then(|| Batch { loose_files, ..Batch::default() }));
+    batches.extend((!loose_files.is_empty()).then(|| Batch {
+        loose_files,
+        ..Batch::default()
+    }));
     batches.sort_by_key(|batch| std::cmp::Reverse(batch.bytes));
     (batches, errors)
 }
@@ -115,22 +162,31 @@ impl Selection {
         }
         // A linked file belongs to the module that holds the link, so only the directory is resolved.
         let directory = path.parent().and_then(|parent| files.resolve(parent));
-        let entries = directory.as_ref().and_then(|directory| files.list(directory).ok()).unwrap_or_default();
-        let name = path.file_name().filter(|name| entries.iter().any(|entry| entry.name == *name));
+        let entries = directory
+            .as_ref()
+            .and_then(|directory| files.list(directory).ok())
+            .unwrap_or_default();
+        let name = path
+            .file_name()
+            .filter(|name| entries.iter().any(|entry| entry.name == *name));
         let Some((directory, name)) = directory.zip(name) else {
-            return self.errors.push(RunError::at(normalize(&path), "no such file or directory"));
+            return self
+                .errors
+                .push(RunError::at(normalize(&path), "no such file or directory"));
         };
         let file = directory.join(name);
         if settings.is_excluded(&file) {
             return;
         }
-        let is_module = entries
-            .iter()
-            .any(|it| !it.is_directory && classify(&it.name).is_some_and(|(_, role)| role != FileRole::Values));
+        let is_module = entries.iter().any(|it| {
+            !it.is_directory && classify(&it.name).is_some_and(|(_, role)| role != FileRole::Values)
+        });
         match classify(name) {
             Some((_, FileRole::Values)) => {
                 let mut owners = settings.modules_for_values(&file);
-                owners.extend((is_module && is_automatic(&name.to_string_lossy())).then_some(directory));
+                owners.extend(
+                    (is_module && is_automatic(&name.to_string_lossy())).then_some(directory),
+                );
                 if owners.is_empty() {
                     self.loose_files.push(file);
                 }

@@ -88,7 +88,14 @@ impl Inspection<'_> {
 impl Session {
     pub fn new(settings: Settings, rules: &'static [&'static Rule]) -> Session {
         let (buffers, kept) = (FxHashMap::default(), FxHashMap::default());
-        Session { settings, rules, disk: WatchedDisk::default(), buffers, callers: None, kept }
+        Session {
+            settings,
+            rules,
+            disk: WatchedDisk::default(),
+            buffers,
+            callers: None,
+            kept,
+        }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -97,19 +104,28 @@ impl Session {
 
     /// Keeps the buffers, and nothing that was worked out.
     pub fn reconfigure(&mut self, settings: Settings) {
-        *self = Session { buffers: std::mem::take(&mut self.buffers), ..Session::new(settings, self.rules) };
+        *self = Session {
+            buffers: std::mem::take(&mut self.buffers),
+            ..Session::new(settings, self.rules)
+        };
     }
 
     /// None for a file that Terraform does not read.
     pub fn subjects_of(&self, file: &Path) -> Vec<Subject> {
-        let Some((directory, name)) = file.parent().zip(file.file_name()) else { return Vec::new() };
+        let Some((directory, name)) = file.parent().zip(file.file_name()) else {
+            return Vec::new();
+        };
         match classify(name) {
             None => Vec::new(),
             Some((_, FileRole::Values)) => {
                 let mut owners = self.settings.modules_for_values(file);
                 owners.extend(is_automatic(&name.to_string_lossy()).then(|| directory.to_owned()));
                 let subjects: Vec<Subject> = owners.into_iter().map(Subject::Module).collect();
-                if subjects.is_empty() { vec![Subject::LooseFile(file.to_owned())] } else { subjects }
+                if subjects.is_empty() {
+                    vec![Subject::LooseFile(file.to_owned())]
+                } else {
+                    subjects
+                }
             }
             Some(_) => vec![Subject::Module(directory.to_owned())],
         }
@@ -134,8 +150,14 @@ impl Session {
 
     /// Takes in what other programs have done to the files that were read.
     pub fn look_at_disk(&mut self) {
-        let DiskChange::Contents(written) = self.disk.changes() else { return self.start_afresh() };
-        for real in written.into_iter().map(|path| self.disk.resolve(&path).unwrap_or(path)).collect::<Vec<_>>() {
+        let DiskChange::Contents(written) = self.disk.changes() else {
+            return self.start_afresh();
+        };
+        for real in written
+            .into_iter()
+            .map(|path| self.disk.resolve(&path).unwrap_or(path))
+            .collect::<Vec<_>>()
+        {
             // A template or a data file may be read by any module.
             if real.file_name().and_then(classify).is_none() {
                 return self.start_afresh();
@@ -187,7 +209,10 @@ impl Session {
         });
         report.unwrap_or_else(|error| {
             self.kept.insert(subject.clone(), Kept::failed());
-            Some(Report { errors: vec![error], ..Report::default() })
+            Some(Report {
+                errors: vec![error],
+                ..Report::default()
+            })
         })
     }
 
@@ -195,8 +220,13 @@ impl Session {
     pub fn fixes(&mut self, subject: &Subject, real: &Path, span: Span) -> Vec<Diagnostic> {
         let report = self.with_group(subject, |group, kept| {
             let holders = kept.files.get(real).map_or(&[][..], |held| &held.holders);
-            let is_wanted = |Location { module, place: Place { file, span: found } }| {
-                holders.contains(&(module, file)) && found.start <= span.end && span.start <= found.end
+            let is_wanted = |Location {
+                                 module,
+                                 place: Place { file, span: found },
+                             }| {
+                holders.contains(&(module, file))
+                    && found.start <= span.end
+                    && span.start <= found.end
             };
             group.analyse();
             group.report_on(&with_callers(group), FixSearch::Verified, is_wanted)
@@ -204,12 +234,29 @@ impl Session {
         report.map(|it| it.diagnostics).unwrap_or_default()
     }
 
-    pub fn inspect<T>(&mut self, subject: &Subject, real: &Path, look: impl FnOnce(&Inspection) -> T) -> Option<T> {
+    pub fn inspect<T>(
+        &mut self,
+        subject: &Subject,
+        real: &Path,
+        look: impl FnOnce(&Inspection) -> T,
+    ) -> Option<T> {
         let found = self.with_group(subject, |group, kept| {
-            let &(module, file) = kept.files.get(real)?.holders.iter().find(|(id, _)| Some(*id) == kept.subject)?;
+            let &(module, file) = kept
+                .files
+                .get(real)?
+                .holders
+                .iter()
+                .find(|(id, _)| Some(*id) == kept.subject)?;
             analyse_with_callees(group, module);
-            let trace = kept.trace.get_or_insert_with(|| group.program.trace(module));
-            Some(look(&Inspection { program: &group.program, module, file, trace }))
+            let trace = kept
+                .trace
+                .get_or_insert_with(|| group.program.trace(module));
+            Some(look(&Inspection {
+                program: &group.program,
+                module,
+                file,
+                trace,
+            }))
         });
         found.ok().flatten()
     }
@@ -228,7 +275,8 @@ impl Session {
         let files = overlay(&self.disk, &self.buffers);
         let checker = Checker::new(&self.settings, &files, self.rules);
         self.kept.retain(|_, kept| {
-            kept.subject.is_some() && matches!(guarded(real, || kept.update(&checker, real)), Ok(Ok(())))
+            kept.subject.is_some()
+                && matches!(guarded(real, || kept.update(&checker, real)), Ok(Ok(())))
         });
     }
 
@@ -237,7 +285,10 @@ impl Session {
         subject: &Subject,
         work: impl FnOnce(&mut Group, &mut Kept) -> T,
     ) -> Result<T, RunError> {
-        let kept = self.kept.remove(subject).ok_or_else(|| self.batch_for(subject));
+        let kept = self
+            .kept
+            .remove(subject)
+            .ok_or_else(|| self.batch_for(subject));
         let files = overlay(&self.disk, &self.buffers);
         let checker = Checker::new(&self.settings, &files, self.rules);
         let (Subject::Module(path) | Subject::LooseFile(path)) = subject;
@@ -253,20 +304,36 @@ impl Session {
     fn batch_for(&mut self, subject: &Subject) -> Batch {
         let directory = match subject {
             Subject::Module(directory) => directory,
-            Subject::LooseFile(file) => return Batch { loose_files: vec![file.clone()], ..Batch::default() },
+            Subject::LooseFile(file) => {
+                return Batch {
+                    loose_files: vec![file.clone()],
+                    ..Batch::default()
+                };
+            }
         };
         let callers = self.callers.get_or_insert_with(|| {
             let mut callers = Callers::in_repository(&self.settings);
-            self.buffers.iter().for_each(|(file, text)| _ = callers.learn(file, text.as_bytes()));
+            self.buffers
+                .iter()
+                .for_each(|(file, text)| _ = callers.learn(file, text.as_bytes()));
             callers
         });
-        let callers = callers.of(directory).map(|caller| (caller.clone(), Interest::Caller));
-        Batch { modules: callers.chain([(directory.clone(), Interest::Asked)]).collect(), ..Batch::default() }
+        let callers = callers
+            .of(directory)
+            .map(|caller| (caller.clone(), Interest::Caller));
+        Batch {
+            modules: callers
+                .chain([(directory.clone(), Interest::Asked)])
+                .collect(),
+            ..Batch::default()
+        }
     }
 }
 
 fn overlay<'a>(disk: &'a WatchedDisk, buffers: &FxHashMap<PathBuf, Arc<str>>) -> Overlay<'a> {
     let mut files = Overlay::new(disk);
-    buffers.iter().for_each(|(path, text)| files.insert(path.clone(), text.as_bytes().to_vec()));
+    buffers
+        .iter()
+        .for_each(|(path, text)| files.insert(path.clone(), text.as_bytes().to_vec()));
     files
 }

@@ -10,8 +10,11 @@ pub enum Severity {
 }
 
 impl Severity {
-    pub const NAMES: [(&'static str, Severity); 3] =
-        [("notice", Severity::Notice), ("warning", Severity::Warning), ("error", Severity::Error)];
+    pub const NAMES: [(&'static str, Severity); 3] = [
+        ("notice", Severity::Notice),
+        ("warning", Severity::Warning),
+        ("error", Severity::Error),
+    ];
 
     pub fn of(evidence: Evidence) -> Severity {
         match evidence {

@@ -19,8 +19,14 @@ impl Surroundings {
         if module.resources.is_empty() {
             return Vec::new();
         }
-        let above = module.directory.ancestors().skip(1).take_while(|it| it.starts_with(checker.settings.root()));
-        above.flat_map(|directory| self.ruled_out_in(checker, directory)).collect()
+        let above = module
+            .directory
+            .ancestors()
+            .skip(1)
+            .take_while(|it| it.starts_with(checker.settings.root()));
+        above
+            .flat_map(|directory| self.ruled_out_in(checker, directory))
+            .collect()
     }
 
     fn ruled_out_in(&self, checker: &Checker, directory: &Path) -> Vec<String> {
@@ -28,8 +34,14 @@ impl Surroundings {
         if let Some(known) = cache().get(directory) {
             return known.clone();
         }
-        let module = Module::load(&RequirementsOnly(checker.files), directory, checker.settings.dialect());
-        let ruled_out = module.map(|it| ruled_out_providers(&it, checker.settings.schemas())).unwrap_or_default();
+        let module = Module::load(
+            &RequirementsOnly(checker.files),
+            directory,
+            checker.settings.dialect(),
+        );
+        let ruled_out = module
+            .map(|it| ruled_out_providers(&it, checker.settings.schemas()))
+            .unwrap_or_default();
         cache().insert(directory.to_owned(), ruled_out.clone());
         ruled_out
     }
@@ -42,7 +54,11 @@ impl Files for RequirementsOnly<'_> {
     fn list(&self, directory: &Path) -> io::Result<Vec<Entry>> {
         let entries = self.0.list(directory)?;
         let has_configuration = entries.iter().any(|it| classify(&it.name).is_some());
-        if has_configuration { Ok(entries) } else { Err(ErrorKind::NotFound.into()) }
+        if has_configuration {
+            Ok(entries)
+        } else {
+            Err(ErrorKind::NotFound.into())
+        }
     }
 
     fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, UnreadReason> {

@@ -33,7 +33,10 @@ pub(crate) fn walk(start: &Path, recursion: Recursion, settings: &Settings) -> W
         .threads(rayon::current_num_threads())
         .max_depth((recursion == Recursion::TopOnly).then_some(1));
     // Paths are slow to compare, and their bytes are not.
-    let (found, modules) = (Mutex::new(Walk::default()), Mutex::new(FxHashSet::<OsString>::default()));
+    let (found, modules) = (
+        Mutex::new(Walk::default()),
+        Mutex::new(FxHashSet::<OsString>::default()),
+    );
     let found_so_far = || found.lock().unwrap_or_else(PoisonError::into_inner);
     let visit = |entry: Result<ignore::DirEntry, ignore::Error>| {
         match entry {
@@ -42,7 +45,10 @@ pub(crate) fn walk(start: &Path, recursion: Recursion, settings: &Settings) -> W
                     return WalkState::Skip;
                 }
             }
-            Ok(entry) if classify(entry.file_name()).is_some_and(|(_, role)| role != FileRole::Values) => {
+            Ok(entry)
+                if classify(entry.file_name())
+                    .is_some_and(|(_, role)| role != FileRole::Values) =>
+            {
                 if let Some(directory) = entry.path().parent() {
                     let mut modules = modules.lock().unwrap_or_else(PoisonError::into_inner);
                     if !modules.contains(directory.as_os_str()) {
@@ -65,14 +71,23 @@ pub(crate) fn walk(start: &Path, recursion: Recursion, settings: &Settings) -> W
     let mut serial = builder.build();
     const SMALL_TREE_ENTRIES: usize = 64;
     let first: Vec<_> = serial.by_ref().take(SMALL_TREE_ENTRIES).collect();
-    let is_plain = |entry: &Result<ignore::DirEntry, _>| entry.as_ref().is_ok_and(|it| it.depth() < 2);
+    let is_plain =
+        |entry: &Result<ignore::DirEntry, _>| entry.as_ref().is_ok_and(|it| it.depth() < 2);
     if first.len() < SMALL_TREE_ENTRIES && first.iter().all(is_plain) {
         first.into_iter().for_each(|entry| _ = visit(entry));
     } else {
         builder.build_parallel().run(|| Box::new(visit));
     }
-    let modules = modules.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().map(PathBuf::from).collect();
-    Walk { modules, ..found.into_inner().unwrap_or_else(PoisonError::into_inner) }
+    let modules = modules
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner)
+        .into_iter()
+        .map(PathBuf::from)
+        .collect();
+    Walk {
+        modules,
+        ..found.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// A `.gitignore` line that is not a valid pattern is git's business, so only I/O errors count.
@@ -82,21 +97,36 @@ fn unreadable(error: &ignore::Error, start: &Path) -> Option<RunError> {
         ignore::Error::WithPath { path, .. } => path,
         _ => start,
     };
-    Some(RunError::at(path, format!("cannot read this directory: {}", error.io_error()?.kind())))
+    Some(RunError::at(
+        path,
+        format!("cannot read this directory: {}", error.io_error()?.kind()),
+    ))
 }
 
 /// The git top level at or above `directory`, else `directory` itself.
 pub fn repository_root(directory: &Path) -> PathBuf {
-    directory.ancestors().find(|it| it.join(".git").exists()).unwrap_or(directory).to_owned()
+    directory
+        .ancestors()
+        .find(|it| it.join(".git").exists())
+        .unwrap_or(directory)
+        .to_owned()
 }
 
 /// The way from `base` to `path`, both absolute, with no leading `./`.
 pub fn relative_path(path: &Path, base: &Path) -> PathBuf {
-    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
+    let shared = path
+        .components()
+        .zip(base.components())
+        .take_while(|(a, b)| a == b)
+        .count();
     if shared == 0 {
         return path.to_owned();
     }
     let up = base.components().skip(shared).map(|_| Component::ParentDir);
     let relative: PathBuf = up.chain(path.components().skip(shared)).collect();
-    if relative.as_os_str().is_empty() { PathBuf::from(".") } else { relative }
+    if relative.as_os_str().is_empty() {
+        PathBuf::from(".")
+    } else {
+        relative
+    }
 }

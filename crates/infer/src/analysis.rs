@@ -70,13 +70,24 @@ impl Analysis {
 
     /// With the defaults and the first set of tfvars applied.
     pub fn declarations_as_given(&self) -> Declarations {
-        self.declarations(self.with_values.as_ref().unwrap_or(&self.with_defaults.values))
+        self.declarations(
+            self.with_values
+                .as_ref()
+                .unwrap_or(&self.with_defaults.values),
+        )
     }
 
     fn declarations(&self, values: &Values) -> Declarations {
         let of_kind = |is_kind: fn(&Node) -> bool| {
-            let values = self.plan.nodes.iter().zip(values).filter(|(node, _)| is_kind(node));
-            values.map(|(_, value)| value.clone().unwrap_or_else(Value::failed)).collect()
+            let values = self
+                .plan
+                .nodes
+                .iter()
+                .zip(values)
+                .filter(|(node, _)| is_kind(node));
+            values
+                .map(|(_, value)| value.clone().unwrap_or_else(Value::failed))
+                .collect()
         };
         Declarations {
             variables: of_kind(|node| matches!(node, Node::Variable(_))),
@@ -86,10 +97,18 @@ impl Analysis {
     }
 
     pub(crate) fn receiver(&self, id: ModuleId, index: usize) -> Receiver<'_> {
-        Receiver::new(id, &self.module, index, &self.constraints[index], self.defaults[index].as_ref())
+        Receiver::new(
+            id,
+            &self.module,
+            index,
+            &self.constraints[index],
+            self.defaults[index].as_ref(),
+        )
     }
 
     pub(crate) fn any_value(&self, variable: usize) -> Value {
-        self.for_any_input.values[variable].clone().unwrap_or_else(Value::failed)
+        self.for_any_input.values[variable]
+            .clone()
+            .unwrap_or_else(Value::failed)
     }
 }

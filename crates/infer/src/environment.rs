@@ -56,32 +56,59 @@ pub(crate) enum Unavailable {
 impl<'a> Environment<'a> {
     pub fn new(files: &'a dyn Files, schemas: &'a Schemas, root: &Path) -> Self {
         let root = files.resolve(root).unwrap_or_else(|| root.to_owned());
-        Environment { files, schemas, is_hurried: &|| false, root, memory: Arc::default() }
+        Environment {
+            files,
+            schemas,
+            is_hurried: &|| false,
+            root,
+            memory: Arc::default(),
+        }
     }
 
     /// The real path, if it exists inside the repository.
     pub(crate) fn locate(&self, path: &Path) -> Option<PathBuf> {
-        let locate = || self.files.resolve(path).filter(|real| real.starts_with(&self.root));
-        self.memory.real_paths.get_or(path.into(), locate, |_| path.as_os_str().len())
+        let locate = || {
+            self.files
+                .resolve(path)
+                .filter(|real| real.starts_with(&self.root))
+        };
+        self.memory
+            .real_paths
+            .get_or(path.into(), locate, |_| path.as_os_str().len())
     }
 
     fn read(&self, path: &Path) -> Result<Vec<u8>, Unavailable> {
         let real = self.locate(path).ok_or(Unavailable::Absent)?;
-        self.files.read(&real, MAX_DATA_FILE_BYTES).map_err(|reason| match reason {
-            UnreadReason::TooLarge { .. } => Unavailable::TooLarge,
-            _ => Unavailable::Absent,
-        })
+        self.files
+            .read(&real, MAX_DATA_FILE_BYTES)
+            .map_err(|reason| match reason {
+                UnreadReason::TooLarge { .. } => Unavailable::TooLarge,
+                _ => Unavailable::Absent,
+            })
     }
 
     /// `None` for a file that is not text.
     pub(crate) fn text(&self, path: &Path) -> Result<Option<SmolStr>, Unavailable> {
-        let read = || Ok(String::from_utf8(self.read(path)?).ok().map(|text| SmolStr::from(normalize_text(text))));
-        self.memory.texts.get_or(path.into(), read, |text| text.iter().flatten().map(SmolStr::len).sum())
+        let read = || {
+            Ok(String::from_utf8(self.read(path)?)
+                .ok()
+                .map(|text| SmolStr::from(normalize_text(text))))
+        };
+        self.memory.texts.get_or(path.into(), read, |text| {
+            text.iter().flatten().map(SmolStr::len).sum()
+        })
     }
 
     /// Loops and passes decode the same document again and again.
-    pub(crate) fn decoded(&self, decoder: &'static str, text: &SmolStr, decode: impl FnOnce() -> Decoded) -> Decoded {
-        self.memory.decoded.get_or((decoder, text.clone()), decode, |_| text.len())
+    pub(crate) fn decoded(
+        &self,
+        decoder: &'static str,
+        text: &SmolStr,
+        decode: impl FnOnce() -> Decoded,
+    ) -> Decoded {
+        self.memory
+            .decoded
+            .get_or((decoder, text.clone()), decode, |_| text.len())
     }
 
     pub(crate) fn template(&self, path: &Path) -> Result<Arc<Template>, Unavailable> {
@@ -89,7 +116,11 @@ impl<'a> Environment<'a> {
             let text = String::from_utf8(self.read(path)?).map_err(|_| Unavailable::Absent)?;
             Ok(Arc::new(Template::parse(text)))
         };
-        self.memory.templates.get_or(path.into(), parse, |template| template.as_ref().map_or(0, |it| it.text.len()))
+        self.memory
+            .templates
+            .get_or(path.into(), parse, |template| {
+                template.as_ref().map_or(0, |it| it.text.len())
+            })
     }
 }
 
@@ -100,6 +131,11 @@ impl Template {
     }
 
     pub fn line_at(&self, offset: u32) -> usize {
-        1 + self.text.bytes().take(offset as usize).filter(|byte| *byte == b'\n').count()
+        1 + self
+            .text
+            .bytes()
+            .take(offset as usize)
+            .filter(|byte| *byte == b'\n')
+            .count()
     }
 }

@@ -70,7 +70,11 @@ impl Evidence {
     }
 
     pub(crate) fn is_failure(self) -> bool {
-        self.is_certain() || matches!(self, Evidence::FailsSometimes(_) | Evidence::FailsWithKnownSchema)
+        self.is_certain()
+            || matches!(
+                self,
+                Evidence::FailsSometimes(_) | Evidence::FailsWithKnownSchema
+            )
     }
 
     pub(crate) fn is_certain(self) -> bool {

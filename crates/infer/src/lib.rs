@@ -24,7 +24,9 @@ mod witness;
 
 pub use analysis::{Analysis, Declarations, Gaps};
 pub use environment::{Environment, MAX_DATA_FILE_BYTES};
-pub use event::{Circumstance, Event, Evidence, Input, InputSource, Observer, ObserverKind, TemplateLine};
+pub use event::{
+    Circumstance, Event, Evidence, Input, InputSource, Observer, ObserverKind, TemplateLine,
+};
 pub use problem::*;
 pub use program::{Callee, DetachedProgram, Focus, Ownership, Program, Unit};
 pub use providers::ruled_out_providers;

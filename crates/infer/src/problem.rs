@@ -358,20 +358,33 @@ impl Problem {
     /// Whether a particular value is at fault, so that another value of the same type would work.
     pub(crate) fn hangs_on_value(&self) -> bool {
         match self {
-            Problem::Unfit { fault: Fault::Mismatch(mismatch), .. } | Problem::Branches { mismatch, .. } => {
-                match &mismatch.kind {
-                    MismatchKind::Spelling { .. } => true,
-                    MismatchKind::MissingAttribute { found, .. } => found.ty().element().is_some(),
-                    _ => false,
-                }
+            Problem::Unfit {
+                fault: Fault::Mismatch(mismatch),
+                ..
             }
-            Problem::Unfit { fault: Fault::Null | Fault::Value(_), .. }
+            | Problem::Branches { mismatch, .. } => match &mismatch.kind {
+                MismatchKind::Spelling { .. } => true,
+                MismatchKind::MissingAttribute { found, .. } => found.ty().element().is_some(),
+                _ => false,
+            },
+            Problem::Unfit {
+                fault: Fault::Null | Fault::Value(_),
+                ..
+            }
             | Problem::DuplicateKey { .. }
             | Problem::Validation { .. }
-            | Problem::Index { fault: IndexFault::OutOfRange, .. } => true,
-            Problem::Attribute { base, .. } | Problem::Index { base, fault: IndexFault::NoSuchKey, .. } => {
-                base.as_mapping().is_some_and(|mapping| !mapping.is_declared() && base.is_wholly_known())
-            }
+            | Problem::Index {
+                fault: IndexFault::OutOfRange,
+                ..
+            } => true,
+            Problem::Attribute { base, .. }
+            | Problem::Index {
+                base,
+                fault: IndexFault::NoSuchKey,
+                ..
+            } => base
+                .as_mapping()
+                .is_some_and(|mapping| !mapping.is_declared() && base.is_wholly_known()),
             _ => false,
         }
     }
@@ -379,15 +392,23 @@ impl Problem {
     /// The value that is at fault.
     pub fn culprit(&self) -> Option<&Value> {
         match self {
-            Problem::Unfit { fault: Fault::Mismatch(mismatch), value, .. } => match &mismatch.kind {
-                MismatchKind::Type { found, .. } | MismatchKind::Spelling { found, .. } if found.origin.is_some() => {
+            Problem::Unfit {
+                fault: Fault::Mismatch(mismatch),
+                value,
+                ..
+            } => match &mismatch.kind {
+                MismatchKind::Type { found, .. } | MismatchKind::Spelling { found, .. }
+                    if found.origin.is_some() =>
+                {
                     Some(found)
                 }
                 _ => Some(value),
             },
             Problem::Unfit { value, .. } => Some(value),
             Problem::Attribute { base, .. } | Problem::Index { base, .. } => Some(base),
-            Problem::BypassedDefault { null, .. } | Problem::ErasedDefault { null, .. } => Some(null),
+            Problem::BypassedDefault { null, .. } | Problem::ErasedDefault { null, .. } => {
+                Some(null)
+            }
             _ => None,
         }
     }
@@ -412,8 +433,12 @@ impl Problem {
 pub(crate) fn type_at<'a>(constraint: &'a Type, path: &Path) -> &'a Type {
     use tflint_types::Step;
     path.0.iter().fold(constraint, |ty, step| match (ty, step) {
-        (Type::Object(attributes), Step::Key(name)) => attributes.named(name).map_or(&Type::Unknown, |it| &it.ty),
-        (Type::Tuple(elements), Step::Index(index)) => elements.get(*index).unwrap_or(&Type::Unknown),
+        (Type::Object(attributes), Step::Key(name)) => {
+            attributes.named(name).map_or(&Type::Unknown, |it| &it.ty)
+        }
+        (Type::Tuple(elements), Step::Index(index)) => {
+            elements.get(*index).unwrap_or(&Type::Unknown)
+        }
         _ => ty.element().unwrap_or(ty),
     })
 }

@@ -70,9 +70,15 @@ impl<'a> Program<'a> {
         let mut distant_providers = vec![Vec::new(); units.len()];
         for (index, unit) in units.iter().enumerate().rev() {
             let mut distant = std::mem::take(&mut distant_providers[index]);
-            distant.extend(providers::ruled_out_providers(&unit.module, environment.schemas));
+            distant.extend(providers::ruled_out_providers(
+                &unit.module,
+                environment.schemas,
+            ));
             distant.extend(
-                unit.distant_providers.iter().filter(|it| !providers::is_constrained(&unit.module, it)).cloned(),
+                unit.distant_providers
+                    .iter()
+                    .filter(|it| !providers::is_constrained(&unit.module, it))
+                    .cloned(),
             );
             distant.sort();
             distant.dedup();
@@ -82,20 +88,33 @@ impl<'a> Program<'a> {
             distant_providers[index] = distant;
         }
         let analyses = units.iter().map(|_| OnceLock::new()).collect();
-        Program { environment, earlier: vec![None; units.len()], units, analyses, distant_providers }
+        Program {
+            environment,
+            earlier: vec![None; units.len()],
+            units,
+            analyses,
+            distant_providers,
+        }
     }
 
     /// The same program with some units replaced. Analyses that do not depend on them are kept.
-    pub fn with_units<'b>(&self, environment: Environment<'b>, changed: Vec<(ModuleId, Unit)>) -> Program<'b> {
+    pub fn with_units<'b>(
+        &self,
+        environment: Environment<'b>,
+        changed: Vec<(ModuleId, Unit)>,
+    ) -> Program<'b> {
         let (mut units, mut is_stale) = (self.units.clone(), vec![false; self.units.len()]);
         for (id, unit) in changed {
             (units[id.index()], is_stale[id.index()]) = (unit, true);
         }
         let mut program = Program::new(environment, units);
         for (index, analysis) in self.analyses.iter().enumerate() {
-            let has_same_schemas = program.distant_providers[index] == self.distant_providers[index];
-            is_stale[index] |=
-                !has_same_schemas || program.units[index].called_modules().any(|it| is_stale[it.index()]);
+            let has_same_schemas =
+                program.distant_providers[index] == self.distant_providers[index];
+            is_stale[index] |= !has_same_schemas
+                || program.units[index]
+                    .called_modules()
+                    .any(|it| is_stale[it.index()]);
             if !is_stale[index] {
                 program.analyses[index] = analysis.clone();
             }
@@ -108,7 +127,9 @@ impl<'a> Program<'a> {
 
     /// The analysis of a module from before an edit, unless a limit cut it short.
     pub(crate) fn earlier(&self, id: ModuleId) -> Option<&Analysis> {
-        self.earlier[id.index()].as_deref().filter(|it| !it.gaps.has_hit_limit)
+        self.earlier[id.index()]
+            .as_deref()
+            .filter(|it| !it.gaps.has_hit_limit)
     }
 
     /// By call of the module.
@@ -145,20 +166,35 @@ impl<'a> Program<'a> {
 
     /// The module calls that hold `place`, or whose outputs reach the expression there.
     pub fn calls_behind(&self, id: ModuleId, place: Place) -> Vec<usize> {
-        self.analysis(id).map(|analysis| analysis.plan.calls_behind(self.module(id), place)).unwrap_or_default()
+        self.analysis(id)
+            .map(|analysis| analysis.plan.calls_behind(self.module(id), place))
+            .unwrap_or_default()
     }
 
     /// The directory in which Terraform runs when `id` is the outermost module. Unknown if something calls it.
     pub(crate) fn working_directory(&self, id: ModuleId) -> Option<&Path> {
-        let is_called = self.units[id.index()..].iter().flat_map(Unit::called_modules).any(|callee| callee == id);
+        let is_called = self.units[id.index()..]
+            .iter()
+            .flat_map(Unit::called_modules)
+            .any(|callee| callee == id);
         (!is_called).then(|| self.module(id).directory.as_path())
     }
 
-    pub(crate) fn provider(&self, id: ModuleId, local_name: &str) -> Result<(&'a Provider, Trust), SmolStr> {
+    pub(crate) fn provider(
+        &self,
+        id: ModuleId,
+        local_name: &str,
+    ) -> Result<(&'a Provider, Trust), SmolStr> {
         let source = providers::source_of(self.module(id), local_name);
         let provider = providers::schema_for(self.environment.schemas, &source);
-        let provider = provider.filter(|_| !self.distant_providers[id.index()].iter().any(|it| *it == source));
-        provider.and_then(|it| Some((it, providers::trust(self.module(id), &source, it)?))).ok_or(source)
+        let provider = provider.filter(|_| {
+            !self.distant_providers[id.index()]
+                .iter()
+                .any(|it| *it == source)
+        });
+        provider
+            .and_then(|it| Some((it, providers::trust(self.module(id), &source, it)?)))
+            .ok_or(source)
     }
 }
 
@@ -173,15 +209,37 @@ pub struct DetachedProgram {
 
 impl<'a> Program<'a> {
     pub fn detach(self) -> DetachedProgram {
-        let Program { units, analyses, earlier, distant_providers, .. } = self;
-        DetachedProgram { units, analyses, earlier, distant_providers }
+        let Program {
+            units,
+            analyses,
+            earlier,
+            distant_providers,
+            ..
+        } = self;
+        DetachedProgram {
+            units,
+            analyses,
+            earlier,
+            distant_providers,
+        }
     }
 }
 
 impl DetachedProgram {
     pub fn attach(self, environment: Environment<'_>) -> Program<'_> {
-        let DetachedProgram { units, analyses, earlier, distant_providers } = self;
-        Program { environment, units, analyses, earlier, distant_providers }
+        let DetachedProgram {
+            units,
+            analyses,
+            earlier,
+            distant_providers,
+        } = self;
+        Program {
+            environment,
+            units,
+            analyses,
+            earlier,
+            distant_providers,
+        }
     }
 }
 

@@ -7,7 +7,10 @@ use tflint_module::{Dialect, Module, Version};
 const UNSEEN_TERRAFORM: Version = Version::new(1, 16, 0);
 const UNSEEN_OPENTOFU: Version = Version::new(1, 12, 0);
 
-pub(crate) const SHORT_CIRCUIT: Availability = Availability { terraform: Some((1, 12)), opentofu: Some((1, 10)) };
+pub(crate) const SHORT_CIRCUIT: Availability = Availability {
+    terraform: Some((1, 12)),
+    opentofu: Some((1, 10)),
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Support {
@@ -24,10 +27,19 @@ pub(crate) fn support(module: &Module, feature: Availability) -> Support {
         Dialect::Terraform => feature.terraform,
         Dialect::OpenTofu => feature.opentofu,
     };
-    let Some((major, minor)) = since else { return Support::OtherDialect };
-    let (since, required) = (Version::new(major, minor, 0), &module.settings.required_version);
+    let Some((major, minor)) = since else {
+        return Support::OtherDialect;
+    };
+    let (since, required) = (
+        Version::new(major, minor, 0),
+        &module.settings.required_version,
+    );
     // We read the language of Terraform 0.12, and OpenTofu began at 1.6.
-    let first = if module.dialect == Dialect::Terraform { Version::new(0, 12, 0) } else { Version::new(1, 6, 0) };
+    let first = if module.dialect == Dialect::Terraform {
+        Version::new(0, 12, 0)
+    } else {
+        Version::new(1, 6, 0)
+    };
     if since <= first || required.is_any() || !required.allows_below(since) {
         Support::Everywhere
     } else if required.allows_from(since) {
@@ -39,16 +51,27 @@ pub(crate) fn support(module: &Module, feature: Availability) -> Support {
 
 /// Whether the module needs a release that may have functions we have not heard of.
 pub(crate) fn needs_unseen_release(module: &Module) -> bool {
-    let unseen = if module.dialect == Dialect::Terraform { UNSEEN_TERRAFORM } else { UNSEEN_OPENTOFU };
+    let unseen = if module.dialect == Dialect::Terraform {
+        UNSEEN_TERRAFORM
+    } else {
+        UNSEEN_OPENTOFU
+    };
     !module.settings.required_version.allows_below(unseen)
 }
 
 /// `list()` and `map()` went in 0.15.
 pub(crate) fn has_list_and_map_functions(module: &Module) -> bool {
-    !module.settings.required_version.allows_from(Version::new(0, 15, 0))
+    !module
+        .settings
+        .required_version
+        .allows_from(Version::new(0, 15, 0))
 }
 
 /// On 0.12 and 0.13, `concat` drops the attributes that not all objects have.
 pub(crate) fn may_drop_attributes_in_concat(module: &Module) -> bool {
-    module.dialect == Dialect::Terraform && module.settings.required_version.allows_below(Version::new(0, 14, 0))
+    module.dialect == Dialect::Terraform
+        && module
+            .settings
+            .required_version
+            .allows_below(Version::new(0, 14, 0))
 }

@@ -17,13 +17,21 @@ struct Kept<K, V> {
 
 impl<K, V> Default for Remembered<K, V> {
     fn default() -> Self {
-        Remembered(Mutex::new(Kept { values: FxHashMap::default(), bytes: 0 }))
+        Remembered(Mutex::new(Kept {
+            values: FxHashMap::default(),
+            bytes: 0,
+        }))
     }
 }
 
 impl<K: Eq + Hash, V: Clone> Remembered<K, V> {
     /// `bytes` tells how much text a result was made from. No lock is held during `compute`.
-    pub fn get_or(&self, key: K, compute: impl FnOnce() -> V, bytes: impl FnOnce(&V) -> usize) -> V {
+    pub fn get_or(
+        &self,
+        key: K,
+        compute: impl FnOnce() -> V,
+        bytes: impl FnOnce(&V) -> usize,
+    ) -> V {
         let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = lock().values.get(&key) {
             return known.clone();
@@ -46,7 +54,17 @@ mod tests {
     #[test]
     fn a_result_is_kept_until_the_room_is_used_up() {
         let remembered = Remembered::default();
-        let ask = |key: &'static str, answer: u8| remembered.get_or(key, || answer, |_| MAX_BYTES / 2);
-        assert_eq!([ask("a", 1), ask("b", 2), ask("a", 3), ask("c", 4), ask("a", 5)], [1, 2, 1, 4, 5]);
+        let ask =
+            |key: &'static str, answer: u8| remembered.get_or(key, || answer, |_| MAX_BYTES / 2);
+        assert_eq!(
+            [
+                ask("a", 1),
+                ask("b", 2),
+                ask("a", 3),
+                ask("c", 4),
+                ask("a", 5)
+            ],
+            [1, 2, 1, 4, 5]
+        );
     }
 }

@@ -64,7 +64,10 @@ pub(crate) fn origin_of(module: ModuleId, expr: ExprRef) -> Origin {
     if expr.id.0 >> EXPR_BITS != 0 || expr.file.0 >> FILE_BITS != 0 {
         return Origin::NONE;
     }
-    Origin((u64::from(module.0 + 1) << FILE_BITS | u64::from(expr.file.0)) << EXPR_BITS | u64::from(expr.id.0))
+    Origin(
+        (u64::from(module.0 + 1) << FILE_BITS | u64::from(expr.file.0)) << EXPR_BITS
+            | u64::from(expr.id.0),
+    )
 }
 
 impl Site {
@@ -72,6 +75,9 @@ impl Site {
         let module = ModuleId(((origin.0 >> (FILE_BITS + EXPR_BITS)) as u32).checked_sub(1)?);
         let file = FileId((origin.0 >> EXPR_BITS) as u32 & ((1 << FILE_BITS) - 1));
         let id = ExprId(origin.0 as u32 & ((1 << EXPR_BITS) - 1));
-        Some(Site { module, anchor: Anchor::Expr(ExprRef { file, id }) })
+        Some(Site {
+            module,
+            anchor: Anchor::Expr(ExprRef { file, id }),
+        })
     }
 }

@@ -22,6 +22,13 @@ pub struct Conversion {
     pub after: Value,
 }
 
-pub(crate) fn record<K: std::hash::Hash + Eq>(table: &mut FxHashMap<K, Value>, key: K, value: &Value) {
-    table.entry(key).and_modify(|known| *known = join(known, value)).or_insert_with(|| value.clone());
+pub(crate) fn record<K: std::hash::Hash + Eq>(
+    table: &mut FxHashMap<K, Value>,
+    key: K,
+    value: &Value,
+) {
+    table
+        .entry(key)
+        .and_modify(|known| *known = join(known, value))
+        .or_insert_with(|| value.clone());
 }

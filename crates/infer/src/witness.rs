@@ -3,7 +3,10 @@
 //! Evaluating the module for a real null respects every guard that Terraform would, so none needs recognising.
 
 use tflint_module::Variable;
-use tflint_types::{Attribute, Mapping, MappingKinds, Reason, Requirement, Rest, Sequence, SequenceKinds, Type, Value};
+use tflint_types::{
+    Attribute, Mapping, MappingKinds, Reason, Requirement, Rest, Sequence, SequenceKinds, Type,
+    Value,
+};
 
 /// Which optional attributes a witness leaves out.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,16 +38,40 @@ pub(crate) fn sparse_value(ty: &Type, omit: Omit) -> Value {
     if !ty.has_optional() {
         return any();
     }
-    let filled = |element: &Type| Some(Rest { value: sparse_value(element, omit), at_least_one: true });
+    let filled = |element: &Type| {
+        Some(Rest {
+            value: sparse_value(element, omit),
+            at_least_one: true,
+        })
+    };
     let element_type = ty.element().map_or(Type::Unknown, Type::of_any_value);
     match ty {
-        Type::List(element) => Sequence::shape(SequenceKinds::LIST, element_type, Vec::new(), filled(element)).into(),
-        Type::Set(element) => Sequence::shape(SequenceKinds::SET, element_type, Vec::new(), filled(element)).into(),
-        Type::Map(element) => Mapping::shape(MappingKinds::MAP, element_type, Vec::new(), filled(element)).into(),
-        Type::Tuple(elements) => Value::tuple(elements.iter().map(|it| sparse_value(it, omit)).collect()),
-        Type::Object(attributes) => {
-            Value::object(attributes.iter().map(|it| it.field(sparse_attribute(it, omit))).collect())
+        Type::List(element) => Sequence::shape(
+            SequenceKinds::LIST,
+            element_type,
+            Vec::new(),
+            filled(element),
+        )
+        .into(),
+        Type::Set(element) => Sequence::shape(
+            SequenceKinds::SET,
+            element_type,
+            Vec::new(),
+            filled(element),
+        )
+        .into(),
+        Type::Map(element) => {
+            Mapping::shape(MappingKinds::MAP, element_type, Vec::new(), filled(element)).into()
         }
+        Type::Tuple(elements) => {
+            Value::tuple(elements.iter().map(|it| sparse_value(it, omit)).collect())
+        }
+        Type::Object(attributes) => Value::object(
+            attributes
+                .iter()
+                .map(|it| it.field(sparse_attribute(it, omit)))
+                .collect(),
+        ),
         _ => any(),
     }
 }
@@ -52,7 +79,9 @@ pub(crate) fn sparse_value(ty: &Type, omit: Omit) -> Value {
 fn sparse_attribute(attribute: &Attribute, omit: Omit) -> Value {
     match &attribute.requirement {
         Requirement::Required => sparse_value(&attribute.ty, omit),
-        _ if omit == Omit::Innermost && attribute.ty.has_optional() => sparse_value(&attribute.ty, omit),
+        _ if omit == Omit::Innermost && attribute.ty.has_optional() => {
+            sparse_value(&attribute.ty, omit)
+        }
         Requirement::Optional => attribute.omitted(),
         Requirement::Defaulted(default) => {
             let default = default.with_defaults(&attribute.ty);
@@ -62,7 +91,11 @@ fn sparse_attribute(attribute: &Attribute, omit: Omit) -> Value {
 }
 
 /// The values worth trying for a flag. Turning one on often needs other inputs; turning one off should not.
-pub(crate) fn flag_values(variable: &Variable, constraint: &Type, default: Option<&Value>) -> &'static [bool] {
+pub(crate) fn flag_values(
+    variable: &Variable,
+    constraint: &Type,
+    default: Option<&Value>,
+) -> &'static [bool] {
     match (constraint, default.map(Value::as_bool)) {
         _ if variable.sensitive => &[],
         (Type::Bool, None) => &[false, true],

@@ -19,9 +19,19 @@ pub struct Client {
 impl Client {
     /// Picks out the few fields that matter, so that an odd one elsewhere cannot fail the handshake.
     pub fn from_initialize(params: &Value) -> Client {
-        let can = |pointer: &str| params["capabilities"].pointer(pointer).unwrap_or(&Value::Null);
-        let folders = params["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
-        let folders = folders.chain([&params["rootUri"]]).filter_map(|it| uri::to_path(&it.as_str()?.parse().ok()?));
+        let can = |pointer: &str| {
+            params["capabilities"]
+                .pointer(pointer)
+                .unwrap_or(&Value::Null)
+        };
+        let folders = params["workspaceFolders"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|folder| &folder["uri"]);
+        let folders = folders
+            .chain([&params["rootUri"]])
+            .filter_map(|it| uri::to_path(&it.as_str()?.parse().ok()?));
         Client {
             folders: folders.map(|path| uri::real_path(&path)).collect(),
             watches_files: can("/workspace/didChangeWatchedFiles/dynamicRegistration") == true,
@@ -33,7 +43,11 @@ impl Client {
     }
 
     pub fn markup(&self) -> MarkupKind {
-        if self.reads_markdown { MarkupKind::Markdown } else { MarkupKind::PlainText }
+        if self.reads_markdown {
+            MarkupKind::Markdown
+        } else {
+            MarkupKind::PlainText
+        }
     }
 }
 

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use lsp_types::notification::PublishDiagnostics;
 use lsp_types::{
-    Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString, PublishDiagnosticsParams,
-    Range, Uri,
+    Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString,
+    PublishDiagnosticsParams, Range, Uri,
 };
 use tflint_engine::session::{Session, Subject};
 use tflint_engine::{self as engine, Severity};
@@ -24,7 +24,11 @@ pub struct Located {
 impl Located {
     /// The same for one finding at every stage of a check.
     pub fn key(&self) -> (PathBuf, Range, Option<NumberOrString>) {
-        (self.file.clone(), self.diagnostic.range, self.diagnostic.code.clone())
+        (
+            self.file.clone(),
+            self.diagnostic.range,
+            self.diagnostic.code.clone(),
+        )
     }
 }
 
@@ -38,14 +42,22 @@ pub struct Converter<'a> {
 
 impl<'a> Converter<'a> {
     pub fn new(session: &'a Session, subject: &'a Subject, documents: &'a Documents) -> Self {
-        Converter { session, subject, documents, files: HashMap::new() }
+        Converter {
+            session,
+            subject,
+            documents,
+            files: HashMap::new(),
+        }
     }
 
     /// The finding, then a copy at each argument that causes it, since that is where the user may be typing.
     pub fn with_copies(&mut self, finding: &engine::Diagnostic) -> Vec<Located> {
         let diagnostic = self.diagnostic(finding);
         let origin = self.related(&finding.primary.range, "it happens here");
-        let mut all = vec![Located { file: finding.primary.range.source.path.clone(), diagnostic: diagnostic.clone() }];
+        let mut all = vec![Located {
+            file: finding.primary.range.source.path.clone(),
+            diagnostic: diagnostic.clone(),
+        }];
         all.extend(finding.callers.iter().map(|caller| {
             let copy = Diagnostic {
                 range: self.range(caller),
@@ -53,16 +65,31 @@ impl<'a> Converter<'a> {
                 related_information: Some(origin.iter().cloned().collect()),
                 ..diagnostic.clone()
             };
-            Located { file: caller.source.path.clone(), diagnostic: copy }
+            Located {
+                file: caller.source.path.clone(),
+                diagnostic: copy,
+            }
         }));
         all
     }
 
     pub fn diagnostic(&mut self, finding: &engine::Diagnostic) -> Diagnostic {
-        let labels = finding.related.iter().map(|label| (&label.range, label.text.as_str()));
-        let callers = finding.callers.iter().map(|range| (range, "this argument causes it"));
-        let related: Vec<_> = labels.chain(callers).filter_map(|(range, text)| self.related(range, text)).collect();
-        let lines = [&finding.message, &finding.primary.text].into_iter().chain(&finding.notes).cloned();
+        let labels = finding
+            .related
+            .iter()
+            .map(|label| (&label.range, label.text.as_str()));
+        let callers = finding
+            .callers
+            .iter()
+            .map(|range| (range, "this argument causes it"));
+        let related: Vec<_> = labels
+            .chain(callers)
+            .filter_map(|(range, text)| self.related(range, text))
+            .collect();
+        let lines = [&finding.message, &finding.primary.text]
+            .into_iter()
+            .chain(&finding.notes)
+            .cloned();
         let lines = lines.chain(finding.help.iter().map(|help| format!("help: {help}")));
         Diagnostic {
             range: self.range(&finding.primary.range),
@@ -73,7 +100,10 @@ impl<'a> Converter<'a> {
             }),
             code: Some(NumberOrString::String(finding.rule.name.to_owned())),
             source: Some(crate::NAME.to_owned()),
-            message: lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n"),
+            message: lines
+                .filter(|line| !line.is_empty())
+                .collect::<Vec<_>>()
+                .join("\n"),
             related_information: (!related.is_empty()).then_some(related),
             ..Diagnostic::default()
         }
@@ -81,12 +111,22 @@ impl<'a> Converter<'a> {
 
     /// `None` for a value from the command line or the environment.
     pub fn location(&mut self, range: &engine::Range) -> Option<Location> {
-        Some(Location::new(self.file(&range.source.path).0.clone()?, self.range(range)))
+        Some(Location::new(
+            self.file(&range.source.path).0.clone()?,
+            self.range(range),
+        ))
     }
 
-    fn related(&mut self, range: &engine::Range, text: &str) -> Option<DiagnosticRelatedInformation> {
+    fn related(
+        &mut self,
+        range: &engine::Range,
+        text: &str,
+    ) -> Option<DiagnosticRelatedInformation> {
         let message = if text.is_empty() { "related" } else { text }.to_owned();
-        Some(DiagnosticRelatedInformation { location: self.location(range)?, message })
+        Some(DiagnosticRelatedInformation {
+            location: self.location(range)?,
+            message,
+        })
     }
 
     fn range(&mut self, range: &engine::Range) -> Range {
@@ -96,7 +136,10 @@ impl<'a> Converter<'a> {
     /// A finding's own text has its secrets masked byte by byte, so columns come from the session's.
     fn file(&mut self, path: &Path) -> &(Option<Uri>, Lines<'a>) {
         self.files.entry(path.to_owned()).or_insert_with(|| {
-            let text = self.session.file(self.subject, path).map_or("", |file| &file.text);
+            let text = self
+                .session
+                .file(self.subject, path)
+                .map_or("", |file| &file.text);
             match showing(self.documents, path).next() {
                 Some(document) => (Some(document.uri.clone()), Lines::new(text)),
                 None => (uri::from_path(path), Lines::of_saved(text)),
@@ -118,42 +161,74 @@ impl Published {
         is_ready: impl Fn(&Path) -> bool,
     ) {
         let mut by_file: BTreeMap<&Path, Vec<Diagnostic>> = BTreeMap::new();
-        found.for_each(|it| by_file.entry(&it.file).or_default().push(it.diagnostic.clone()));
+        found.for_each(|it| {
+            by_file
+                .entry(&it.file)
+                .or_default()
+                .push(it.diagnostic.clone())
+        });
         for diagnostics in by_file.values_mut() {
             // Two open modules can find the same thing.
-            diagnostics.sort_by(|a, b| (place(a), &a.message, a.severity).cmp(&(place(b), &b.message, b.severity)));
-            diagnostics.dedup_by(|a, b| (a.range, &a.code, &a.message) == (b.range, &b.code, &b.message));
+            diagnostics.sort_by(|a, b| {
+                (place(a), &a.message, a.severity).cmp(&(place(b), &b.message, b.severity))
+            });
+            diagnostics
+                .dedup_by(|a, b| (a.range, &a.code, &a.message) == (b.range, &b.code, &b.message));
         }
         let mut before = std::mem::take(&mut self.0);
         for document in documents.values() {
             let key = document.uri.as_str();
             if is_ready(&document.path) {
-                let diagnostics = by_file.get(document.real_path.as_path()).cloned().unwrap_or_default();
-                let params = PublishDiagnosticsParams::new(document.uri.clone(), diagnostics, Some(document.version));
+                let diagnostics = by_file
+                    .get(document.real_path.as_path())
+                    .cloned()
+                    .unwrap_or_default();
+                let params = PublishDiagnosticsParams::new(
+                    document.uri.clone(),
+                    diagnostics,
+                    Some(document.version),
+                );
                 self.send(params, &mut before);
             } else {
                 self.0.extend(before.remove_entry(key));
             }
         }
-        for (file, diagnostics) in by_file.into_iter().filter(|(file, _)| showing(documents, file).next().is_none()) {
+        for (file, diagnostics) in by_file
+            .into_iter()
+            .filter(|(file, _)| showing(documents, file).next().is_none())
+        {
             if let Some(uri) = uri::from_path(file) {
-                self.send(PublishDiagnosticsParams::new(uri, diagnostics, None), &mut before);
+                self.send(
+                    PublishDiagnosticsParams::new(uri, diagnostics, None),
+                    &mut before,
+                );
             }
         }
         for cleared in before.into_values().filter(|it| !it.diagnostics.is_empty()) {
             // An editor may spell a URI otherwise than we did before the file was opened.
-            let is_open = crate::document::path_of(&cleared.uri).is_some_and(|path| documents.contains_key(&path));
+            let is_open = crate::document::path_of(&cleared.uri)
+                .is_some_and(|path| documents.contains_key(&path));
             if !is_open {
-                transport::notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(cleared.uri, Vec::new(), None));
+                transport::notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(
+                    cleared.uri,
+                    Vec::new(),
+                    None,
+                ));
             }
         }
     }
 
     pub fn of(&self, uri: &Uri) -> &[Diagnostic] {
-        self.0.get(uri.as_str()).map_or(&[], |params| &params.diagnostics)
+        self.0
+            .get(uri.as_str())
+            .map_or(&[], |params| &params.diagnostics)
     }
 
-    fn send(&mut self, params: PublishDiagnosticsParams, before: &mut BTreeMap<String, PublishDiagnosticsParams>) {
+    fn send(
+        &mut self,
+        params: PublishDiagnosticsParams,
+        before: &mut BTreeMap<String, PublishDiagnosticsParams>,
+    ) {
         let key = params.uri.as_str().to_owned();
         if before.remove(&key).as_ref() != Some(&params) {
             transport::notify::<PublishDiagnostics>(params.clone());

@@ -29,19 +29,36 @@ pub fn path_of(uri: &Uri) -> Option<PathBuf> {
 }
 
 /// The documents that show a file: itself, and links to it.
-pub fn showing<'a>(documents: &'a Documents, real_path: &'a Path) -> impl Iterator<Item = &'a Document> {
-    documents.values().filter(move |it| it.real_path == real_path)
+pub fn showing<'a>(
+    documents: &'a Documents,
+    real_path: &'a Path,
+) -> impl Iterator<Item = &'a Document> {
+    documents
+        .values()
+        .filter(move |it| it.real_path == real_path)
 }
 
 impl Document {
     pub fn new(item: TextDocumentItem, path: PathBuf, root: PathBuf) -> Document {
         let real_path = uri::real_path(&path);
-        Document { uri: item.uri, path, real_path, version: item.version, text: item.text.into(), root }
+        Document {
+            uri: item.uri,
+            path,
+            real_path,
+            version: item.version,
+            text: item.text.into(),
+            root,
+        }
     }
 
     pub fn apply(&mut self, change: TextDocumentContentChangeEvent) {
-        self.text = match change.range.map(|range| Lines::new(&self.text).span(range).range()) {
-            Some(old) => [&self.text[..old.start], &change.text, &self.text[old.end..]].concat().into(),
+        self.text = match change
+            .range
+            .map(|range| Lines::new(&self.text).span(range).range())
+        {
+            Some(old) => [&self.text[..old.start], &change.text, &self.text[old.end..]]
+                .concat()
+                .into(),
             None => change.text.into(),
         };
     }

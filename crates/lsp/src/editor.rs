@@ -32,34 +32,54 @@ pub struct Task {
 
 impl Editor {
     pub fn open(&mut self, item: TextDocumentItem) {
-        let is_terraform = |path: &PathBuf| path.file_name().and_then(tflint_module::classify).is_some();
-        let Some(path) = path_of(&item.uri).filter(is_terraform) else { return };
+        let is_terraform =
+            |path: &PathBuf| path.file_name().and_then(tflint_module::classify).is_some();
+        let Some(path) = path_of(&item.uri).filter(is_terraform) else {
+            return;
+        };
         let directory = path.parent().unwrap_or(&path);
-        let folder = self.folders.iter().filter(|it| path.starts_with(it)).max_by_key(|it| it.as_os_str().len());
-        let root = folder.cloned().unwrap_or_else(|| repository_root(directory));
+        let folder = self
+            .folders
+            .iter()
+            .filter(|it| path.starts_with(it))
+            .max_by_key(|it| it.as_os_str().len());
+        let root = folder
+            .cloned()
+            .unwrap_or_else(|| repository_root(directory));
         let workspace = self.workspaces.entry(root.clone()).or_insert_with(|| {
             let mut workspace = Workspace::new(&root);
-            self.documents.values().for_each(|it| workspace.set_text(&it.path, Some(it.text.clone())));
+            self.documents
+                .values()
+                .for_each(|it| workspace.set_text(&it.path, Some(it.text.clone())));
             workspace
         });
         workspace.watch_configuration(directory);
-        self.documents.insert(path.clone(), Document::new(item, path.clone(), root));
+        self.documents
+            .insert(path.clone(), Document::new(item, path.clone(), root));
         self.share_text(path);
     }
 
     pub fn change(&mut self, params: DidChangeTextDocumentParams) {
         let path = path_of(&params.text_document.uri);
-        let Some(document) = path.and_then(|path| self.documents.get_mut(&path)) else { return };
+        let Some(document) = path.and_then(|path| self.documents.get_mut(&path)) else {
+            return;
+        };
         document.version = params.text_document.version;
-        params.content_changes.into_iter().for_each(|change| document.apply(change));
+        params
+            .content_changes
+            .into_iter()
+            .for_each(|change| document.apply(change));
         let path = document.path.clone();
         self.share_text(path);
     }
 
     pub fn close(&mut self, uri: &Uri) {
-        let Some(closed) = path_of(uri).and_then(|path| self.documents.remove(&path)) else { return };
-        self.workspaces
-            .retain(|root, _| self.folders.contains(root) || self.documents.values().any(|it| it.root == *root));
+        let Some(closed) = path_of(uri).and_then(|path| self.documents.remove(&path)) else {
+            return;
+        };
+        self.workspaces.retain(|root, _| {
+            self.folders.contains(root) || self.documents.values().any(|it| it.root == *root)
+        });
         self.share_text(closed.path);
     }
 
@@ -74,22 +94,34 @@ impl Editor {
 
     pub fn note_written(&mut self, uri: &Uri) {
         if let Some(path) = path_of(uri) {
-            self.workspaces.values_mut().for_each(|workspace| workspace.session.note_written(&path));
+            self.workspaces
+                .values_mut()
+                .for_each(|workspace| workspace.session.note_written(&path));
         }
     }
 
     pub fn look_at_disk(&mut self) {
-        self.workspaces.values_mut().for_each(Workspace::look_at_disk);
+        self.workspaces
+            .values_mut()
+            .for_each(Workspace::look_at_disk);
     }
 
     /// The edited module, then the other open ones, then the callers of each.
     pub fn next_task(&self) -> Option<Task> {
-        let documents = self.documents.get(&self.latest).into_iter().chain(self.documents.values());
-        documents.flat_map(|document| self.tasks_for(document)).min_by_key(|task| task.scope)
+        let documents = self
+            .documents
+            .get(&self.latest)
+            .into_iter()
+            .chain(self.documents.values());
+        documents
+            .flat_map(|document| self.tasks_for(document))
+            .min_by_key(|task| task.scope)
     }
 
     fn tasks_for(&self, document: &Document) -> Vec<Task> {
-        let Some(Workspace { session, .. }) = self.workspaces.get(&document.root) else { return Vec::new() };
+        let Some(Workspace { session, .. }) = self.workspaces.get(&document.root) else {
+            return Vec::new();
+        };
         let task = |subject| {
             let scope = match session.checked(&subject) {
                 None => Scope::Interfaces,
@@ -97,9 +129,17 @@ impl Editor {
                 Some(Scope::Module) => Scope::WithCallers,
                 Some(Scope::WithCallers) => return None,
             };
-            Some(Task { root: document.root.clone(), subject, scope })
+            Some(Task {
+                root: document.root.clone(),
+                subject,
+                scope,
+            })
         };
-        session.subjects_of(&document.path).into_iter().filter_map(task).collect()
+        session
+            .subjects_of(&document.path)
+            .into_iter()
+            .filter_map(task)
+            .collect()
     }
 
     pub fn perform(&mut self, task: &Task, is_interrupted: impl Fn() -> bool + Sync) {
@@ -112,19 +152,35 @@ impl Editor {
     pub fn publish(&mut self) {
         for (root, workspace) in &mut self.workspaces {
             let own = self.documents.values().filter(|it| it.root == *root);
-            let open: Vec<Subject> = own.flat_map(|it| workspace.session.subjects_of(&it.path)).collect();
+            let open: Vec<Subject> = own
+                .flat_map(|it| workspace.session.subjects_of(&it.path))
+                .collect();
             workspace.retain(|subject| open.contains(subject));
         }
-        let is_waiting = |it: &&Document| self.tasks_for(it).iter().any(|task| task.scope == Scope::Interfaces);
-        let waiting: Vec<&Path> = self.documents.values().filter(is_waiting).map(|it| it.path.as_path()).collect();
+        let is_waiting = |it: &&Document| {
+            self.tasks_for(it)
+                .iter()
+                .any(|task| task.scope == Scope::Interfaces)
+        };
+        let waiting: Vec<&Path> = self
+            .documents
+            .values()
+            .filter(is_waiting)
+            .map(|it| it.path.as_path())
+            .collect();
         let found = self.workspaces.values().flat_map(Workspace::found);
-        self.published.update(found, &self.documents, |path| !waiting.contains(&path));
+        self.published
+            .update(found, &self.documents, |path| !waiting.contains(&path));
     }
 
     /// Brings a document's own diagnostics up to date, so that a request about it does not hold them back.
     fn check_document(&mut self, path: &Path) {
         let is_own = |task: &Task| task.scope < Scope::WithCallers;
-        while let Some(task) = self.documents.get(path).and_then(|it| self.tasks_for(it).into_iter().find(is_own)) {
+        while let Some(task) = self
+            .documents
+            .get(path)
+            .and_then(|it| self.tasks_for(it).into_iter().find(is_own))
+        {
             self.perform(&task, || false);
         }
     }
@@ -142,6 +198,13 @@ impl Editor {
         let document = self.documents.get(&path_of(uri)?)?;
         let session = &mut self.workspaces.get_mut(&document.root)?.session;
         let subject = session.subjects_of(&document.path).into_iter().next()?;
-        Some(code_actions(session, &subject, &self.documents, document, self.published.of(&document.uri), range))
+        Some(code_actions(
+            session,
+            &subject,
+            &self.documents,
+            document,
+            self.published.of(&document.uri),
+            range,
+        ))
     }
 }

@@ -36,11 +36,23 @@ pub fn hover(inspection: &Inspection, position: Position, markup: MarkupKind) ->
     let analysis = inspection.program.analysis(inspection.module)?;
     let lines = Lines::new(&module.file(inspection.file).text);
     let offset = lines.offset(position);
-    let mut hoverer = Hoverer { inspection, module, analysis, secrecy: Secrecy::new(inspection), markup };
+    let mut hoverer = Hoverer {
+        inspection,
+        module,
+        analysis,
+        secrecy: Secrecy::new(inspection),
+        markup,
+    };
     let (place, target) = hoverer.find(Span::new(offset, offset + 1))?;
     let value = hoverer.describe(place, target)?.join("\n\n");
-    let contents = HoverContents::Markup(MarkupContent { kind: hoverer.markup, value });
-    Some(Hover { contents, range: Some(lines.range(place.span)) })
+    let contents = HoverContents::Markup(MarkupContent {
+        kind: hoverer.markup,
+        value,
+    });
+    Some(Hover {
+        contents,
+        range: Some(lines.range(place.span)),
+    })
 }
 
 impl Hoverer<'_> {
@@ -58,33 +70,70 @@ impl Hoverer<'_> {
                 ))
             }));
         }
-        let variables = module.variables.iter().map(|it| &it.declaration).enumerate();
+        let variables = module
+            .variables
+            .iter()
+            .map(|it| &it.declaration)
+            .enumerate();
+        found.extend(variables.map(|(index, it)| {
+            (
+                Place {
+                    file: it.file,
+                    span: it.block.span,
+                },
+                Target::Variable(index),
+            )
+        }));
         found.extend(
-            variables.map(|(index, it)| (Place { file: it.file, span: it.block.span }, Target::Variable(index))),
+            module
+                .locals
+                .iter()
+                .enumerate()
+                .map(|(index, it)| (it.name_place(), Target::Local(index))),
         );
-        found.extend(module.locals.iter().enumerate().map(|(index, it)| (it.name_place(), Target::Local(index))));
         found.extend(
-            module.outputs.iter().enumerate().map(|(index, it)| (it.declaration.header(), Target::Output(index))),
+            module
+                .outputs
+                .iter()
+                .enumerate()
+                .map(|(index, it)| (it.declaration.header(), Target::Output(index))),
         );
-        found.extend(trace.loop_variables.keys().map(|place| (*place, Target::LoopVariable)));
+        found.extend(
+            trace
+                .loop_variables
+                .keys()
+                .map(|place| (*place, Target::LoopVariable)),
+        );
         // An argument's name, or an object's key, stands for its value.
-        let mut named = argument_at(&tree.body, cursor).into_iter().collect::<Vec<_>>();
-        for (id, expr) in tree.exprs().filter(|(id, _)| tree.span(*id).contains(cursor)) {
+        let mut named = argument_at(&tree.body, cursor)
+            .into_iter()
+            .collect::<Vec<_>>();
+        for (id, expr) in tree
+            .exprs()
+            .filter(|(id, _)| tree.span(*id).contains(cursor))
+        {
             named.push((tree.span(id), id));
             if let Expr::Object(items) = expr {
                 named.extend(items.iter().map(|item| (tree.span(item.key), item.value)));
             }
         }
-        let expressions = named.into_iter().map(|(span, id)| (span, ExprRef { file, id }));
+        let expressions = named
+            .into_iter()
+            .map(|(span, id)| (span, ExprRef { file, id }));
         let traced = expressions.filter(|(_, expr)| trace.expressions.contains_key(expr));
         found.extend(traced.map(|(span, expr)| (at(span), Target::Expression(expr))));
-        let around = found.into_iter().filter(|(place, _)| place.file == file && place.span.contains(cursor));
+        let around = found
+            .into_iter()
+            .filter(|(place, _)| place.file == file && place.span.contains(cursor));
         around.min_by_key(|(place, _)| place.span.end - place.span.start)
     }
 
     /// The paragraphs of the hover.
     fn describe(&mut self, place: Place, target: Target) -> Option<Vec<String>> {
-        let (trace, any) = (self.inspection.trace, self.analysis.declarations_for_any_input());
+        let (trace, any) = (
+            self.inspection.trace,
+            self.analysis.declarations_for_any_input(),
+        );
         let (value, written) = match target {
             Target::Expression(expr) => (trace.expressions.get(&expr)?, Some(expr)),
             Target::Variable(index) => (&any.variables[index], None),
@@ -96,11 +145,14 @@ impl Hoverer<'_> {
         let value = self.secrecy.guard(value, source);
         let declaration = self.declaration_behind(target);
         let ty = match declaration {
-            Target::Variable(index) if !value.holds_secret() => self.analysis.constraints[index].to_string(),
+            Target::Variable(index) if !value.holds_secret() => {
+                self.analysis.constraints[index].to_string()
+            }
             _ => value.describe(),
         };
         let mut paragraphs = vec![self.block(&ty)];
-        let is_literal = matches!(target, Target::Expression(expr) if is_literal(self.module.expr(expr)));
+        let is_literal =
+            matches!(target, Target::Expression(expr) if is_literal(self.module.expr(expr)));
         if matches!(value.shape, Shape::Failed(_)) {
             paragraphs.push("This fails to evaluate.".to_owned());
         } else if value.holds_secret() {
@@ -108,7 +160,10 @@ impl Hoverer<'_> {
         } else if let Some(literal) = value.literal() {
             paragraphs.extend((!is_literal).then(|| format!("Value:\n{}", self.block(&literal))));
         } else if let Some(literal) = self.as_given(declaration, source) {
-            paragraphs.push(format!("With the defaults and tfvars:\n{}", self.block(&literal)));
+            paragraphs.push(format!(
+                "With the defaults and tfvars:\n{}",
+                self.block(&literal)
+            ));
         }
         let definition = match declaration {
             Target::Local(index) => Some(self.module.locals[index].value),
@@ -125,15 +180,25 @@ impl Hoverer<'_> {
 
     /// The variable or local that an expression names, or else the target itself.
     fn declaration_behind(&self, target: Target) -> Target {
-        let Target::Expression(expr) = target else { return target };
-        let Expr::Attribute { base, name } = self.module.expr(expr) else { return target };
+        let Target::Expression(expr) = target else {
+            return target;
+        };
+        let Expr::Attribute { base, name } = self.module.expr(expr) else {
+            return target;
+        };
         // A loop variable may be called `var`, and then it has a value of its own.
-        let is_scope = !self.inspection.trace.expressions.contains_key(&expr.with(*base));
+        let is_scope = !self
+            .inspection
+            .trace
+            .expressions
+            .contains_key(&expr.with(*base));
         let declaration = match self.module.expr(expr.with(*base)) {
             Expr::Name(root) if is_scope && root == "var" => {
                 self.module.variable_index(&name.text).map(Target::Variable)
             }
-            Expr::Name(root) if is_scope && root == "local" => self.module.local_index(&name.text).map(Target::Local),
+            Expr::Name(root) if is_scope && root == "local" => {
+                self.module.local_index(&name.text).map(Target::Local)
+            }
             _ => None,
         };
         declaration.unwrap_or(target)
@@ -151,19 +216,27 @@ impl Hoverer<'_> {
     }
 
     /// The conversions that these expressions make or undergo, in source order.
-    fn conversions(&self, expressions: impl Iterator<Item = ExprRef>) -> Vec<(ExprRef, Conversion)> {
+    fn conversions(
+        &self,
+        expressions: impl Iterator<Item = ExprRef>,
+    ) -> Vec<(ExprRef, Conversion)> {
         let unwrapped = |expr: ExprRef| expr.with(self.module.file(expr.file).tree.unwrap(expr.id));
         let wanted: Vec<ExprRef> = expressions.map(unwrapped).collect();
         let all = self.inspection.trace.conversions.iter();
-        let relevant = all.filter(|(operand, it)| wanted.contains(&unwrapped(**operand)) || wanted.contains(&it.by));
-        let mut conversions: Vec<_> = relevant.map(|(operand, it)| (*operand, it.clone())).collect();
+        let relevant = all.filter(|(operand, it)| {
+            wanted.contains(&unwrapped(**operand)) || wanted.contains(&it.by)
+        });
+        let mut conversions: Vec<_> = relevant
+            .map(|(operand, it)| (*operand, it.clone()))
+            .collect();
         conversions.sort_by_key(|(operand, _)| *operand);
         conversions
     }
 
     fn tell(&mut self, operand: ExprRef, conversion: &Conversion, hovered: Place) -> String {
         let (place, by) = (self.module.place(operand), self.module.place(conversion.by));
-        let [before, after] = [&conversion.before, &conversion.after].map(|it| self.secrecy.guard(it, place));
+        let [before, after] =
+            [&conversion.before, &conversion.after].map(|it| self.secrecy.guard(it, place));
         let is_near = by.file == hovered.file && by.span.contains(hovered.span);
         let agent = match self.module.expr(conversion.by) {
             _ if conversion.by == operand => "the type that is required here".to_owned(),
@@ -175,26 +248,53 @@ impl Hoverer<'_> {
             Some(kind) if Some(kind) != kind_of(&after) => kind.to_owned(),
             _ => self.code(&before.brief()),
         };
-        format!("It was {was}; {agent} makes it {}.", self.code(&after.brief()))
+        format!(
+            "It was {was}; {agent} makes it {}.",
+            self.code(&after.brief())
+        )
     }
 
     fn block(&self, text: &str) -> String {
-        if self.markup == MarkupKind::Markdown { format!("```terraform\n{}\n```", spread(text)) } else { spread(text) }
+        if self.markup == MarkupKind::Markdown {
+            format!("```terraform\n{}\n```", spread(text))
+        } else {
+            spread(text)
+        }
     }
 
     fn code(&self, text: &str) -> String {
-        if self.markup == MarkupKind::Markdown { format!("`{}`", text.replace('`', "'")) } else { text.to_owned() }
+        if self.markup == MarkupKind::Markdown {
+            format!("`{}`", text.replace('`', "'"))
+        } else {
+            text.to_owned()
+        }
     }
 }
 
 /// The name and the value of the argument, at any depth, whose name is under the cursor.
 fn argument_at(body: &Body, cursor: Span) -> Option<(Span, ExprId)> {
-    let own = body.attributes.iter().find(|it| it.name.span.contains(cursor)).map(|it| (it.name.span, it.value));
-    own.or_else(|| argument_at(&body.blocks.iter().find(|block| block.span.contains(cursor))?.body, cursor))
+    let own = body
+        .attributes
+        .iter()
+        .find(|it| it.name.span.contains(cursor))
+        .map(|it| (it.name.span, it.value));
+    own.or_else(|| {
+        argument_at(
+            &body
+                .blocks
+                .iter()
+                .find(|block| block.span.contains(cursor))?
+                .body,
+            cursor,
+        )
+    })
 }
 
 fn is_literal(expr: &Expr) -> bool {
-    matches!(expr, Expr::Null | Expr::Bool(_) | Expr::Number(_) | Expr::String(_))
+    matches!(
+        expr,
+        Expr::Null | Expr::Bool(_) | Expr::Number(_) | Expr::String(_)
+    )
 }
 
 fn kind_of(value: &Value) -> Option<&'static str> {

@@ -35,7 +35,9 @@ pub fn spread(text: &str) -> String {
                 line.push(character);
                 break_line(&mut line, &brackets);
             }
-            (Some('{'), ',') if characters.next_if_eq(&' ').is_some() => break_line(&mut line, &brackets),
+            (Some('{'), ',') if characters.next_if_eq(&' ').is_some() => {
+                break_line(&mut line, &brackets)
+            }
             (Some('{'), ' ') if characters.peek() == Some(&'}') => {
                 brackets.pop();
                 break_line(&mut line, &brackets);

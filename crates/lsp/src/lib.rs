@@ -28,13 +28,18 @@ const NAME: &str = "tflint-rs";
 /// Serves one client over standard input and output. As the protocol asks, it succeeds only after a `shutdown`.
 pub fn run() -> ExitCode {
     serve().unwrap_or_else(|error| {
-        _ = writeln!(std::io::stderr(), "error: cannot start the language server: {error}");
+        _ = writeln!(
+            std::io::stderr(),
+            "error: cannot start the language server: {error}"
+        );
         ExitCode::FAILURE
     })
 }
 
 fn serve() -> Result<ExitCode, Box<dyn Error>> {
-    let threads = rayon::ThreadPoolBuilder::new().stack_size(tflint_engine::STACK_BYTES).build()?;
+    let threads = rayon::ThreadPoolBuilder::new()
+        .stack_size(tflint_engine::STACK_BYTES)
+        .build()?;
     let inbox = Inbox::start()?;
     Ok(threads.install(|| Server::new(inbox).serve()))
 }

@@ -11,9 +11,16 @@ pub struct Lines<'a> {
 impl<'a> Lines<'a> {
     /// For text as the editor sent it.
     pub fn new(text: &'a str) -> Self {
-        let ends_line = |(at, end): &(usize, &str)| *end == "\n" || !text[at + 1..].starts_with('\n');
-        let starts = text.match_indices(['\n', '\r']).filter(ends_line).map(|(at, _)| at + 1);
-        Lines { text, starts: [0].into_iter().chain(starts).collect() }
+        let ends_line =
+            |(at, end): &(usize, &str)| *end == "\n" || !text[at + 1..].starts_with('\n');
+        let starts = text
+            .match_indices(['\n', '\r'])
+            .filter(ends_line)
+            .map(|(at, _)| at + 1);
+        Lines {
+            text,
+            starts: [0].into_iter().chain(starts).collect(),
+        }
     }
 
     /// For a file on disk, whose byte-order mark an editor will not show.
@@ -25,7 +32,9 @@ impl<'a> Lines<'a> {
 
     /// A position past the end of its line, or of the text, stands for that end.
     pub fn offset(&self, position: Position) -> usize {
-        let Some(&start) = self.starts.get(position.line as usize) else { return self.text.len() };
+        let Some(&start) = self.starts.get(position.line as usize) else {
+            return self.text.len();
+        };
         let mut units = 0;
         let mut characters = self.text[start..].char_indices();
         let end = characters.find(|(_, character)| {
@@ -43,10 +52,16 @@ impl<'a> Lines<'a> {
     pub fn position(&self, offset: usize) -> Position {
         let offset = self.text.floor_char_boundary(offset).max(self.starts[0]);
         let line = self.starts.partition_point(|start| *start <= offset) - 1;
-        Position::new(line as u32, self.text[self.starts[line]..offset].encode_utf16().count() as u32)
+        Position::new(
+            line as u32,
+            self.text[self.starts[line]..offset].encode_utf16().count() as u32,
+        )
     }
 
     pub fn range(&self, span: Span) -> Range {
-        Range::new(self.position(span.start as usize), self.position(span.end as usize))
+        Range::new(
+            self.position(span.start as usize),
+            self.position(span.end as usize),
+        )
     }
 }

@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
 use lsp_types::notification::{
-    Cancel, DidChangeTextDocument, DidChangeWatchedFiles, DidChangeWorkspaceFolders, DidCloseTextDocument,
-    DidOpenTextDocument, DidSaveTextDocument, Exit, Initialized, Notification as _,
+    Cancel, DidChangeTextDocument, DidChangeWatchedFiles, DidChangeWorkspaceFolders,
+    DidCloseTextDocument, DidOpenTextDocument, DidSaveTextDocument, Exit, Initialized,
+    Notification as _,
 };
 use lsp_types::request::{
-    CodeActionRequest, HoverRequest, Initialize, InlayHintRefreshRequest, InlayHintRequest, RegisterCapability,
-    Request as _, Shutdown,
+    CodeActionRequest, HoverRequest, Initialize, InlayHintRefreshRequest, InlayHintRequest,
+    RegisterCapability, Request as _, Shutdown,
 };
 use lsp_types::{CodeActionKind, CodeActionOrCommand};
 use serde_json::{Value, json};
@@ -51,7 +52,15 @@ impl Server {
     pub fn new(inbox: Inbox) -> Server {
         let (client, editor) = (Client::default(), Editor::default());
         let (state, next_look_at_disk) = (State::New, Instant::now());
-        Server { inbox, state, client, editor, next_look_at_disk, has_stale_hints: false, requests_sent: 0 }
+        Server {
+            inbox,
+            state,
+            client,
+            editor,
+            next_look_at_disk,
+            has_stale_hints: false,
+            requests_sent: 0,
+        }
     }
 
     /// Checks only while no message waits, so a burst of edits costs one check.
@@ -60,18 +69,28 @@ impl Server {
             self.guarded(|server| server.work_until(server.inbox.has_mail()));
             match self.inbox.take() {
                 None => break,
-                Some(Incoming::Message(Message::Notification(it))) if it.method == Exit::METHOD => break,
-                Some(Incoming::Message(Message::Notification(it))) => _ = self.guarded(|server| server.notice(it)),
+                Some(Incoming::Message(Message::Notification(it))) if it.method == Exit::METHOD => {
+                    break;
+                }
+                Some(Incoming::Message(Message::Notification(it))) => {
+                    _ = self.guarded(|server| server.notice(it))
+                }
                 Some(Incoming::Message(Message::Request(request))) => self.respond(request),
                 Some(Incoming::Message(Message::Response(_))) => {}
                 Some(Incoming::Malformed { id, code, reason }) => refuse(id, code, &reason),
             }
         }
-        if self.state == State::ShutDown { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        if self.state == State::ShutDown {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        }
     }
 
     fn guarded<T>(&mut self, work: impl FnOnce(&mut Server) -> T) -> Option<T> {
-        catch_unwind(AssertUnwindSafe(|| work(self))).inspect_err(|_| show_error(INTERNAL_ERROR)).ok()
+        catch_unwind(AssertUnwindSafe(|| work(self)))
+            .inspect_err(|_| show_error(INTERNAL_ERROR))
+            .ok()
     }
 
     fn work_until(&mut self, is_interrupted: impl Fn() -> bool + Sync) {
@@ -97,7 +116,11 @@ impl Server {
 
     fn ask(&mut self, method: &str, params: Value) {
         self.requests_sent = self.requests_sent.wrapping_add(1);
-        send(Request { id: self.requests_sent.into(), method: method.to_owned(), params });
+        send(Request {
+            id: self.requests_sent.into(),
+            method: method.to_owned(),
+            params,
+        });
     }
 
     /// A notification cannot be answered, so one that makes no sense is dropped.
@@ -107,23 +130,39 @@ impl Server {
         }
         match method.as_str() {
             _ if self.state != State::Running => {}
-            Initialized::METHOD if self.client.watches_files => self.ask(RegisterCapability::METHOD, watched_files()),
-            DidOpenTextDocument::METHOD => self.editor.open(read::<DidOpenTextDocument>(params)?.text_document),
-            DidChangeTextDocument::METHOD => self.editor.change(read::<DidChangeTextDocument>(params)?),
+            Initialized::METHOD if self.client.watches_files => {
+                self.ask(RegisterCapability::METHOD, watched_files())
+            }
+            DidOpenTextDocument::METHOD => self
+                .editor
+                .open(read::<DidOpenTextDocument>(params)?.text_document),
+            DidChangeTextDocument::METHOD => {
+                self.editor.change(read::<DidChangeTextDocument>(params)?)
+            }
             DidCloseTextDocument::METHOD => {
-                self.editor.close(&read::<DidCloseTextDocument>(params)?.text_document.uri);
+                self.editor
+                    .close(&read::<DidCloseTextDocument>(params)?.text_document.uri);
                 self.editor.publish();
             }
             DidSaveTextDocument::METHOD => self.look_at_disk(),
             DidChangeWatchedFiles::METHOD => {
-                read::<DidChangeWatchedFiles>(params)?.changes.iter().for_each(|it| self.editor.note_written(&it.uri));
+                read::<DidChangeWatchedFiles>(params)?
+                    .changes
+                    .iter()
+                    .for_each(|it| self.editor.note_written(&it.uri));
                 self.look_at_disk();
             }
             DidChangeWorkspaceFolders::METHOD => {
                 let event = read::<DidChangeWorkspaceFolders>(params)?.event;
-                let path = |folder: &lsp_types::WorkspaceFolder| Some(uri::real_path(&uri::to_path(&folder.uri)?));
-                self.editor.folders.retain(|known| event.removed.iter().filter_map(path).all(|it| it != *known));
-                self.editor.folders.extend(event.added.iter().filter_map(path));
+                let path = |folder: &lsp_types::WorkspaceFolder| {
+                    Some(uri::real_path(&uri::to_path(&folder.uri)?))
+                };
+                self.editor
+                    .folders
+                    .retain(|known| event.removed.iter().filter_map(path).all(|it| it != *known));
+                self.editor
+                    .folders
+                    .extend(event.added.iter().filter_map(path));
             }
             _ => {}
         }
@@ -151,48 +190,91 @@ impl Server {
                 self.editor.folders = self.client.folders.clone();
                 Ok(server_capabilities())
             }
-            (State::New, _) => refusal(ErrorCode::ServerNotInitialized, "the first request must be `initialize`"),
-            (State::ShutDown, _) => refusal(ErrorCode::InvalidRequest, "the server has been shut down"),
-            (_, Initialize::METHOD) => refusal(ErrorCode::InvalidRequest, "the server is already initialized"),
+            (State::New, _) => refusal(
+                ErrorCode::ServerNotInitialized,
+                "the first request must be `initialize`",
+            ),
+            (State::ShutDown, _) => {
+                refusal(ErrorCode::InvalidRequest, "the server has been shut down")
+            }
+            (_, Initialize::METHOD) => refusal(
+                ErrorCode::InvalidRequest,
+                "the server is already initialized",
+            ),
             (_, Shutdown::METHOD) => {
                 // A script that sends all its messages at once still gets its diagnostics.
                 self.work_until(|| false);
                 self.state = State::ShutDown;
                 Ok(Value::Null)
             }
-            _ if self.is_cancelled(&id) => refusal(ErrorCode::RequestCanceled, "the request was cancelled"),
+            _ if self.is_cancelled(&id) => {
+                refusal(ErrorCode::RequestCanceled, "the request was cancelled")
+            }
             (_, InlayHintRequest::METHOD) if self.is_edited_next(&params) => {
                 refusal(ErrorCode::ContentModified, "the document has changed")
             }
             (_, InlayHintRequest::METHOD) => handle::<InlayHintRequest>(params, |params| {
-                self.editor.inspect(&params.text_document.uri, |it| inlay_hints(it, params.range))
+                self.editor.inspect(&params.text_document.uri, |it| {
+                    inlay_hints(it, params.range)
+                })
             }),
             (_, HoverRequest::METHOD) => handle::<HoverRequest>(params, |params| {
                 let (at, markup) = (params.text_document_position_params, self.client.markup());
-                self.editor.inspect(&at.text_document.uri, |it| hover(it, at.position, markup)).flatten()
+                self.editor
+                    .inspect(&at.text_document.uri, |it| hover(it, at.position, markup))
+                    .flatten()
             }),
             (_, CodeActionRequest::METHOD) => handle::<CodeActionRequest>(params, |params| {
-                let wants_fixes = params.context.only.is_none_or(|kinds| kinds.contains(&CodeActionKind::QUICKFIX));
-                let actions = wants_fixes.then(|| self.editor.code_actions(&params.text_document.uri, params.range));
-                Some(actions.flatten().into_iter().flatten().map(CodeActionOrCommand::CodeAction).collect())
+                let wants_fixes = params
+                    .context
+                    .only
+                    .is_none_or(|kinds| kinds.contains(&CodeActionKind::QUICKFIX));
+                let actions = wants_fixes.then(|| {
+                    self.editor
+                        .code_actions(&params.text_document.uri, params.range)
+                });
+                Some(
+                    actions
+                        .flatten()
+                        .into_iter()
+                        .flatten()
+                        .map(CodeActionOrCommand::CodeAction)
+                        .collect(),
+                )
             }),
-            _ => Err((ErrorCode::MethodNotFound, format!("unknown method `{method}`"))),
+            _ => Err((
+                ErrorCode::MethodNotFound,
+                format!("unknown method `{method}`"),
+            )),
         }
     }
 
     fn is_cancelled(&mut self, id: &RequestId) -> bool {
         let id = json!(id);
-        self.inbox.waiting_notifications().any(|it| it.method == Cancel::METHOD && it.params["id"] == id)
+        self.inbox
+            .waiting_notifications()
+            .any(|it| it.method == Cancel::METHOD && it.params["id"] == id)
     }
 
     fn is_edited_next(&mut self, params: &Value) -> bool {
-        let mut edits = self.inbox.waiting_notifications().filter(|it| it.method == DidChangeTextDocument::METHOD);
+        let mut edits = self
+            .inbox
+            .waiting_notifications()
+            .filter(|it| it.method == DidChangeTextDocument::METHOD);
         edits.any(|it| it.params["textDocument"]["uri"] == params["textDocument"]["uri"])
     }
 }
 
-fn handle<R: lsp_types::request::Request>(params: Value, answer: impl FnOnce(R::Params) -> R::Result) -> Answer {
+fn handle<R: lsp_types::request::Request>(
+    params: Value,
+    answer: impl FnOnce(R::Params) -> R::Result,
+) -> Answer {
     let params = serde_json::from_value(params);
-    let params = params.map_err(|error| (ErrorCode::InvalidParams, format!("invalid parameters: {error}")))?;
+    let params = params.map_err(|error| {
+        (
+            ErrorCode::InvalidParams,
+            format!("invalid parameters: {error}"),
+        )
+    })?;
     Ok(json!(answer(params)))
 }

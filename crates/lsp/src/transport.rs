@@ -16,7 +16,11 @@ const LENGTH_HEADER: &str = "content-length:";
 
 pub enum Incoming {
     Message(Message),
-    Malformed { id: Option<RequestId>, code: ErrorCode, reason: String },
+    Malformed {
+        id: Option<RequestId>,
+        code: ErrorCode,
+        reason: String,
+    },
 }
 
 /// The messages that have arrived and are not yet handled.
@@ -39,12 +43,19 @@ impl Inbox {
                 _ = sender.send(incoming);
             }
         })?;
-        Ok(Inbox { receiver, received: VecDeque::new(), waiting })
+        Ok(Inbox {
+            receiver,
+            received: VecDeque::new(),
+            waiting,
+        })
     }
 
     /// Waits for a message. `None` at the end of the input.
     pub fn take(&mut self) -> Option<Incoming> {
-        let incoming = self.received.pop_front().or_else(|| self.receiver.recv().ok())?;
+        let incoming = self
+            .received
+            .pop_front()
+            .or_else(|| self.receiver.recv().ok())?;
         self.waiting.fetch_sub(1, Ordering::SeqCst);
         Some(incoming)
     }
@@ -68,19 +79,34 @@ fn read(input: &mut impl BufRead) -> Option<Incoming> {
     let malformed = |id, code, reason| Some(Incoming::Malformed { id, code, reason });
     let length = read_headers(input)?;
     if length > MAX_MESSAGE_BYTES {
-        let reason = format!("the message is larger than the limit of {} MiB", MAX_MESSAGE_BYTES >> 20);
+        let reason = format!(
+            "the message is larger than the limit of {} MiB",
+            MAX_MESSAGE_BYTES >> 20
+        );
         return malformed(None, ErrorCode::ParseError, reason);
     }
     let mut body = Vec::new();
     input.take(length).read_to_end(&mut body).ok()?;
     let value: Value = match serde_json::from_slice(&body) {
         Ok(value) => value,
-        Err(error) => return malformed(None, ErrorCode::ParseError, format!("the message is not JSON: {error}")),
+        Err(error) => {
+            return malformed(
+                None,
+                ErrorCode::ParseError,
+                format!("the message is not JSON: {error}"),
+            );
+        }
     };
-    let id = value.get("id").and_then(|id| serde_json::from_value(id.clone()).ok());
+    let id = value
+        .get("id")
+        .and_then(|id| serde_json::from_value(id.clone()).ok());
     match value.is_object().then(|| serde_json::from_value(value)) {
         Some(Ok(message)) => Some(Incoming::Message(message)),
-        _ => malformed(id, ErrorCode::InvalidRequest, "the message is not a request, response or notification".into()),
+        _ => malformed(
+            id,
+            ErrorCode::InvalidRequest,
+            "the message is not a request, response or notification".into(),
+        ),
     }
 }
 
@@ -88,7 +114,12 @@ fn read(input: &mut impl BufRead) -> Option<Incoming> {
 fn read_headers(input: &mut impl BufRead) -> Option<u64> {
     let (mut length, mut line) = (None, Vec::new());
     loop {
-        if input.take(MAX_HEADER_BYTES).read_until(b'\n', &mut line).ok()? == 0 {
+        if input
+            .take(MAX_HEADER_BYTES)
+            .read_until(b'\n', &mut line)
+            .ok()?
+            == 0
+        {
             return None;
         }
         if !line.ends_with(b"\n") {
@@ -115,12 +146,17 @@ pub fn notify<N: notification::Notification>(params: N::Params) {
 }
 
 pub fn show_error(message: &str) {
-    notify::<notification::ShowMessage>(ShowMessageParams { typ: MessageType::ERROR, message: message.to_owned() });
+    notify::<notification::ShowMessage>(ShowMessageParams {
+        typ: MessageType::ERROR,
+        message: message.to_owned(),
+    });
 }
 
 /// Unlike a `Response`, this can have the null id of a request that could not be read.
 pub fn refuse(id: Option<RequestId>, code: ErrorCode, reason: &str) {
-    let body = json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code as i32, "message": reason } }).to_string();
+    let body =
+        json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code as i32, "message": reason } })
+            .to_string();
     let mut out = io::stdout().lock();
     _ = write!(out, "Content-Length: {}\r\n\r\n{body}", body.len()).and_then(|()| out.flush());
 }

@@ -57,22 +57,35 @@ impl Workspace {
             Err(error) => self.show(error),
         }
         let settings = self.session.settings();
-        let baseline = settings.baseline().map(|path| Baseline::read(path, settings.root())).transpose();
+        let baseline = settings
+            .baseline()
+            .map(|path| Baseline::read(path, settings.root()))
+            .transpose();
         self.baseline = baseline.unwrap_or_else(|error| {
             self.show(error);
             None
         });
-        std::mem::take(&mut self.directories).iter().for_each(|directory| self.watch_configuration(directory));
+        std::mem::take(&mut self.directories)
+            .iter()
+            .for_each(|directory| self.watch_configuration(directory));
     }
 
     /// Watches each file that configures a directory, or would if it were there.
     pub fn watch_configuration(&mut self, directory: &Path) {
         self.directories.insert(directory.to_owned());
-        self.session.settings().files_for(directory).iter().for_each(|file| self.configuration.add(file));
+        self.session
+            .settings()
+            .files_for(directory)
+            .iter()
+            .for_each(|file| self.configuration.add(file));
     }
 
     fn show(&mut self, error: RunError) {
-        error.path.iter().filter(|path| !path.is_dir()).for_each(|path| self.configuration.add(path));
+        error
+            .path
+            .iter()
+            .filter(|path| !path.is_dir())
+            .for_each(|path| self.configuration.add(path));
         if self.shown_errors.insert(error.clone()) {
             show_error(&error.to_string());
         }
@@ -85,17 +98,30 @@ impl Workspace {
         documents: &Documents,
         is_interrupted: impl Fn() -> bool + Sync,
     ) {
-        let Some(mut report) = self.session.check(subject, scope, is_interrupted) else { return };
+        let Some(mut report) = self.session.check(subject, scope, is_interrupted) else {
+            return;
+        };
         if let Some(baseline) = &self.baseline {
             baseline.hide(&mut report);
         }
         let mut converter = Converter::new(&self.session, subject, documents);
-        let found = report.diagnostics.iter().flat_map(|it| converter.with_copies(it));
+        let found = report
+            .diagnostics
+            .iter()
+            .flat_map(|it| converter.with_copies(it));
         let reached = self.session.checked(subject).unwrap_or(scope);
         let results = self.results.entry(subject.clone()).or_default();
-        let (later, earlier): (Results, Results) = results.drain(..).partition(|(stage, _)| *stage > reached);
-        let stages: HashMap<_, Scope> = earlier.iter().map(|(stage, it)| (it.key(), *stage)).collect();
-        results.extend(found.map(|it| (stages.get(&it.key()).copied().unwrap_or(reached), it)).chain(later));
+        let (later, earlier): (Results, Results) =
+            results.drain(..).partition(|(stage, _)| *stage > reached);
+        let stages: HashMap<_, Scope> = earlier
+            .iter()
+            .map(|(stage, it)| (it.key(), *stage))
+            .collect();
+        results.extend(
+            found
+                .map(|it| (stages.get(&it.key()).copied().unwrap_or(reached), it))
+                .chain(later),
+        );
         report.errors.into_iter().for_each(|error| self.show(error));
     }
 
@@ -107,7 +133,10 @@ impl Workspace {
     pub fn set_text(&mut self, path: &Path, text: Option<Arc<str>>) {
         let file = crate::uri::real_path(path);
         self.session.set_text(path, text);
-        let stale = self.results.iter_mut().filter(|(subject, _)| self.session.checked(subject).is_none());
+        let stale = self
+            .results
+            .iter_mut()
+            .filter(|(subject, _)| self.session.checked(subject).is_none());
         stale.for_each(|(_, results)| results.retain(|(_, it)| it.file != file));
     }
 

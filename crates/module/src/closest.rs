@@ -34,7 +34,9 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         {
             continue;
         }
-        let Some(found) = slip(&folded, &fold(candidate)) else { continue };
+        let Some(found) = slip(&folded, &fold(candidate)) else {
+            continue;
+        };
         match best {
             Some((slip, _)) if slip < found => {}
             Some((slip, other)) if slip == found => is_tied |= other != candidate,
@@ -45,8 +47,11 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 }
 
 fn slip(left: &str, right: &str) -> Option<Slip> {
-    let equal_without =
-        |skipped: fn(char) -> bool| left.chars().filter(|c| !skipped(*c)).eq(right.chars().filter(|c| !skipped(*c)));
+    let equal_without = |skipped: fn(char) -> bool| {
+        left.chars()
+            .filter(|c| !skipped(*c))
+            .eq(right.chars().filter(|c| !skipped(*c)))
+    };
     if equal_without(|c| c == '_') {
         return Some(Slip::CaseOrSeparator);
     }
@@ -73,13 +78,19 @@ fn slip(left: &str, right: &str) -> Option<Slip> {
     if sorted(left_words) == sorted(right_words) {
         return Some(Slip::SwappedWords);
     }
-    (distance == 2 && left_length.min(right_length) >= MIN_LENGTH_FOR_TWO_EDITS).then_some(Slip::TwoEdits)
+    (distance == 2 && left_length.min(right_length) >= MIN_LENGTH_FOR_TWO_EDITS)
+        .then_some(Slip::TwoEdits)
 }
 
 /// Drops the words that both names start or end with, so that `min_size` is no closer to `max_size` than `min` to `max`.
 fn differing_words<'a>(left: &'a str, right: &'a str) -> (Vec<&'a str>, Vec<&'a str>) {
-    let shared = left.split('_').zip(right.split('_')).take_while(|(left, right)| left == right).count();
-    let [mut left, mut right] = [left, right].map(|name| name.split('_').skip(shared).collect::<Vec<_>>());
+    let shared = left
+        .split('_')
+        .zip(right.split('_'))
+        .take_while(|(left, right)| left == right)
+        .count();
+    let [mut left, mut right] =
+        [left, right].map(|name| name.split('_').skip(shared).collect::<Vec<_>>());
     while !left.is_empty() && left.last() == right.last() {
         left.pop();
         right.pop();
@@ -90,7 +101,9 @@ fn differing_words<'a>(left: &'a str, right: &'a str) -> (Vec<&'a str>, Vec<&'a 
 fn is_plural(singular: &str, plural: &str) -> bool {
     !singular.is_empty()
         && (matches!(plural.strip_prefix(singular), Some("s" | "es"))
-            || singular.strip_suffix('y').is_some_and(|stem| plural.strip_suffix("ies") == Some(stem)))
+            || singular
+                .strip_suffix('y')
+                .is_some_and(|stem| plural.strip_suffix("ies") == Some(stem)))
 }
 
 fn fold(name: &str) -> String {
@@ -99,7 +112,11 @@ fn fold(name: &str) -> String {
 
 /// One bit for each ASCII letter in the name: rules out most candidates without allocating.
 fn letter_set(name: &str) -> u32 {
-    name.bytes().filter(u8::is_ascii_alphabetic).fold(0, |set, letter| set | 1 << (letter.to_ascii_lowercase() - b'a'))
+    name.bytes()
+        .filter(u8::is_ascii_alphabetic)
+        .fold(0, |set, letter| {
+            set | 1 << (letter.to_ascii_lowercase() - b'a')
+        })
 }
 
 fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {

@@ -28,8 +28,17 @@ pub(crate) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(module: &'a Module) -> Self {
-        let mut unread: Vec<FileRole> = module.unread_files().map(|id| module.file(id).role).collect();
-        unread.extend(module.files.iter().filter(|file| !file.tree.errors.is_empty()).map(|file| file.role));
+        let mut unread: Vec<FileRole> = module
+            .unread_files()
+            .map(|id| module.file(id).role)
+            .collect();
+        unread.extend(
+            module
+                .files
+                .iter()
+                .filter(|file| !file.tree.errors.is_empty())
+                .map(|file| file.role),
+        );
         Self {
             files: &module.files,
             dialect: module.dialect,
@@ -45,8 +54,14 @@ impl<'a> Context<'a> {
         &self.files[id.0 as usize]
     }
 
-    pub fn files_with_role(&self, role: FileRole) -> impl Iterator<Item = (FileId, &'a SourceFile)> + use<'a> {
-        (0..).map(FileId).zip(self.files.iter().map(Arc::as_ref)).filter(move |(_, file)| file.role == role)
+    pub fn files_with_role(
+        &self,
+        role: FileRole,
+    ) -> impl Iterator<Item = (FileId, &'a SourceFile)> + use<'a> {
+        (0..)
+            .map(FileId)
+            .zip(self.files.iter().map(Arc::as_ref))
+            .filter(move |(_, file)| file.role == role)
     }
 
     pub fn is_native(&self, file: FileId) -> bool {
@@ -64,7 +79,10 @@ impl<'a> Context<'a> {
     }
 
     pub fn place(&self, at: ExprRef) -> Place {
-        Place { file: at.file, span: self.file(at.file).tree.span(at.id) }
+        Place {
+            file: at.file,
+            span: self.file(at.file).tree.span(at.id),
+        }
     }
 
     /// Whether the module may be meant for this tool.
@@ -82,7 +100,8 @@ impl<'a> Context<'a> {
 
     /// Whether the newest allowed release is `release` or later. An unread `required_version` could say otherwise.
     pub fn surely_reaches(&self, release: Version) -> bool {
-        self.required_version.allows_from(release) && !(self.has_unread_declarations && self.required_version.is_any())
+        self.required_version.allows_from(release)
+            && !(self.has_unread_declarations && self.required_version.is_any())
     }
 
     pub fn report(&mut self, problem: StructureProblem) {
@@ -109,11 +128,22 @@ impl<'a> Context<'a> {
     }
 
     /// Adds "did you mean", and the edit if the problem's place holds just the name, bare or quoted.
-    pub fn suggest(&self, problem: StructureProblem, written: &str, meant: &str) -> StructureProblem {
+    pub fn suggest(
+        &self,
+        problem: StructureProblem,
+        written: &str,
+        meant: &str,
+    ) -> StructureProblem {
         let problem = problem.with_help(format!("did you mean {}?", quoted(meant)));
-        match self.file(problem.place.file).text.get(problem.place.span.range()) {
+        match self
+            .file(problem.place.file)
+            .text
+            .get(problem.place.span.range())
+        {
             Some(text) if text == written => problem.with_replacement(meant),
-            Some(text) if text.trim_matches('"') == written => problem.with_replacement(format_smolstr!("\"{meant}\"")),
+            Some(text) if text.trim_matches('"') == written => {
+                problem.with_replacement(format_smolstr!("\"{meant}\""))
+            }
             _ => problem,
         }
     }

@@ -25,16 +25,39 @@ pub(crate) fn declare(mut module: Module) -> Module {
     let mut context = Context::new(&module);
     let cx = &mut context;
     settings::read_required_version(cx);
-    for (id, _) in cx.files_with_role(FileRole::Primary).chain(cx.files_with_role(FileRole::Override)) {
+    for (id, _) in cx
+        .files_with_role(FileRole::Primary)
+        .chain(cx.files_with_role(FileRole::Override))
+    {
         check_file(cx, id);
     }
 
     let found = collect(cx);
-    let variables: Vec<_> = found.variables.iter().map(|layers| values::variable(cx, layers)).collect();
-    let outputs: Vec<_> = found.outputs.iter().map(|layers| values::output(cx, layers)).collect();
-    let resources: Vec<_> = found.resources.iter().map(|layers| resources::resource(cx, layers)).collect();
-    let providers = found.providers.iter().map(|layers| resources::provider(cx, layers)).collect();
-    let calls: Vec<_> = found.calls.iter().map(|layers| calls::call(cx, &module.directory, layers)).collect();
+    let variables: Vec<_> = found
+        .variables
+        .iter()
+        .map(|layers| values::variable(cx, layers))
+        .collect();
+    let outputs: Vec<_> = found
+        .outputs
+        .iter()
+        .map(|layers| values::output(cx, layers))
+        .collect();
+    let resources: Vec<_> = found
+        .resources
+        .iter()
+        .map(|layers| resources::resource(cx, layers))
+        .collect();
+    let providers = found
+        .providers
+        .iter()
+        .map(|layers| resources::provider(cx, layers))
+        .collect();
+    let calls: Vec<_> = found
+        .calls
+        .iter()
+        .map(|layers| calls::call(cx, &module.directory, layers))
+        .collect();
     let required_providers = settings::required_providers(cx, &found.settings);
     settings::check_unique_blocks(cx, &found.settings);
 
@@ -44,9 +67,16 @@ pub(crate) fn declare(mut module: Module) -> Module {
     for (id, file) in cx.files_with_role(FileRole::Values) {
         cx.problems.extend(values_problems(id, file));
     }
-    let Context { mut problems, required_version, has_unread_declarations, .. } = context;
+    let Context {
+        mut problems,
+        required_version,
+        has_unread_declarations,
+        ..
+    } = context;
     problems.sort_by_key(|problem| problem.place);
-    module.problems.extend(problems.into_iter().map(Problem::Structure));
+    module
+        .problems
+        .extend(problems.into_iter().map(Problem::Structure));
 
     Module {
         names: Names {
@@ -54,7 +84,9 @@ pub(crate) fn declare(mut module: Module) -> Module {
             locals: found.local_names,
             outputs: index(&outputs, |it| it.name.clone()),
             calls: index(&calls, |it| it.name.clone()),
-            resources: index(&resources, |it| (it.mode, it.type_name.clone(), it.name.clone())),
+            resources: index(&resources, |it| {
+                (it.mode, it.type_name.clone(), it.name.clone())
+            }),
         },
         variables,
         locals: found.locals,
@@ -63,7 +95,12 @@ pub(crate) fn declare(mut module: Module) -> Module {
         calls,
         providers,
         other_blocks: found.other_blocks,
-        settings: Settings { blocks: found.settings, required_version, required_providers, ..module.settings },
+        settings: Settings {
+            blocks: found.settings,
+            required_version,
+            required_providers,
+            ..module.settings
+        },
         has_unread_declarations,
         ..module
     }

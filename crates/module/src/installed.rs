@@ -36,17 +36,23 @@ struct Address {
 impl InstalledModules {
     /// Reads `modules/modules.json` under `data_dir`, which is usually `.terraform`.
     pub fn load(files: &dyn Files, data_dir: &Path) -> Option<Self> {
-        let manifest = files.read(&data_dir.join("modules/modules.json"), MAX_FILE_BYTES).ok()?;
+        let manifest = files
+            .read(&data_dir.join("modules/modules.json"), MAX_FILE_BYTES)
+            .ok()?;
         let manifest: Value = serde_json::from_slice(&manifest).ok()?;
         let mut copies: FxHashMap<Address, Vec<InstalledCopy>> = FxHashMap::default();
-        for (address, copy) in manifest["Modules"].as_array()?.iter().filter_map(|record| read_record(data_dir, record))
+        for (address, copy) in manifest["Modules"]
+            .as_array()?
+            .iter()
+            .filter_map(|record| read_record(data_dir, record))
         {
             if files.list(&copy.directory).is_ok() {
                 copies.entry(address).or_default().push(copy);
             }
         }
         for copies in copies.values_mut() {
-            copies.sort_by_key(|copy| Reverse(copy.version.as_ref().map(|written| written.version)));
+            copies
+                .sort_by_key(|copy| Reverse(copy.version.as_ref().map(|written| written.version)));
         }
         Some(Self { copies })
     }
@@ -55,9 +61,16 @@ impl InstalledModules {
     pub fn find(&self, source: &str, version: Option<&VersionConstraint>) -> Option<PathBuf> {
         let any = VersionConstraint::default();
         let constraint = version.unwrap_or(&any);
-        let is_current =
-            |copy: &&InstalledCopy| copy.version.as_ref().map_or(constraint.is_any(), |it| constraint.selects(it));
-        self.copies.get(&Address::parse(source)?)?.iter().find(is_current).map(|copy| copy.directory.clone())
+        let is_current = |copy: &&InstalledCopy| {
+            copy.version
+                .as_ref()
+                .map_or(constraint.is_any(), |it| constraint.selects(it))
+        };
+        self.copies
+            .get(&Address::parse(source)?)?
+            .iter()
+            .find(is_current)
+            .map(|copy| copy.directory.clone())
     }
 }
 
@@ -73,25 +86,47 @@ fn read_record(data_dir: &Path, record: &Value) -> Option<(Address, InstalledCop
         .min_by_key(|start| !recorded[..*start].ends_with(&*data_name))?;
     let relative = normalize(Path::new(&recorded[start + 1..]));
     let version = record["Version"].as_str().and_then(WrittenVersion::parse);
-    relative.starts_with("modules").then(|| (address, InstalledCopy { version, directory: data_dir.join(relative) }))
+    relative.starts_with("modules").then(|| {
+        (
+            address,
+            InstalledCopy {
+                version,
+                directory: data_dir.join(relative),
+            },
+        )
+    })
 }
 
 impl Address {
     fn parse(source: &str) -> Option<Self> {
         let kind = address_kind(source).filter(|kind| *kind != AddressKind::Local)?;
         let (location, query) = source.split_once('?').unwrap_or((source, ""));
-        let path_start = location.find("://").map_or(0, |scheme_end| scheme_end + "://".len());
-        let package_end = location[path_start..].find("//").map_or(location.len(), |offset| path_start + offset);
+        let path_start = location
+            .find("://")
+            .map_or(0, |scheme_end| scheme_end + "://".len());
+        let package_end = location[path_start..]
+            .find("//")
+            .map_or(location.len(), |offset| path_start + offset);
         let (package, subdirectory) = location.split_at(package_end);
         let (package, implied_subdirectory) = match kind {
-            AddressKind::Registry => (without_public_registry(&package.to_lowercase()).to_owned(), ""),
+            AddressKind::Registry => (
+                without_public_registry(&package.to_lowercase()).to_owned(),
+                "",
+            ),
             _ => expand_shorthand(package),
         };
-        let mut query: Vec<String> =
-            query.split('&').map(|pair| percent_decode_str(pair).decode_utf8_lossy().into_owned()).collect();
+        let mut query: Vec<String> = query
+            .split('&')
+            .map(|pair| percent_decode_str(pair).decode_utf8_lossy().into_owned())
+            .collect();
         query.sort_unstable();
-        let subdirectory = normalize(&Path::new(implied_subdirectory).join(subdirectory.trim_start_matches('/')));
-        Some(Self { package, subdirectory, query })
+        let subdirectory =
+            normalize(&Path::new(implied_subdirectory).join(subdirectory.trim_start_matches('/')));
+        Some(Self {
+            package,
+            subdirectory,
+            query,
+        })
     }
 }
 
@@ -102,13 +137,22 @@ fn expand_shorthand(package: &str) -> (String, &str) {
         Some((method, rest)) if method.chars().all(|c| c.is_ascii_alphanumeric()) => rest,
         _ => package,
     };
-    if let Some((host, path)) = package.strip_prefix("git@").and_then(|rest| rest.split_once(':')) {
-        return (format!("ssh://git@{host}/{}", path.trim_start_matches('/')), "");
+    if let Some((host, path)) = package
+        .strip_prefix("git@")
+        .and_then(|rest| rest.split_once(':'))
+    {
+        return (
+            format!("ssh://git@{host}/{}", path.trim_start_matches('/')),
+            "",
+        );
     }
     match package.splitn(4, '/').collect::<Vec<_>>()[..] {
         [host, owner, repository, ref rest @ ..] if CODE_HOSTS.contains(&host) => {
             let repository = repository.strip_suffix(".git").unwrap_or(repository);
-            (format!("https://{host}/{owner}/{repository}.git"), rest.first().copied().unwrap_or_default())
+            (
+                format!("https://{host}/{owner}/{repository}.git"),
+                rest.first().copied().unwrap_or_default(),
+            )
         }
         ["", ..] => (format!("file://{package}"), ""),
         _ => (package.to_owned(), ""),

@@ -31,5 +31,7 @@ pub(crate) fn key(expr: &Expr) -> Option<&SmolStr> {
 /// Every character outside ASCII passes, since the letters allowed depend on Terraform's Unicode tables.
 pub(crate) fn is_identifier(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit() && c != '-')
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c) || !c.is_ascii())
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c) || !c.is_ascii())
 }

@@ -11,7 +11,9 @@ use smol_str::SmolStr;
 use tflint_parser::{FileKind, Parsed, Span, parse};
 
 use crate::declare::declare;
-use crate::files::{Entry, Files, MAX_FILE_BYTES, automatic_priority, classify, is_opentofu_file, opentofu_twin};
+use crate::files::{
+    Entry, Files, MAX_FILE_BYTES, automatic_priority, classify, is_opentofu_file, opentofu_twin,
+};
 use crate::literal;
 use crate::model::{Dialect, FileId, FileRole, Module, Place, Settings, SourceFile};
 use crate::problem::Problem;
@@ -27,13 +29,23 @@ const FILES_PER_TASK: usize = 4;
 impl SourceFile {
     pub fn new(path: PathBuf, kind: FileKind, role: FileRole, bytes: Vec<u8>) -> Self {
         let Parsed { text, tree } = parse(bytes, kind);
-        Self { path, kind, role, text, tree: Arc::new(tree) }
+        Self {
+            path,
+            kind,
+            role,
+            text,
+            tree: Arc::new(tree),
+        }
     }
 }
 
 impl Module {
     /// Fails only when the directory cannot be listed. Without a `dialect`, a `.tofu` file selects OpenTofu.
-    pub fn load(files: &dyn Files, directory: &Path, dialect: Option<Dialect>) -> io::Result<Module> {
+    pub fn load(
+        files: &dyn Files,
+        directory: &Path,
+        dialect: Option<Dialect>,
+    ) -> io::Result<Module> {
         Module::load_sharing(files, &Trees::default(), directory, dialect)
     }
 
@@ -52,7 +64,11 @@ impl Module {
             .filter(|entry| is_opentofu_file(&entry.name) && classify(&entry.name).is_some())
             .map(|entry| entry.name.as_encoded_bytes())
             .collect();
-        let guess = if opentofu_files.is_empty() { Dialect::Terraform } else { Dialect::OpenTofu };
+        let guess = if opentofu_files.is_empty() {
+            Dialect::Terraform
+        } else {
+            Dialect::OpenTofu
+        };
         let mut module = Module {
             directory: directory.to_owned(),
             dialect: dialect.unwrap_or(guess),
@@ -62,9 +78,13 @@ impl Module {
 
         let (mut automatic, mut wanted) = (Vec::new(), Vec::new());
         for Entry { name, .. } in &entries {
-            let Some((kind, role)) = classify(name) else { continue };
+            let Some((kind, role)) = classify(name) else {
+                continue;
+            };
             if role == FileRole::Values {
-                let Some(priority) = automatic_priority(name) else { continue };
+                let Some(priority) = automatic_priority(name) else {
+                    continue;
+                };
                 automatic.push((priority, FileId(wanted.len() as u32)));
             } else if !is_read_by(module.dialect, name, &opentofu_files) {
                 continue;
@@ -73,14 +93,31 @@ impl Module {
         }
         let read = |(path, kind, role): (PathBuf, _, _)| match files.read(&path, MAX_FILE_BYTES) {
             Ok(bytes) => (trees.file(path, kind, role, bytes), None),
-            Err(reason) => {
-                (Arc::new(SourceFile { path, kind, role, text: String::new(), tree: Arc::default() }), Some(reason))
-            }
+            Err(reason) => (
+                Arc::new(SourceFile {
+                    path,
+                    kind,
+                    role,
+                    text: String::new(),
+                    tree: Arc::default(),
+                }),
+                Some(reason),
+            ),
         };
-        let tasks = wanted.into_par_iter().with_min_len(FILES_PER_TASK).with_max_len(2 * FILES_PER_TASK);
+        let tasks = wanted
+            .into_par_iter()
+            .with_min_len(FILES_PER_TASK)
+            .with_max_len(2 * FILES_PER_TASK);
         for (file, unread) in tasks.map(read).collect::<Vec<_>>() {
-            let place = Place { file: module.next_file_id(), span: Span::default() };
-            module.problems.extend(unread.map(|reason| Problem::Unread { place, path: file.path.clone(), reason }));
+            let place = Place {
+                file: module.next_file_id(),
+                span: Span::default(),
+            };
+            module.problems.extend(unread.map(|reason| Problem::Unread {
+                place,
+                path: file.path.clone(),
+                reason,
+            }));
             module.files.push(file);
         }
         automatic.sort_unstable();
@@ -99,7 +136,8 @@ impl Module {
     /// Adds a file whose role is [`FileRole::Values`], and its problems. It does not join `automatic_values`.
     pub fn add_values(&mut self, file: Arc<SourceFile>) -> FileId {
         let id = self.next_file_id();
-        self.problems.extend(values_problems(id, &file).map(Problem::Structure));
+        self.problems
+            .extend(values_problems(id, &file).map(Problem::Structure));
         self.files.push(file);
         id
     }
@@ -119,9 +157,17 @@ impl Module {
             dialect: self.dialect,
             dialect_is_chosen: self.dialect_is_chosen,
             files,
-            settings: Settings { locked_providers: self.settings.locked_providers.clone(), ..Settings::default() },
+            settings: Settings {
+                locked_providers: self.settings.locked_providers.clone(),
+                ..Settings::default()
+            },
             automatic_values: self.automatic_values.clone(),
-            problems: self.problems.iter().filter(is_still_unread).cloned().collect(),
+            problems: self
+                .problems
+                .iter()
+                .filter(is_still_unread)
+                .cloned()
+                .collect(),
             ..Module::default()
         })
     }
@@ -141,16 +187,25 @@ impl Module {
 fn is_read_by(dialect: Dialect, name: &OsStr, opentofu_files: &FxHashSet<&[u8]>) -> bool {
     match dialect {
         Dialect::Terraform => !is_opentofu_file(name),
-        Dialect::OpenTofu => opentofu_twin(name).is_none_or(|twin| !opentofu_files.contains(twin.as_slice())),
+        Dialect::OpenTofu => {
+            opentofu_twin(name).is_none_or(|twin| !opentofu_files.contains(twin.as_slice()))
+        }
     }
 }
 
 /// The lock file is generated, so whatever cannot be read in it is just left out.
 fn locked_providers(files: &dyn Files, path: &Path) -> Vec<(SmolStr, Version)> {
-    let tree = parse(files.read(path, MAX_FILE_BYTES).unwrap_or_default(), FileKind::Native).tree;
+    let tree = parse(
+        files.read(path, MAX_FILE_BYTES).unwrap_or_default(),
+        FileKind::Native,
+    )
+    .tree;
     let providers = tree.body.blocks_named("provider").filter_map(|block| {
         let version = literal::text(tree.expr(block.body.attribute("version")?.value))?;
-        Some((provider_address(&block.labels.first()?.text)?, Version::parse(version)?))
+        Some((
+            provider_address(&block.labels.first()?.text)?,
+            Version::parse(version)?,
+        ))
     });
     providers.collect()
 }

@@ -279,11 +279,17 @@ impl Module {
     }
 
     pub fn place(&self, at: ExprRef) -> Place {
-        Place { file: at.file, span: self.file(at.file).tree.span(at.id) }
+        Place {
+            file: at.file,
+            span: self.file(at.file).tree.span(at.id),
+        }
     }
 
     pub fn text(&self, place: Place) -> &str {
-        self.file(place.file).text.get(place.span.range()).unwrap_or_default()
+        self.file(place.file)
+            .text
+            .get(place.span.range())
+            .unwrap_or_default()
     }
 
     pub fn variable_index(&self, name: &str) -> Option<usize> {
@@ -302,27 +308,44 @@ impl Module {
         self.names.calls.get(name).copied()
     }
 
-    pub fn resource_index(&self, mode: ResourceMode, type_name: &SmolStr, name: &SmolStr) -> Option<usize> {
-        self.names.resources.get(&(mode, type_name.clone(), name.clone())).copied()
+    pub fn resource_index(
+        &self,
+        mode: ResourceMode,
+        type_name: &SmolStr,
+        name: &SmolStr,
+    ) -> Option<usize> {
+        self.names
+            .resources
+            .get(&(mode, type_name.clone(), name.clone()))
+            .copied()
     }
 }
 
 impl ExprRef {
     /// Another expression of the same file.
     pub fn with(self, id: ExprId) -> ExprRef {
-        ExprRef { file: self.file, id }
+        ExprRef {
+            file: self.file,
+            id,
+        }
     }
 }
 
 impl Argument {
     pub fn name_place(&self) -> Place {
-        Place { file: self.value.file, span: self.name_span }
+        Place {
+            file: self.value.file,
+            span: self.name_span,
+        }
     }
 }
 
 impl BlockRef {
     /// The block's type and labels.
     pub fn header(&self) -> Place {
-        Place { file: self.file, span: self.block.header() }
+        Place {
+            file: self.file,
+            span: self.block.header(),
+        }
     }
 }

@@ -10,7 +10,11 @@ use crate::model::Place;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Problem {
     /// A file that was not read. It is in `Module::files` with no text, so that a finding can name it.
-    Unread { place: Place, path: PathBuf, reason: UnreadReason },
+    Unread {
+        place: Place,
+        path: PathBuf,
+        reason: UnreadReason,
+    },
     /// Terraform rejects the configuration when it loads it.
     Structure(StructureProblem),
 }
@@ -37,19 +41,34 @@ pub struct StructureProblem {
 
 impl StructureProblem {
     pub(crate) fn new(place: Place, message: impl Into<String>) -> Self {
-        Self { place, message: message.into(), help: None, related: None, replacement: None }
+        Self {
+            place,
+            message: message.into(),
+            help: None,
+            related: None,
+            replacement: None,
+        }
     }
 
     pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     pub(crate) fn with_related(self, place: Place, message: &str) -> Self {
-        Self { related: Some((place, message.to_owned())), ..self }
+        Self {
+            related: Some((place, message.to_owned())),
+            ..self
+        }
     }
 
     pub(crate) fn with_replacement(self, text: impl Into<SmolStr>) -> Self {
-        Self { replacement: Some(text.into()), ..self }
+        Self {
+            replacement: Some(text.into()),
+            ..self
+        }
     }
 }
 

@@ -20,15 +20,22 @@ pub enum AddressKind {
 
 /// `None` only when Terraform is sure to reject the address.
 pub fn address_kind(address: &str) -> Option<AddressKind> {
-    if ["./", "../", ".\\", "..\\"].iter().any(|prefix| address.starts_with(prefix)) {
+    if ["./", "../", ".\\", "..\\"]
+        .iter()
+        .any(|prefix| address.starts_with(prefix))
+    {
         return Some(AddressKind::Local);
     }
     let package = address.split("//").next().unwrap_or_default();
     match package.split('/').collect::<Vec<_>>()[..] {
         [host, _, _, ..] if CODE_HOSTS.contains(&host) => Some(AddressKind::Package),
-        [namespace, name, system] if is_registry_path(namespace, name, system) => Some(AddressKind::Registry),
+        [namespace, name, system] if is_registry_path(namespace, name, system) => {
+            Some(AddressKind::Registry)
+        }
         [host, namespace, name, system]
-            if host.contains(['.', ':']) && !host.contains('@') && is_registry_path(namespace, name, system) =>
+            if host.contains(['.', ':'])
+                && !host.contains('@')
+                && is_registry_path(namespace, name, system) =>
         {
             Some(AddressKind::Registry)
         }
@@ -40,11 +47,18 @@ pub fn address_kind(address: &str) -> Option<AddressKind> {
 }
 
 fn is_registry_path(namespace: &str, name: &str, system: &str) -> bool {
-    let is_name = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    let is_name = |part: &str| {
+        !part.is_empty()
+            && part
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+    };
     is_name(namespace)
         && is_name(name)
         && !system.is_empty()
-        && system.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
+        && system
+            .chars()
+            .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
 }
 
 pub(crate) fn without_public_registry(address: &str) -> &str {
@@ -61,7 +75,9 @@ pub(crate) fn provider_address(source: &str) -> Option<SmolStr> {
     let is_namespace = |part: &str| part == "-" || is_provider_word(part);
     match source.split('/').collect::<Vec<_>>()[..] {
         [name] if is_provider_word(name) => Some(format_smolstr!("hashicorp/{name}")),
-        [namespace, name] | [_, namespace, name] if is_namespace(namespace) && is_provider_word(name) => {
+        [namespace, name] | [_, namespace, name]
+            if is_namespace(namespace) && is_provider_word(name) =>
+        {
             Some(without_public_registry(&source).into())
         }
         _ => None,
@@ -70,7 +86,12 @@ pub(crate) fn provider_address(source: &str) -> Option<SmolStr> {
 
 /// A provider's name or namespace: words joined by single dashes.
 pub(crate) fn is_provider_word(text: &str) -> bool {
-    text.split('-').all(|word| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || !c.is_ascii()))
+    text.split('-').all(|word| {
+        !word.is_empty()
+            && word
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || !c.is_ascii())
+    })
 }
 
 /// The `./` and `../` strings assigned to `source`, in native or JSON syntax, found without parsing.
@@ -80,7 +101,9 @@ pub fn local_sources(text: &[u8]) -> impl Iterator<Item = &str> {
     memmem::find_iter(text, b"source").filter_map(|start| {
         let after = &text[start + "source".len()..];
         let gap = &after[..after.len().min(MAX_SOURCE_GAP_BYTES)];
-        let [b'=' | b':', value @ ..] = skip_filler(gap.strip_prefix(b"\"").unwrap_or(gap)) else { return None };
+        let [b'=' | b':', value @ ..] = skip_filler(gap.strip_prefix(b"\"").unwrap_or(gap)) else {
+            return None;
+        };
         let unread = skip_filler(value).strip_prefix(b"\"")?.len();
         let string = &after[gap.len() - unread..];
         let end = memchr2(b'"', b'\n', string).filter(|end| string[*end] == b'"')?;
@@ -94,7 +117,9 @@ fn skip_filler(mut text: &[u8]) -> &[u8] {
     loop {
         text = match text.trim_ascii_start() {
             [b'(', rest @ ..] => rest,
-            [b'/', b'*', rest @ ..] => memmem::find(rest, b"*/").map_or(&[], |end| &rest[end + 2..]),
+            [b'/', b'*', rest @ ..] => {
+                memmem::find(rest, b"*/").map_or(&[], |end| &rest[end + 2..])
+            }
             rest => return rest,
         };
     }

@@ -21,25 +21,49 @@ use crate::literal::is_identifier;
 use crate::model::{Dialect, ExprRef, FileId, FileRole, Place, SourceFile};
 use crate::problem::{StructureProblem, alternatives, quoted};
 
-pub(crate) const NAME_HELP: &str = "start with a letter or `_`, and use only letters, digits, `_` and `-`";
+pub(crate) const NAME_HELP: &str =
+    "start with a letter or `_`, and use only letters, digits, `_` and `-`";
 
 pub(crate) fn check_file(cx: &mut Context, file: FileId) {
     let source = cx.file(file);
     let is_override = source.role == FileRole::Override;
-    Checker { cx, file, is_override, is_damaged: !source.tree.errors.is_empty() }.top_level(&source.tree.body);
+    Checker {
+        cx,
+        file,
+        is_override,
+        is_damaged: !source.tree.errors.is_empty(),
+    }
+    .top_level(&source.tree.body);
 }
 
 /// A tfvars file holds arguments only.
-pub(crate) fn values_problems(id: FileId, file: &SourceFile) -> impl Iterator<Item = StructureProblem> {
+pub(crate) fn values_problems(
+    id: FileId,
+    file: &SourceFile,
+) -> impl Iterator<Item = StructureProblem> {
     // After a syntax error, what looks like a block may be the inside of a value.
-    file.tree.body.blocks.iter().filter(|_| file.tree.errors.is_empty()).map(move |block| {
-        let help = match block.kind.text.as_str() {
-            "variable" => "declare the variable in a .tf file, and write only `name = value` here".to_owned(),
-            name => format!("to set a variable, write `{name} = {{ ... }}`"),
-        };
-        StructureProblem::new(Place { file: id, span: block.header() }, "a tfvars file cannot hold blocks")
+    file.tree
+        .body
+        .blocks
+        .iter()
+        .filter(|_| file.tree.errors.is_empty())
+        .map(move |block| {
+            let help = match block.kind.text.as_str() {
+                "variable" => {
+                    "declare the variable in a .tf file, and write only `name = value` here"
+                        .to_owned()
+                }
+                name => format!("to set a variable, write `{name} = {{ ... }}`"),
+            };
+            StructureProblem::new(
+                Place {
+                    file: id,
+                    span: block.header(),
+                },
+                "a tfvars file cannot hold blocks",
+            )
             .with_help(help)
-    })
+        })
 }
 
 struct Checker<'c, 'a> {
@@ -62,16 +86,25 @@ struct Scope<'b> {
 impl Scope<'_> {
     /// Ends a sentence such as "unknown argument `x` ...".
     fn location(&self) -> String {
-        self.owner.map_or("at the top level".to_owned(), |block| format!("in this `{}` block", block.kind.text))
+        self.owner.map_or("at the top level".to_owned(), |block| {
+            format!("in this `{}` block", block.kind.text)
+        })
     }
 }
 
 impl Checker<'_, '_> {
     fn top_level(&mut self, body: &Body) {
-        let scope = Scope { owner: None, layout: &FILE, body };
+        let scope = Scope {
+            owner: None,
+            layout: &FILE,
+            body,
+        };
         if self.is_damaged {
             for block in &body.blocks {
-                if let Some(rule) = FILE.block(&block.kind.text).filter(|rule| rule.fits_labels(block)) {
+                if let Some(rule) = FILE
+                    .block(&block.kind.text)
+                    .filter(|rule| rule.fits_labels(block))
+                {
                     self.block(block, rule);
                 }
             }
@@ -95,7 +128,8 @@ impl Checker<'_, '_> {
             }
             if !rule.fits_labels(block) {
                 self.wrong_labels(block, rule);
-                self.cx.has_unread_declarations |= scope.owner.is_none() || rule.labels_are_identifiers;
+                self.cx.has_unread_declarations |=
+                    scope.owner.is_none() || rule.labels_are_identifiers;
                 continue;
             }
             if rule.is_single {
@@ -115,16 +149,29 @@ impl Checker<'_, '_> {
     fn block(&mut self, block: &Block, rule: &BlockRule) {
         if self.is_override && !rule.is_overridable {
             let message = format!("an override file cannot hold `{}` blocks", rule.name);
-            self.cx.report(self.problem(block.header(), message).with_help("move it to an ordinary .tf file"));
+            self.cx.report(
+                self.problem(block.header(), message)
+                    .with_help("move it to an ordinary .tf file"),
+            );
             return;
         }
-        for (label, meaning) in block.labels.iter().zip(rule.labels).filter(|_| rule.labels_are_identifiers) {
+        for (label, meaning) in block
+            .labels
+            .iter()
+            .zip(rule.labels)
+            .filter(|_| rule.labels_are_identifiers)
+        {
             if !is_identifier(&label.text) {
                 let message = format!("this is not a valid {meaning} for a `{}` block", rule.name);
-                self.cx.report(self.problem(label.span, message).with_help(NAME_HELP));
+                self.cx
+                    .report(self.problem(label.span, message).with_help(NAME_HELP));
             }
         }
-        let scope = Scope { owner: Some(block), layout: rule.layout, body: &block.body };
+        let scope = Scope {
+            owner: Some(block),
+            layout: rule.layout,
+            body: &block.body,
+        };
         self.body(scope);
         if !self.is_override && !self.is_damaged {
             self.missing_items(scope, block);
@@ -133,18 +180,34 @@ impl Checker<'_, '_> {
 
     fn argument(&mut self, scope: Scope, attribute: &Attribute) {
         let name = &attribute.name;
-        let is_reserved = scope.layout.reserved_arguments.contains(&name.text.as_str());
+        let is_reserved = scope
+            .layout
+            .reserved_arguments
+            .contains(&name.text.as_str());
         if let Some(rule) = scope.layout.argument(&name.text) {
             if self.is_available(scope, name, rule.only_in) {
-                shape::check(self.cx, rule, ExprRef { file: self.file, id: attribute.value });
+                shape::check(
+                    self.cx,
+                    rule,
+                    ExprRef {
+                        file: self.file,
+                        id: attribute.value,
+                    },
+                );
             }
         } else if is_reserved && scope.layout.block(&name.text).is_none() {
             self.not_allowed(scope, name);
         } else if is_reserved || scope.layout.others == Others::Rejected {
-            let message = format!("unknown argument {} {}", quoted(&name.text), scope.location());
+            let message = format!(
+                "unknown argument {} {}",
+                quoted(&name.text),
+                scope.location()
+            );
             let problem = self.problem(name.span, message);
             let problem = match scope.layout.block(&name.text) {
-                Some(rule) => problem.with_help(format!("it is a block: write `{}`", rule.example())),
+                Some(rule) => {
+                    problem.with_help(format!("it is a block: write `{}`", rule.example()))
+                }
                 None => self.with_advice(problem, scope, name, self.meant_argument(scope, name)),
             };
             self.cx.report_unknown(problem);
@@ -159,9 +222,17 @@ impl Checker<'_, '_> {
         if scope.layout.others == Others::Any {
             return;
         }
-        let problem = self.problem(name.span, format!("unknown block {} {}", quoted(&name.text), scope.location()));
-        let problem = if scope.layout.others == Others::Arguments || scope.layout.argument(&name.text).is_some() {
-            problem.with_help(format!("to set an argument, write `{} = ...`", name.text.escape_debug()))
+        let problem = self.problem(
+            name.span,
+            format!("unknown block {} {}", quoted(&name.text), scope.location()),
+        );
+        let problem = if scope.layout.others == Others::Arguments
+            || scope.layout.argument(&name.text).is_some()
+        {
+            problem.with_help(format!(
+                "to set an argument, write `{} = ...`",
+                name.text.escape_debug()
+            ))
         } else {
             self.with_advice(problem, scope, name, meant_block(scope, name))
         };
@@ -181,21 +252,41 @@ impl Checker<'_, '_> {
             self.cx.has_unread_declarations |= scope.owner.is_none();
             return self.cx.suggest(problem, &name.text, meant);
         }
-        let mut homes = scope.layout.blocks.iter().filter(|rule| rule.is_home_of(&name.text));
+        let mut homes = scope
+            .layout
+            .blocks
+            .iter()
+            .filter(|rule| rule.is_home_of(&name.text));
         if let (Some(home), None) = (homes.next(), homes.next()) {
             return problem.with_help(format!("it belongs inside `{}`", home.example()));
         }
-        let arguments = scope.layout.arguments.iter().map(|rule| (rule.name, rule.only_in));
-        let blocks = scope.layout.blocks.iter().map(|rule| (rule.name, rule.only_in));
-        let usable = arguments.chain(blocks).filter(|(_, only_in)| only_in.is_none_or(|it| it == self.cx.dialect));
-        problem.with_help(format!("expected {}", alternatives(usable.map(|(name, _)| name))))
+        let arguments = scope
+            .layout
+            .arguments
+            .iter()
+            .map(|rule| (rule.name, rule.only_in));
+        let blocks = scope
+            .layout
+            .blocks
+            .iter()
+            .map(|rule| (rule.name, rule.only_in));
+        let usable = arguments
+            .chain(blocks)
+            .filter(|(_, only_in)| only_in.is_none_or(|it| it == self.cx.dialect));
+        problem.with_help(format!(
+            "expected {}",
+            alternatives(usable.map(|(name, _)| name))
+        ))
     }
 
     /// In JSON, a block whose name is not known reads as an argument.
     fn meant_argument(&self, scope: Scope, name: &Name) -> Option<&'static str> {
-        closest(&name.text, scope.layout.arguments.iter().map(|rule| rule.name))
-            .filter(|meant| scope.body.attribute(meant).is_none())
-            .or_else(|| meant_block(scope, name).filter(|_| !self.cx.is_native(self.file)))
+        closest(
+            &name.text,
+            scope.layout.arguments.iter().map(|rule| rule.name),
+        )
+        .filter(|meant| scope.body.attribute(meant).is_none())
+        .or_else(|| meant_block(scope, name).filter(|_| !self.cx.is_native(self.file)))
     }
 
     fn not_allowed(&mut self, scope: Scope, name: &Name) {
@@ -205,9 +296,19 @@ impl Checker<'_, '_> {
 
     /// Reports a block or an argument that only the other tool has.
     fn is_available(&mut self, scope: Scope, name: &Name, only_in: Option<Dialect>) -> bool {
-        let Some(owner) = only_in.filter(|dialect| !self.cx.may_run_on(*dialect)) else { return true };
-        let message = format!("{} does not accept `{}` {}", self.cx.dialect.name(), name.text, scope.location());
-        self.cx.report_unknown(self.problem(name.span, message).with_help(format!("only {} has it", owner.name())));
+        let Some(owner) = only_in.filter(|dialect| !self.cx.may_run_on(*dialect)) else {
+            return true;
+        };
+        let message = format!(
+            "{} does not accept `{}` {}",
+            self.cx.dialect.name(),
+            name.text,
+            scope.location()
+        );
+        self.cx.report_unknown(
+            self.problem(name.span, message)
+                .with_help(format!("only {} has it", owner.name())),
+        );
         false
     }
 
@@ -217,28 +318,62 @@ impl Checker<'_, '_> {
             1 => "one label",
             _ => "two labels",
         };
-        let message = format!("a `{}` block takes {expected}, but this one has {}", rule.name, block.labels.len());
-        self.cx.report(self.problem(block.header(), message).with_help(format!("write `{}`", rule.example())));
+        let message = format!(
+            "a `{}` block takes {expected}, but this one has {}",
+            rule.name,
+            block.labels.len()
+        );
+        self.cx.report(
+            self.problem(block.header(), message)
+                .with_help(format!("write `{}`", rule.example())),
+        );
     }
 
     fn missing_items(&mut self, scope: Scope, block: &Block) {
-        let arguments = scope.layout.arguments.iter().filter(|rule| rule.is_required);
+        let arguments = scope
+            .layout
+            .arguments
+            .iter()
+            .filter(|rule| rule.is_required);
         let arguments = arguments.map(|rule| (rule.name, "argument"));
-        let blocks = scope.layout.blocks.iter().filter(|rule| rule.is_required).map(|rule| (rule.name, "block"));
+        let blocks = scope
+            .layout
+            .blocks
+            .iter()
+            .filter(|rule| rule.is_required)
+            .map(|rule| (rule.name, "block"));
         for (required, noun) in arguments.chain(blocks) {
-            let argument_names = scope.body.attributes.iter().map(|attribute| attribute.name.text.as_str());
-            let mut written = argument_names.chain(scope.body.blocks.iter().map(|block| block.kind.text.as_str()));
+            let argument_names = scope
+                .body
+                .attributes
+                .iter()
+                .map(|attribute| attribute.name.text.as_str());
+            let mut written = argument_names.chain(
+                scope
+                    .body
+                    .blocks
+                    .iter()
+                    .map(|block| block.kind.text.as_str()),
+            );
             // A misspelt or misplaced one has been reported as unknown.
-            let is_misspelt = |name| scope.layout.others == Others::Rejected && closest(name, [required]).is_some();
+            let is_misspelt = |name| {
+                scope.layout.others == Others::Rejected && closest(name, [required]).is_some()
+            };
             if !written.clone().any(|name| name == required) && !written.any(is_misspelt) {
-                let message = format!("this `{}` block has no `{required}` {noun}", block.kind.text);
+                let message = format!(
+                    "this `{}` block has no `{required}` {noun}",
+                    block.kind.text
+                );
                 self.cx.report(self.problem(block.header(), message));
             }
         }
     }
 
     fn place(&self, span: Span) -> Place {
-        Place { file: self.file, span }
+        Place {
+            file: self.file,
+            span,
+        }
     }
 
     fn problem(&self, span: Span, message: String) -> StructureProblem {

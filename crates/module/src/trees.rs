@@ -14,12 +14,24 @@ use crate::model::{FileRole, SourceFile};
 pub struct Trees(Mutex<FxHashMap<(FileKind, u64), Arc<SourceFile>>>);
 
 impl Trees {
-    pub(crate) fn file(&self, path: PathBuf, kind: FileKind, role: FileRole, bytes: Vec<u8>) -> Arc<SourceFile> {
+    pub(crate) fn file(
+        &self,
+        path: PathBuf,
+        kind: FileKind,
+        role: FileRole,
+        bytes: Vec<u8>,
+    ) -> Arc<SourceFile> {
         let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (kind, FxBuildHasher.hash_one(&bytes));
         let twin = known().get(&key).cloned();
         if let Some(twin) = twin.filter(|it| it.text.as_bytes() == bytes) {
-            return Arc::new(SourceFile { path, kind, role, text: twin.text.clone(), tree: twin.tree.clone() });
+            return Arc::new(SourceFile {
+                path,
+                kind,
+                role,
+                text: twin.text.clone(),
+                tree: twin.tree.clone(),
+            });
         }
         let file = Arc::new(SourceFile::new(path, kind, role, bytes));
         known().insert(key, file.clone());

@@ -17,7 +17,11 @@ pub struct Version {
 
 impl Version {
     pub const fn new(major: u64, minor: u64, patch: u64) -> Self {
-        Self { major, minor, patch }
+        Self {
+            major,
+            minor,
+            patch,
+        }
     }
 
     /// Missing numbers are zero, and a pre-release reads as the release that it leads to.
@@ -26,7 +30,10 @@ impl Version {
     }
 
     fn next_patch(self) -> Self {
-        Self { patch: self.patch.saturating_add(1), ..self }
+        Self {
+            patch: self.patch.saturating_add(1),
+            ..self
+        }
     }
 }
 
@@ -48,18 +55,36 @@ pub(crate) struct WrittenVersion {
 impl WrittenVersion {
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
-        let (text, has_prefix) = text.strip_prefix('v').map_or((text, false), |rest| (rest, true));
-        let (text, build) = text.split_once('+').map_or((text, None), |(text, build)| (text, Some(build)));
-        let (numbers, suffix) =
-            text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+        let (text, has_prefix) = text
+            .strip_prefix('v')
+            .map_or((text, false), |rest| (rest, true));
+        let (text, build) = text
+            .split_once('+')
+            .map_or((text, None), |(text, build)| (text, Some(build)));
+        let (numbers, suffix) = text.split_at(
+            text.find(|c: char| !c.is_ascii_digit() && c != '.')
+                .unwrap_or(text.len()),
+        );
         let prerelease = Some(suffix).filter(|suffix| !suffix.is_empty());
 
-        let is_word =
-            |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-~".contains(c));
-        if !prerelease.into_iter().chain(build).flat_map(|suffix| suffix.split('.')).all(is_word) {
+        let is_word = |word: &str| {
+            !word.is_empty()
+                && word
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-~".contains(c))
+        };
+        if !prerelease
+            .into_iter()
+            .chain(build)
+            .flat_map(|suffix| suffix.split('.'))
+            .all(is_word)
+        {
             return None;
         }
-        let numbers: Vec<u64> = numbers.split('.').map(|number| number.parse().ok()).collect::<Option<_>>()?;
+        let numbers: Vec<u64> = numbers
+            .split('.')
+            .map(|number| number.parse().ok())
+            .collect::<Option<_>>()?;
         let number = |index: usize| numbers.get(index).copied().unwrap_or(0);
         Some(Self {
             version: Version::new(number(0), number(1), number(2)),
@@ -119,8 +144,9 @@ impl VersionConstraint {
     pub(crate) fn parse_for(subject: Subject, text: &str) -> Option<Self> {
         let mut constraint = Self::default();
         for term in text.split(',') {
-            let (operator, version) =
-                OPERATORS.iter().find_map(|(symbol, operator)| Some((*operator, term.trim().strip_prefix(symbol)?)))?;
+            let (operator, version) = OPERATORS.iter().find_map(|(symbol, operator)| {
+                Some((*operator, term.trim().strip_prefix(symbol)?))
+            })?;
             let written = WrittenVersion::parse(version)?;
             if subject == Subject::Provider && (written.has_prefix || written.number_count > 3) {
                 return None;
@@ -132,8 +158,15 @@ impl VersionConstraint {
 
     fn of_term(subject: Subject, operator: Operator, written: WrittenVersion) -> Self {
         let version = written.version;
-        let after = if written.prerelease.is_some() { version } else { version.next_patch() };
-        let mut term = Self { prerelease: written.prerelease, ..Self::default() };
+        let after = if written.prerelease.is_some() {
+            version
+        } else {
+            version.next_patch()
+        };
+        let mut term = Self {
+            prerelease: written.prerelease,
+            ..Self::default()
+        };
         match operator {
             Operator::Equal => (term.lowest, term.end) = (version, Some(version.next_patch())),
             Operator::NotEqual if term.prerelease.is_some() => term.prerelease = None,
@@ -147,7 +180,11 @@ impl VersionConstraint {
                 term.end = match written.number_count {
                     1 if subject == Subject::TerraformOrModule => None,
                     1 | 2 => Some(Version::new(version.major.saturating_add(1), 0, 0)),
-                    3 => Some(Version::new(version.major, version.minor.saturating_add(1), 0)),
+                    3 => Some(Version::new(
+                        version.major,
+                        version.minor.saturating_add(1),
+                        0,
+                    )),
                     _ => Some(version.next_patch()),
                 };
             }
@@ -176,12 +213,15 @@ impl VersionConstraint {
     }
 
     pub fn allows(&self, version: Version) -> bool {
-        self.lowest <= version && self.end.is_none_or(|end| version < end) && !self.excluded.contains(&version)
+        self.lowest <= version
+            && self.end.is_none_or(|end| version < end)
+            && !self.excluded.contains(&version)
     }
 
     /// Whether some allowed release is older than `version`.
     pub fn allows_below(&self, version: Version) -> bool {
-        self.first_from(self.lowest).is_some_and(|first| first < version)
+        self.first_from(self.lowest)
+            .is_some_and(|first| first < version)
     }
 
     /// Whether `version` or some later release is allowed.
@@ -191,7 +231,8 @@ impl VersionConstraint {
 
     /// The only release allowed, if it is pinned.
     pub fn exact(&self) -> Option<Version> {
-        self.first_from(self.lowest).filter(|first| !self.allows_from(first.next_patch()))
+        self.first_from(self.lowest)
+            .filter(|first| !self.allows_from(first.next_patch()))
     }
 
     pub(crate) fn names_prerelease(&self) -> bool {
@@ -201,7 +242,8 @@ impl VersionConstraint {
     /// A pre-release is installed only when it is asked for by name.
     pub(crate) fn selects(&self, written: &WrittenVersion) -> bool {
         self.allows(written.version)
-            && (self.prerelease == written.prerelease || (written.prerelease.is_none() && self.exact().is_none()))
+            && (self.prerelease == written.prerelease
+                || (written.prerelease.is_none() && self.exact().is_none()))
     }
 
     fn first_from(&self, version: Version) -> Option<Version> {

@@ -3,7 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use crate::error::{self, Error, Result};
-use crate::{Attribute, Body, Expr, ExprId, Loop, MAX_DEPTH, MAX_ERRORS, Name, ParseError, Span, TemplatePart, Tree};
+use crate::{
+    Attribute, Body, Expr, ExprId, Loop, MAX_DEPTH, MAX_ERRORS, Name, ParseError, Span,
+    TemplatePart, Tree,
+};
 
 /// Up to this many attributes, comparing all pairs is quicker than hashing.
 const FEW_ATTRIBUTES: usize = 16;
@@ -20,8 +23,15 @@ impl Builder {
     pub fn for_text(text: &str) -> Builder {
         const BYTES_PER_EXPRESSION: usize = 16;
         let count = text.len() / BYTES_PER_EXPRESSION;
-        let tree = Tree { exprs: Vec::with_capacity(count), spans: Vec::with_capacity(count), ..Tree::default() };
-        Builder { tree, heights: Vec::with_capacity(count) }
+        let tree = Tree {
+            exprs: Vec::with_capacity(count),
+            spans: Vec::with_capacity(count),
+            ..Tree::default()
+        };
+        Builder {
+            tree,
+            heights: Vec::with_capacity(count),
+        }
     }
 
     #[inline]
@@ -32,7 +42,11 @@ impl Builder {
     pub fn node(&mut self, expr: Expr, span: Span) -> Result<ExprId> {
         let mut below = 0;
         expr.for_each_child(&mut |child| below = below.max(self.heights[child.0 as usize]));
-        let directives = if let Expr::Template(parts) = &expr { directive_depth(parts) } else { 0 };
+        let directives = if let Expr::Template(parts) = &expr {
+            directive_depth(parts)
+        } else {
+            0
+        };
         let height = below + directives + 1;
         if usize::from(height) > MAX_DEPTH {
             return Err(too_deep(span));
@@ -108,7 +122,12 @@ pub fn first_repeat(attributes: &[Attribute]) -> Option<&Name> {
     let names = || attributes.iter().map(|attribute| &attribute.name);
     if attributes.len() <= FEW_ATTRIBUTES {
         let mut numbered = names().enumerate();
-        numbered.find_map(|(index, name)| names().take(index).any(|other| other.text == name.text).then_some(name))
+        numbered.find_map(|(index, name)| {
+            names()
+                .take(index)
+                .any(|other| other.text == name.text)
+                .then_some(name)
+        })
     } else {
         let mut seen = FxHashSet::with_capacity_and_hasher(attributes.len(), Default::default());
         names().find(|name| !seen.insert(&name.text))
@@ -116,17 +135,26 @@ pub fn first_repeat(attributes: &[Attribute]) -> Option<&Name> {
 }
 
 pub fn repeated(name: &Name) -> Error {
-    error::syntax(name.span, format!("`{}` is already set", name.text.escape_debug())).help("remove one of the two")
+    error::syntax(
+        name.span,
+        format!("`{}` is already set", name.text.escape_debug()),
+    )
+    .help("remove one of the two")
 }
 
 pub fn too_deep(span: Span) -> Error {
-    error::limit(span, format!("this expression is more than {MAX_DEPTH} operations deep"))
+    error::limit(
+        span,
+        format!("this expression is more than {MAX_DEPTH} operations deep"),
+    )
 }
 
 fn directive_depth(parts: &[TemplatePart]) -> u16 {
     let depths = parts.iter().map(|part| match part {
         TemplatePart::Text(_) | TemplatePart::Interpolation(_) => 0,
-        TemplatePart::If { then, otherwise, .. } => 1 + directive_depth(then).max(directive_depth(otherwise)),
+        TemplatePart::If {
+            then, otherwise, ..
+        } => 1 + directive_depth(then).max(directive_depth(otherwise)),
         TemplatePart::For { body, .. } => 1 + directive_depth(body),
     });
     depths.max().unwrap_or(0)
@@ -142,7 +170,9 @@ fn relocate_template(parts: &mut [TemplatePart], place: &impl Fn(Span) -> Span) 
     for part in parts {
         match part {
             TemplatePart::Text(_) | TemplatePart::Interpolation(_) => {}
-            TemplatePart::If { then, otherwise, .. } => {
+            TemplatePart::If {
+                then, otherwise, ..
+            } => {
                 relocate_template(then, place);
                 relocate_template(otherwise, place);
             }

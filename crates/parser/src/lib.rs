@@ -46,7 +46,10 @@ pub fn parse(bytes: Vec<u8>, kind: FileKind) -> Parsed {
     {
         tree = Tree::failed(*error);
     }
-    Parsed { text: source.text, tree }
+    Parsed {
+        text: source.text,
+        tree,
+    }
 }
 
 /// Parses one expression, such as the value of `--var`. The root is [`Expr::Missing`] after an error.
@@ -65,19 +68,27 @@ pub fn parse_floor(text: &str) -> bool {
     hcl_edit::parser::parse_body(text).is_ok()
 }
 
-fn parse_fragment(text: &str, read: fn(&str, &mut Builder) -> error::Result<ExprId>) -> (Tree, ExprId) {
+fn parse_fragment(
+    text: &str,
+    read: fn(&str, &mut Builder) -> error::Result<ExprId>,
+) -> (Tree, ExprId) {
     let mut builder = Builder::default();
-    let root = check_size(text).and_then(|()| read(text, &mut builder)).unwrap_or_else(|error| {
-        builder = Builder::default();
-        builder.report(*error);
-        builder.leaf(Expr::Missing, Span::new(0, text.len()))
-    });
+    let root = check_size(text)
+        .and_then(|()| read(text, &mut builder))
+        .unwrap_or_else(|error| {
+            builder = Builder::default();
+            builder.report(*error);
+            builder.leaf(Expr::Missing, Span::new(0, text.len()))
+        });
     (builder.finish(Body::default()), root)
 }
 
 fn check_size(text: &str) -> error::Result<()> {
     if text.len() > MAX_FILE_BYTES {
-        return Err(error::limit(Span::default(), format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20)));
+        return Err(error::limit(
+            Span::default(),
+            format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20),
+        ));
     }
     Ok(())
 }

@@ -14,7 +14,10 @@ pub struct Span {
 
 impl Span {
     pub fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
+        Self {
+            start: start as u32,
+            end: end as u32,
+        }
     }
 
     pub fn range(self) -> Range<usize> {
@@ -23,7 +26,10 @@ impl Span {
 
     /// The smallest span that covers both.
     pub fn cover(self, other: Span) -> Span {
-        Span { start: self.start.min(other.start), end: self.end.max(other.end) }
+        Span {
+            start: self.start.min(other.start),
+            end: self.end.max(other.end),
+        }
     }
 
     pub fn contains(self, other: Span) -> bool {
@@ -229,7 +235,10 @@ pub struct Tree {
 
 impl Tree {
     pub(crate) fn failed(error: ParseError) -> Self {
-        Self { errors: vec![error], ..Self::default() }
+        Self {
+            errors: vec![error],
+            ..Self::default()
+        }
     }
 
     pub fn expr(&self, id: ExprId) -> &Expr {
@@ -246,7 +255,10 @@ impl Tree {
 
     /// Every expression of the file, children before parents.
     pub fn exprs(&self) -> impl DoubleEndedIterator<Item = (ExprId, &Expr)> {
-        self.exprs.iter().enumerate().map(|(index, expr)| (ExprId(index as u32), expr))
+        self.exprs
+            .iter()
+            .enumerate()
+            .map(|(index, expr)| (ExprId(index as u32), expr))
     }
 
     /// Looks through parentheses and `"${...}"`.
@@ -259,11 +271,13 @@ impl Tree {
 
     /// The expression that has `id` as a direct child. Linear in the file, so meant for wording a finding.
     pub fn parent(&self, id: ExprId) -> Option<ExprId> {
-        self.exprs().skip(id.0 as usize + 1).find_map(|(candidate, expr)| {
-            let mut found = false;
-            expr.for_each_child(&mut |child| found |= child == id);
-            found.then_some(candidate)
-        })
+        self.exprs()
+            .skip(id.0 as usize + 1)
+            .find_map(|(candidate, expr)| {
+                let mut found = false;
+                expr.for_each_child(&mut |child| found |= child == id);
+                found.then_some(candidate)
+            })
     }
 }
 
@@ -285,17 +299,35 @@ impl Expr {
             | Expr::Attribute { base: inner, .. }
             | Expr::Unary { operand: inner, .. } => visit(*inner),
             Expr::Tuple(items) => items.iter().copied().for_each(visit),
-            Expr::Object(items) => items.iter().flat_map(|item| [item.key, item.value]).for_each(visit),
-            Expr::Index { base: first, key: second, .. }
-            | Expr::Splat { base: first, each: second, .. }
-            | Expr::Binary { left: first, right: second, .. } => [*first, *second].into_iter().for_each(visit),
+            Expr::Object(items) => items
+                .iter()
+                .flat_map(|item| [item.key, item.value])
+                .for_each(visit),
+            Expr::Index {
+                base: first,
+                key: second,
+                ..
+            }
+            | Expr::Splat {
+                base: first,
+                each: second,
+                ..
+            }
+            | Expr::Binary {
+                left: first,
+                right: second,
+                ..
+            } => [*first, *second].into_iter().for_each(visit),
             Expr::Call(call) => call.arguments.iter().copied().for_each(visit),
-            Expr::Conditional { condition, then, otherwise } => {
-                [*condition, *then, *otherwise].into_iter().for_each(visit)
-            }
-            Expr::For(it) => {
-                [Some(it.head.collection), it.key, Some(it.value), it.filter].into_iter().flatten().for_each(visit)
-            }
+            Expr::Conditional {
+                condition,
+                then,
+                otherwise,
+            } => [*condition, *then, *otherwise].into_iter().for_each(visit),
+            Expr::For(it) => [Some(it.head.collection), it.key, Some(it.value), it.filter]
+                .into_iter()
+                .flatten()
+                .for_each(visit),
         }
     }
 }
@@ -305,7 +337,11 @@ fn for_each_in_template(parts: &[TemplatePart], visit: &mut impl FnMut(ExprId)) 
         match part {
             TemplatePart::Text(_) => {}
             TemplatePart::Interpolation(inner) => visit(*inner),
-            TemplatePart::If { condition, then, otherwise } => {
+            TemplatePart::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 visit(*condition);
                 for_each_in_template(then, visit);
                 for_each_in_template(otherwise, visit);
@@ -320,18 +356,24 @@ fn for_each_in_template(parts: &[TemplatePart], visit: &mut impl FnMut(ExprId)) 
 
 impl Body {
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
-        self.attributes.iter().find(|attribute| attribute.name.text == name)
+        self.attributes
+            .iter()
+            .find(|attribute| attribute.name.text == name)
     }
 
     pub fn blocks_named<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Arc<Block>> {
-        self.blocks.iter().filter(move |block| block.kind.text == kind)
+        self.blocks
+            .iter()
+            .filter(move |block| block.kind.text == kind)
     }
 }
 
 impl Block {
     /// The type and the labels.
     pub fn header(&self) -> Span {
-        self.labels.last().map_or(self.kind.span, |label| self.kind.span.cover(label.span))
+        self.labels
+            .last()
+            .map_or(self.kind.span, |label| self.kind.span.cover(label.span))
     }
 }
 

@@ -16,20 +16,37 @@ fn timed<T>(what: &str, work: impl FnOnce() -> T) -> T {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let schemas = Schemas::default();
-    for name in ["aws_instance", "aws_wafv2_web_acl", "aws_quicksight_dashboard"] {
-        let look_up = || schemas.provider("hashicorp/aws")?.block(Kind::Resource, name).map(|it| it.value());
+    for name in [
+        "aws_instance",
+        "aws_wafv2_web_acl",
+        "aws_quicksight_dashboard",
+    ] {
+        let look_up = || {
+            schemas
+                .provider("hashicorp/aws")?
+                .block(Kind::Resource, name)
+                .map(|it| it.value())
+        };
         timed(name, look_up).ok_or(name)?;
     }
     for source in ["hashicorp/aws", "hashicorp/google", "hashicorp/azurerm"] {
         let provider = schemas.provider(source).ok_or(source)?;
         let names: Vec<&str> = provider.type_names(Kind::Resource).collect();
-        timed(&format!("all {} resources of {source}", names.len()), || {
-            names.iter().map(|name| provider.block(Kind::Resource, name).map(|it| it.value())).collect::<Vec<_>>()
-        });
+        timed(
+            &format!("all {} resources of {source}", names.len()),
+            || {
+                names
+                    .iter()
+                    .map(|name| provider.block(Kind::Resource, name).map(|it| it.value()))
+                    .collect::<Vec<_>>()
+            },
+        );
     }
     if let Some(path) = env::args().nth(1) {
         let json = fs::read(&path)?;
-        timed(&format!("{path}, {} bytes", json.len()), || Schemas::default().add_json(&json))?;
+        timed(&format!("{path}, {} bytes", json.len()), || {
+            Schemas::default().add_json(&json)
+        })?;
     }
     Ok(())
 }

@@ -132,7 +132,8 @@ pub fn parse(bytes: &[u8]) -> Result<Named<Provider>, SchemaError> {
     if text.trim_ascii().is_empty() {
         return Err(SchemaError::Empty);
     }
-    let document: Document = serde_json::from_slice(&text).map_err(|error| explain(error, &text))?;
+    let document: Document =
+        serde_json::from_slice(&text).map_err(|error| explain(error, &text))?;
     if document.provider_schemas.0.is_empty() {
         return Err(SchemaError::NoProviders);
     }
@@ -150,7 +151,9 @@ fn explain(error: serde_json::Error, text: &[u8]) -> SchemaError {
 }
 
 fn unsupported(format_version: Option<String>) -> Option<SchemaError> {
-    format_version.filter(|it| !matches!(it.split('.').next(), Some("0" | "1"))).map(SchemaError::UnsupportedFormat)
+    format_version
+        .filter(|it| !matches!(it.split('.').next(), Some("0" | "1")))
+        .map(SchemaError::UnsupportedFormat)
 }
 
 /// Windows PowerShell's `>` writes UTF-16.
@@ -166,7 +169,10 @@ fn as_utf8(bytes: &[u8]) -> Result<Cow<'_, [u8]>, SchemaError> {
 }
 
 fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, [u8]>, SchemaError> {
-    let (pairs, []) = bytes.as_chunks() else { return Err(SchemaError::BrokenUtf16) };
+    let (pairs, []) = bytes.as_chunks() else {
+        return Err(SchemaError::BrokenUtf16);
+    };
     let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    text.map(|text| text.into_bytes().into()).map_err(|_| SchemaError::BrokenUtf16)
+    text.map(|text| text.into_bytes().into())
+        .map_err(|_| SchemaError::BrokenUtf16)
 }

@@ -37,19 +37,38 @@ impl fmt::Display for SchemaError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const COMMAND: &str = "`terraform providers schema -json`";
         match self {
-            SchemaError::Empty => write!(f, "the file is empty; {COMMAND} prints nothing before `terraform init`"),
-            SchemaError::BrokenUtf16 => write!(f, "the file starts as UTF-16 but is not valid UTF-16"),
+            SchemaError::Empty => write!(
+                f,
+                "the file is empty; {COMMAND} prints nothing before `terraform init`"
+            ),
+            SchemaError::BrokenUtf16 => {
+                write!(f, "the file starts as UTF-16 but is not valid UTF-16")
+            }
             SchemaError::Truncated => write!(f, "the file is cut off in the middle of its JSON"),
             SchemaError::NotJson(cause) => write!(f, "the file cannot be read as JSON: {cause}"),
-            SchemaError::NotSchema(cause) => write!(f, "the file is not the output of {COMMAND}: {cause}"),
+            SchemaError::NotSchema(cause) => {
+                write!(f, "the file is not the output of {COMMAND}: {cause}")
+            }
             SchemaError::NoProviders => {
-                write!(f, "the file has no `provider_schemas`; run {COMMAND} in a module that uses the provider")
+                write!(
+                    f,
+                    "the file has no `provider_schemas`; run {COMMAND} in a module that uses the provider"
+                )
             }
             SchemaError::UnsupportedFormat(version) => {
-                write!(f, "the file has `format_version` {version:?}, and only 0.x and 1.x can be read")
+                write!(
+                    f,
+                    "the file has `format_version` {version:?}, and only 0.x and 1.x can be read"
+                )
             }
-            SchemaError::InvalidType { place } => write!(f, "the type of {} is missing or invalid", place.join(" > ")),
-            SchemaError::TooLarge => write!(f, "the file is larger than {} MiB", crate::document::MAX_BYTES >> 20),
+            SchemaError::InvalidType { place } => {
+                write!(f, "the type of {} is missing or invalid", place.join(" > "))
+            }
+            SchemaError::TooLarge => write!(
+                f,
+                "the file is larger than {} MiB",
+                crate::document::MAX_BYTES >> 20
+            ),
         }
     }
 }

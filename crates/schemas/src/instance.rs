@@ -1,6 +1,9 @@
 //! What an instance of a block looks like to an expression.
 
-use tflint_types::{Field, Mapping, MappingKinds, Nullness, Reason, Rest, Sequence, SequenceKinds, Shape, Type, Value};
+use tflint_types::{
+    Field, Mapping, MappingKinds, Nullness, Reason, Rest, Sequence, SequenceKinds, Shape, Type,
+    Value,
+};
 
 use crate::model::{Attribute, Block, NestedBlock, Nesting, Usage};
 
@@ -26,11 +29,18 @@ impl Block {
     }
 
     fn instance(&self, objects: Objects) -> &Value {
-        self.values[objects as usize].get_or_init(|| Builder { objects, levels: levels_that_fit(self) }.block(self))
+        self.values[objects as usize].get_or_init(|| {
+            Builder {
+                objects,
+                levels: levels_that_fit(self),
+            }
+            .block(self)
+        })
     }
 
     fn has_dynamic(&self) -> bool {
-        self.attributes.iter().any(|it| it.ty.has_dynamic()) || self.blocks.iter().any(|it| it.block.has_dynamic())
+        self.attributes.iter().any(|it| it.ty.has_dynamic())
+            || self.blocks.iter().any(|it| it.block.has_dynamic())
     }
 }
 
@@ -44,32 +54,48 @@ struct Builder {
 impl Builder {
     fn block(self, block: &Block) -> Value {
         self.object(|inner| {
-            let attributes = block.attributes.iter().map(|it| Field::declared(it.name.clone(), inner.attribute(it)));
-            let blocks = block.blocks.iter().map(|it| Field::declared(it.name.clone(), inner.nested(it)));
+            let attributes = block
+                .attributes
+                .iter()
+                .map(|it| Field::declared(it.name.clone(), inner.attribute(it)));
+            let blocks = block
+                .blocks
+                .iter()
+                .map(|it| Field::declared(it.name.clone(), inner.nested(it)));
             attributes.chain(blocks).collect()
         })
     }
 
     fn attribute(self, attribute: &Attribute) -> Value {
         let value = self.of_type(&attribute.ty);
-        if attribute.usage == Usage::Required && !attribute.write_only { value.not_null() } else { value }
+        if attribute.usage == Usage::Required && !attribute.write_only {
+            value.not_null()
+        } else {
+            value
+        }
     }
 
     fn nested(self, nested: &NestedBlock) -> Value {
         let block = &*nested.block;
         let one = match self.levels {
             // What fits as a part also fits alone, so this is the block's own value.
-            None => block.values[self.objects as usize].get_or_init(|| self.block(block)).clone(),
+            None => block.values[self.objects as usize]
+                .get_or_init(|| self.block(block))
+                .clone(),
             Some(_) => self.block(block),
         };
         // Blocks whose types may differ are gathered in a tuple or an object.
         let shape = match nested.nesting {
             Nesting::Single => return nullable(one),
             Nesting::Group => return one,
-            Nesting::List if block.has_dynamic() => sequence(SequenceKinds::LIST | SequenceKinds::TUPLE, one),
+            Nesting::List if block.has_dynamic() => {
+                sequence(SequenceKinds::LIST | SequenceKinds::TUPLE, one)
+            }
             Nesting::List => sequence(SequenceKinds::LIST, one),
             Nesting::Set => sequence(SequenceKinds::SET, one),
-            Nesting::Map if block.has_dynamic() => mapping(MappingKinds::MAP | MappingKinds::OBJECT, one),
+            Nesting::Map if block.has_dynamic() => {
+                mapping(MappingKinds::MAP | MappingKinds::OBJECT, one)
+            }
             Nesting::Map => mapping(MappingKinds::MAP, one),
         };
         Value::from(shape).not_null()
@@ -81,9 +107,14 @@ impl Builder {
             Type::List(element) => sequence(SequenceKinds::LIST, self.of_type(element)).into(),
             Type::Set(element) => sequence(SequenceKinds::SET, self.of_type(element)).into(),
             Type::Map(element) => mapping(MappingKinds::MAP, self.of_type(element)).into(),
-            Type::Tuple(elements) => Value::tuple(elements.iter().map(|it| self.of_type(it)).collect()),
+            Type::Tuple(elements) => {
+                Value::tuple(elements.iter().map(|it| self.of_type(it)).collect())
+            }
             Type::Object(members) => self.object(|inner| {
-                members.iter().map(|it| Field::declared(it.name.clone(), inner.of_type(&it.ty))).collect()
+                members
+                    .iter()
+                    .map(|it| Field::declared(it.name.clone(), inner.of_type(&it.ty)))
+                    .collect()
             }),
             _ => return Value::of_type(ty, Reason::NoSchema),
         })
@@ -94,7 +125,10 @@ impl Builder {
         if self.levels == Some(0) {
             return unknown();
         }
-        let fields = fields(Builder { levels: self.levels.map(|levels| levels - 1), ..self });
+        let fields = fields(Builder {
+            levels: self.levels.map(|levels| levels - 1),
+            ..self
+        });
         match self.objects {
             Objects::Closed => Value::object(fields),
             Objects::Open => Value::open_object(fields, Some(Rest::any_number_of(unknown()))),
@@ -103,15 +137,29 @@ impl Builder {
 }
 
 fn nullable(value: Value) -> Value {
-    if value.is_unknown() { value } else { value.with_nullness(Nullness::Allowed) }
+    if value.is_unknown() {
+        value
+    } else {
+        value.with_nullness(Nullness::Allowed)
+    }
 }
 
 fn sequence(kinds: SequenceKinds, element: Value) -> Shape {
-    Sequence::shape(kinds, element.ty(), Vec::new(), Some(Rest::any_number_of(element)))
+    Sequence::shape(
+        kinds,
+        element.ty(),
+        Vec::new(),
+        Some(Rest::any_number_of(element)),
+    )
 }
 
 fn mapping(kinds: MappingKinds, element: Value) -> Shape {
-    Mapping::shape(kinds, element.ty(), Vec::new(), Some(Rest::any_number_of(element)))
+    Mapping::shape(
+        kinds,
+        element.ty(),
+        Vec::new(),
+        Some(Rest::any_number_of(element)),
+    )
 }
 
 /// Something that becomes an object.
@@ -129,12 +177,17 @@ fn levels_that_fit(block: &Block) -> Option<usize> {
             match object {
                 Object::Block(block) => {
                     fields += block.attributes.len() + block.blocks.len();
-                    block.attributes.iter().for_each(|it| outermost_objects(&it.ty, &mut next));
+                    block
+                        .attributes
+                        .iter()
+                        .for_each(|it| outermost_objects(&it.ty, &mut next));
                     next.extend(block.blocks.iter().map(|it| Object::Block(&it.block)));
                 }
                 Object::Type(members) => {
                     fields += members.len();
-                    members.iter().for_each(|it| outermost_objects(&it.ty, &mut next));
+                    members
+                        .iter()
+                        .for_each(|it| outermost_objects(&it.ty, &mut next));
                 }
             }
             if fields > MAX_FIELDS {
@@ -150,7 +203,9 @@ fn outermost_objects<'a>(ty: &'a Type, found: &mut Vec<Object<'a>>) {
     match ty {
         Type::Object(members) => found.push(Object::Type(members)),
         Type::Tuple(elements) => elements.iter().for_each(|it| outermost_objects(it, found)),
-        Type::List(element) | Type::Set(element) | Type::Map(element) => outermost_objects(element, found),
+        Type::List(element) | Type::Set(element) | Type::Map(element) => {
+            outermost_objects(element, found)
+        }
         _ => {}
     }
 }

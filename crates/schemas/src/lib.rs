@@ -27,7 +27,12 @@ impl Schemas {
     /// After an error nothing of it has been added.
     pub fn add_json(&mut self, bytes: &[u8]) -> Result<(), SchemaError> {
         let provider = |(address, schema)| pack::pack(address, schema).map(Provider::new);
-        self.added.append(&mut document::parse(bytes)?.iter().map(provider).collect::<Result<_, _>>()?);
+        self.added.append(
+            &mut document::parse(bytes)?
+                .iter()
+                .map(provider)
+                .collect::<Result<_, _>>()?,
+        );
         Ok(())
     }
 
@@ -53,7 +58,10 @@ pub fn pack_built_in(
     version_of: impl Fn(&str) -> Option<(u64, u64, u64)>,
 ) -> Result<Vec<(String, Vec<u8>)>, SchemaError> {
     let file = |(address, schema)| {
-        let packed = packed::Packed { version: version_of(address), ..pack::pack(address, schema)? };
+        let packed = packed::Packed {
+            version: version_of(address),
+            ..pack::pack(address, schema)?
+        };
         Ok((packed.source.clone(), packed::encode(&packed)))
     };
     document::parse(json)?.iter().map(file).collect()

@@ -87,14 +87,24 @@ pub struct Parameter {
 
 impl Block {
     pub(crate) fn new(attributes: Vec<Attribute>, blocks: Vec<NestedBlock>) -> Block {
-        Block { attributes, blocks, values: Default::default() }
+        Block {
+            attributes,
+            blocks,
+            values: Default::default(),
+        }
     }
 
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
-        self.attributes.binary_search_by(|it| compare_names(&it.name, name)).ok().map(|index| &self.attributes[index])
+        self.attributes
+            .binary_search_by(|it| compare_names(&it.name, name))
+            .ok()
+            .map(|index| &self.attributes[index])
     }
 
     pub fn nested(&self, name: &str) -> Option<&NestedBlock> {
-        self.blocks.binary_search_by(|it| compare_names(&it.name, name)).ok().map(|index| &self.blocks[index])
+        self.blocks
+            .binary_search_by(|it| compare_names(&it.name, name))
+            .ok()
+            .map(|index| &self.blocks[index])
     }
 }

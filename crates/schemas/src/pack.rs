@@ -7,8 +7,8 @@ use crate::document::{self, Named};
 use crate::error::SchemaError;
 use crate::model::{Kind, Nesting, Usage};
 use crate::packed::{
-    AttributeRecord, BlockId, BlockRecord, FunctionRecord, Interner, MemberRecord, NameId, NestedRecord, Packed,
-    ParameterRecord, Table, TypeId, TypeRecord,
+    AttributeRecord, BlockId, BlockRecord, FunctionRecord, Interner, MemberRecord, NameId,
+    NestedRecord, Packed, ParameterRecord, Table, TypeId, TypeRecord,
 };
 
 type Result<T> = std::result::Result<T, SchemaError>;
@@ -30,7 +30,11 @@ struct Packer {
 
 impl Packer {
     fn provider(mut self, provider: &document::Provider) -> Result<Packed<'static>> {
-        let configuration = provider.provider.as_ref().map(|schema| self.schema(schema)).transpose()?;
+        let configuration = provider
+            .provider
+            .as_ref()
+            .map(|schema| self.schema(schema))
+            .transpose()?;
         let mut kinds: [Table; Kind::ALL.len()] = Default::default();
         for kind in Kind::ALL {
             let schemas = match kind {
@@ -39,12 +43,25 @@ impl Packer {
                 Kind::Ephemeral => &provider.ephemeral_resource_schemas,
                 Kind::Action => &provider.action_schemas,
             };
-            each(schemas, |name, schema| Ok(kinds[kind as usize].push(&(name, self.schema(schema)?))))?;
+            each(schemas, |name, schema| {
+                Ok(kinds[kind as usize].push(&(name, self.schema(schema)?)))
+            })?;
         }
         let mut functions = Table::default();
-        each(&provider.functions, |name, function| Ok(functions.push(&(name, self.function(function)?))))?;
+        each(&provider.functions, |name, function| {
+            Ok(functions.push(&(name, self.function(function)?)))
+        })?;
         let (names, types, blocks) = (self.names.table, self.types.table, self.blocks.table);
-        Ok(Packed { source: String::new(), version: None, configuration, names, types, blocks, kinds, functions })
+        Ok(Packed {
+            source: String::new(),
+            version: None,
+            configuration,
+            names,
+            types,
+            blocks,
+            kinds,
+            functions,
+        })
     }
 
     fn schema(&mut self, schema: &document::Schema) -> Result<BlockId> {
@@ -54,7 +71,12 @@ impl Packer {
     fn block(&mut self, block: &document::Block, attributes_as_blocks: bool) -> Result<BlockId> {
         let attributes = each(&block.attributes, |name, attribute| {
             let ty = self.ty(&constraint(attribute)?);
-            Ok(AttributeRecord { name: self.name(name), ty, usage: usage(attribute), write_only: attribute.write_only })
+            Ok(AttributeRecord {
+                name: self.name(name),
+                ty,
+                usage: usage(attribute),
+                write_only: attribute.write_only,
+            })
         })?;
         let blocks = each(&block.block_types, |name, nested| {
             Ok(NestedRecord {
@@ -65,18 +87,38 @@ impl Packer {
                 block: self.block(&nested.block, attributes_as_blocks)?,
             })
         })?;
-        Ok(BlockId(self.blocks.intern(BlockRecord { attributes, blocks, attributes_as_blocks })))
+        Ok(BlockId(self.blocks.intern(BlockRecord {
+            attributes,
+            blocks,
+            attributes_as_blocks,
+        })))
     }
 
     fn function(&mut self, function: &document::Function) -> Result<FunctionRecord> {
         let result = self.ty(&parse_type(&function.return_type)?);
         let mut parameter = |it: &document::Parameter| {
             let ty = self.ty(&parse_type(&it.r#type).map_err(|error| error.within(&it.name))?);
-            Ok(ParameterRecord { name: self.name(&it.name), ty, nullable: it.is_nullable })
+            Ok(ParameterRecord {
+                name: self.name(&it.name),
+                ty,
+                nullable: it.is_nullable,
+            })
         };
-        let parameters = function.parameters.iter().map(&mut parameter).collect::<Result<_>>()?;
-        let variadic = function.variadic_parameter.as_ref().map(parameter).transpose()?;
-        Ok(FunctionRecord { parameters, variadic, result })
+        let parameters = function
+            .parameters
+            .iter()
+            .map(&mut parameter)
+            .collect::<Result<_>>()?;
+        let variadic = function
+            .variadic_parameter
+            .as_ref()
+            .map(parameter)
+            .transpose()?;
+        Ok(FunctionRecord {
+            parameters,
+            variadic,
+            result,
+        })
     }
 
     fn ty(&mut self, ty: &Type) -> TypeId {
@@ -88,7 +130,9 @@ impl Packer {
             Type::List(element) => TypeRecord::List(self.ty(element)),
             Type::Set(element) => TypeRecord::Set(self.ty(element)),
             Type::Map(element) => TypeRecord::Map(self.ty(element)),
-            Type::Tuple(elements) => TypeRecord::Tuple(elements.iter().map(|it| self.ty(it)).collect()),
+            Type::Tuple(elements) => {
+                TypeRecord::Tuple(elements.iter().map(|it| self.ty(it)).collect())
+            }
             Type::Object(attributes) => {
                 let member = |it: &tflint_types::Attribute| MemberRecord {
                     name: self.name(&it.name),
@@ -108,13 +152,20 @@ impl Packer {
 
 /// Goes through `items` in the order of their names, and says in an error which one failed.
 fn each<T, R>(items: &Named<T>, mut convert: impl FnMut(&str, &T) -> Result<R>) -> Result<Vec<R>> {
-    items.iter().map(|(name, item)| convert(name, item).map_err(|error| error.within(name))).collect()
+    items
+        .iter()
+        .map(|(name, item)| convert(name, item).map_err(|error| error.within(name)))
+        .collect()
 }
 
 fn usage(attribute: &document::Attribute) -> Usage {
     match attribute {
         document::Attribute { required: true, .. } => Usage::Required,
-        document::Attribute { computed: true, optional: false, .. } => Usage::ReadOnly,
+        document::Attribute {
+            computed: true,
+            optional: false,
+            ..
+        } => Usage::ReadOnly,
         _ => Usage::Optional,
     }
 }
@@ -124,10 +175,19 @@ fn parse_type(json: &Json) -> Result<Type> {
 }
 
 fn constraint(attribute: &document::Attribute) -> Result<Type> {
-    let Some(nested) = &attribute.nested_type else { return parse_type(&attribute.r#type) };
+    let Some(nested) = &attribute.nested_type else {
+        return parse_type(&attribute.r#type);
+    };
     let object = Type::object(each(&nested.attributes, |name, member| {
-        let requirement = if member.required { Requirement::Required } else { Requirement::Optional };
-        Ok(tflint_types::Attribute { requirement, ..tflint_types::Attribute::required(name, constraint(member)?) })
+        let requirement = if member.required {
+            Requirement::Required
+        } else {
+            Requirement::Optional
+        };
+        Ok(tflint_types::Attribute {
+            requirement,
+            ..tflint_types::Attribute::required(name, constraint(member)?)
+        })
     })?);
     Ok(match nested.nesting_mode {
         Nesting::Single | Nesting::Group => object,
@@ -140,14 +200,21 @@ fn constraint(attribute: &document::Attribute) -> Result<Type> {
 /// Attributes as blocks exist for the old plugin SDK. One attribute that it could not have declared, in any block
 /// of a resource, makes Terraform turn them off for the whole resource.
 fn fits_legacy_sdk(block: &document::Block) -> bool {
-    let fits = |it: &document::Attribute| Type::from_json(&it.r#type).is_some_and(|ty| is_legacy_type(&ty));
+    let fits = |it: &document::Attribute| {
+        Type::from_json(&it.r#type).is_some_and(|ty| is_legacy_type(&ty))
+    };
     block.attributes.iter().all(|(_, it)| fits(it))
-        && block.block_types.iter().all(|(_, it)| fits_legacy_sdk(&it.block))
+        && block
+            .block_types
+            .iter()
+            .all(|(_, it)| fits_legacy_sdk(&it.block))
 }
 
 fn is_legacy_type(ty: &Type) -> bool {
     match (ty, ty.element()) {
         (Type::Tuple(_) | Type::Object(_), _) | (Type::Map(_), Some(Type::Object(_))) => false,
-        (_, element) => element.and_then(Type::element).is_none_or(Type::is_primitive),
+        (_, element) => element
+            .and_then(Type::element)
+            .is_none_or(Type::is_primitive),
     }
 }

@@ -128,7 +128,9 @@ impl Table<'_> {
 
     /// The number of a record in a table that is sorted by such names.
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.starts().binary_search_by_key(&Some(name), |start| self.at(start)).ok()
+        self.starts()
+            .binary_search_by_key(&Some(name), |start| self.at(start))
+            .ok()
     }
 
     pub fn push(&mut self, record: &(impl Serialize + ?Sized)) -> usize {
@@ -155,12 +157,18 @@ pub struct Interner<R> {
 
 impl<R> Default for Interner<R> {
     fn default() -> Self {
-        Interner { table: Table::default(), numbers: FxHashMap::default() }
+        Interner {
+            table: Table::default(),
+            numbers: FxHashMap::default(),
+        }
     }
 }
 
 impl<R: Eq + Hash + Serialize> Interner<R> {
     pub fn intern(&mut self, record: R) -> usize {
-        *self.numbers.entry(record).or_insert_with_key(|record| self.table.push(record))
+        *self
+            .numbers
+            .entry(record)
+            .or_insert_with_key(|record| self.table.push(record))
     }
 }

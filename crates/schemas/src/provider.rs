@@ -8,8 +8,8 @@ use tflint_types::{Requirement, Type};
 
 use crate::model::{Attribute, Block, Function, Kind, NestedBlock, Parameter, Usage};
 use crate::packed::{
-    AttributeRecord, BlockId, BlockRecord, FunctionRecord, MemberRecord, NameId, NestedRecord, Packed, ParameterRecord,
-    TypeId, TypeRecord,
+    AttributeRecord, BlockId, BlockRecord, FunctionRecord, MemberRecord, NameId, NestedRecord,
+    Packed, ParameterRecord, TypeId, TypeRecord,
 };
 
 pub struct Provider {
@@ -58,10 +58,18 @@ impl Provider {
         self.functions.get(index, || {
             let (_, record): (&str, FunctionRecord) = self.packed.functions.get(index)?;
             let parameter = |it: &ParameterRecord| {
-                Some(Parameter { name: self.name(it.name)?, ty: self.ty(it.ty)?, nullable: it.nullable })
+                Some(Parameter {
+                    name: self.name(it.name)?,
+                    ty: self.ty(it.ty)?,
+                    nullable: it.nullable,
+                })
             };
             Some(Function {
-                parameters: record.parameters.iter().map(parameter).collect::<Option<_>>()?,
+                parameters: record
+                    .parameters
+                    .iter()
+                    .map(parameter)
+                    .collect::<Option<_>>()?,
                 variadic: record.variadic.as_ref().and_then(parameter),
                 result: self.ty(record.result)?,
             })
@@ -79,9 +87,16 @@ impl Provider {
 
     fn ty(&self, id: TypeId) -> Option<Type> {
         let member = |it: MemberRecord| {
-            let requirement = if it.optional { Requirement::Optional } else { Requirement::Required };
+            let requirement = if it.optional {
+                Requirement::Optional
+            } else {
+                Requirement::Required
+            };
             let required = tflint_types::Attribute::required(self.name(it.name)?, self.ty(it.ty)?);
-            Some(tflint_types::Attribute { requirement, ..required })
+            Some(tflint_types::Attribute {
+                requirement,
+                ..required
+            })
         };
         let decode = || {
             Some(match self.packed.types.get(id.0)? {
@@ -92,29 +107,43 @@ impl Provider {
                 TypeRecord::List(element) => Type::list(self.ty(element)?),
                 TypeRecord::Set(element) => Type::set(self.ty(element)?),
                 TypeRecord::Map(element) => Type::map(self.ty(element)?),
-                TypeRecord::Tuple(ids) => {
-                    Type::tuple(ids.into_iter().map(|id| self.ty(id)).collect::<Option<Vec<_>>>()?)
-                }
-                TypeRecord::Object(members) => {
-                    Type::object(members.into_iter().map(member).collect::<Option<Vec<_>>>()?)
-                }
+                TypeRecord::Tuple(ids) => Type::tuple(
+                    ids.into_iter()
+                        .map(|id| self.ty(id))
+                        .collect::<Option<Vec<_>>>()?,
+                ),
+                TypeRecord::Object(members) => Type::object(
+                    members
+                        .into_iter()
+                        .map(member)
+                        .collect::<Option<Vec<_>>>()?,
+                ),
             })
         };
         self.types.get(id.0, decode).cloned()
     }
 
     fn block_at(&self, id: BlockId) -> Option<&Arc<Block>> {
-        self.blocks.get(id.0, || self.decode_block(self.packed.blocks.get(id.0)?))
+        self.blocks
+            .get(id.0, || self.decode_block(self.packed.blocks.get(id.0)?))
     }
 
     fn decode_block(&self, record: BlockRecord) -> Option<Arc<Block>> {
         let attribute = |it: &AttributeRecord| {
             let ty = self.ty(it.ty)?;
             let as_block = match ty.element() {
-                Some(Type::Object(_)) if record.attributes_as_blocks => self.element_block(it.ty).cloned(),
+                Some(Type::Object(_)) if record.attributes_as_blocks => {
+                    self.element_block(it.ty).cloned()
+                }
                 _ => None,
             };
-            Some(Attribute { name: self.name(it.name)?, ty, usage: it.usage, as_block, write_only: it.write_only })
+            Some(Attribute {
+                name: self.name(it.name)?,
+                ty,
+                usage: it.usage,
+                as_block,
+                write_only: it.write_only,
+            })
         };
         let nested = |it: &NestedRecord| {
             Some(NestedBlock {
@@ -125,17 +154,28 @@ impl Provider {
                 block: self.block_at(it.block)?.clone(),
             })
         };
-        let attributes = record.attributes.iter().map(attribute).collect::<Option<_>>()?;
-        Some(Arc::new(Block::new(attributes, record.blocks.iter().map(nested).collect::<Option<_>>()?)))
+        let attributes = record
+            .attributes
+            .iter()
+            .map(attribute)
+            .collect::<Option<_>>()?;
+        Some(Arc::new(Block::new(
+            attributes,
+            record.blocks.iter().map(nested).collect::<Option<_>>()?,
+        )))
     }
 
     /// The block that stands for one element of a list or set of objects.
     fn element_block(&self, collection: TypeId) -> Option<&Arc<Block>> {
-        let (TypeRecord::List(element) | TypeRecord::Set(element)) = self.packed.types.get(collection.0)? else {
+        let (TypeRecord::List(element) | TypeRecord::Set(element)) =
+            self.packed.types.get(collection.0)?
+        else {
             return None;
         };
         self.object_blocks.get(element.0, || {
-            let TypeRecord::Object(members) = self.packed.types.get(element.0)? else { return None };
+            let TypeRecord::Object(members) = self.packed.types.get(element.0)? else {
+                return None;
+            };
             let optional = |it: MemberRecord| AttributeRecord {
                 name: it.name,
                 ty: it.ty,
@@ -143,14 +183,21 @@ impl Provider {
                 write_only: false,
             };
             let attributes = members.into_iter().map(optional).collect();
-            self.decode_block(BlockRecord { attributes, blocks: Vec::new(), attributes_as_blocks: true })
+            self.decode_block(BlockRecord {
+                attributes,
+                blocks: Vec::new(),
+                attributes_as_blocks: true,
+            })
         })
     }
 }
 
 impl fmt::Debug for Provider {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Provider").field("source", &self.source).field("version", &self.version).finish_non_exhaustive()
+        f.debug_struct("Provider")
+            .field("source", &self.source)
+            .field("version", &self.version)
+            .finish_non_exhaustive()
     }
 }
 

@@ -8,7 +8,10 @@ const PUBLIC_REGISTRIES: [&str; 2] = ["registry.terraform.io/", "registry.opento
 /// The source for an address as a schema document spells it.
 pub fn from_address(address: &str) -> String {
     let address = address.to_lowercase();
-    let source = PUBLIC_REGISTRIES.iter().find_map(|host| address.strip_prefix(host)).unwrap_or(&address);
+    let source = PUBLIC_REGISTRIES
+        .iter()
+        .find_map(|host| address.strip_prefix(host))
+        .unwrap_or(&address);
     // Terraform 0.12 has no namespaces, and 0.13 may write `-` for one.
     match source.strip_prefix("-/").unwrap_or(source) {
         "terraform" => BUILT_IN.to_owned(),

@@ -18,7 +18,10 @@ pub struct Unified(Target);
 
 enum Target {
     Exact(Type),
-    Uncertain { pool: Value, operands: SmallVec<[Value; 2]> },
+    Uncertain {
+        pool: Value,
+        operands: SmallVec<[Value; 2]>,
+    },
 }
 
 /// Fails if Terraform finds no common type, for every input or for those that the certainty names.
@@ -29,9 +32,14 @@ pub fn unify_values(operands: &[Value]) -> Result<Unified, Box<Mismatch>> {
     check_classes(operands)?;
     let pool = join_all(operands).unwrap_or_else(Value::bare_null);
     if !pool.is_unknown() && !is_uniform(&pool) {
-        probe(operands, |samples| unify_exact(&without_bare_nulls(samples)).map(|_| Vec::new()))?;
+        probe(operands, |samples| {
+            unify_exact(&without_bare_nulls(samples)).map(|_| Vec::new())
+        })?;
     }
-    Ok(Unified(Target::Uncertain { pool, operands: operands.iter().cloned().collect() }))
+    Ok(Unified(Target::Uncertain {
+        pool,
+        operands: operands.iter().cloned().collect(),
+    }))
 }
 
 impl Unified {
@@ -69,31 +77,51 @@ impl Unified {
     }
 
     /// What the operand at `index` becomes. Types can unify and a value still fail.
-    pub fn convert(&self, index: usize, operand: &Value, converter: &mut Converter) -> Result<Value, Box<Mismatch>> {
+    pub fn convert(
+        &self,
+        index: usize,
+        operand: &Value,
+        converter: &mut Converter,
+    ) -> Result<Value, Box<Mismatch>> {
         let (pool, operands) = match &self.0 {
             Target::Exact(ty) => return converter.convert(operand, ty),
             Target::Uncertain { pool, operands } => (pool, operands),
         };
         let mut changed_by = Origin::NONE;
-        if converter.site.is_some() && !operand.is_unknown() && !pool.is_unknown() && !is_uniform(pool) {
-            let losses = probe(operands, |samples| losses_of(samples, index, converter.site)).unwrap_or_default();
+        if converter.site.is_some()
+            && !operand.is_unknown()
+            && !pool.is_unknown()
+            && !is_uniform(pool)
+        {
+            let losses = probe(operands, |samples| {
+                losses_of(samples, index, converter.site)
+            })
+            .unwrap_or_default();
             changed_by = converter.absorb(losses);
         }
         let adapted = adapt(operand, pool, changed_by);
         let surely = |kinds: SequenceKinds| {
-            operands
-                .iter()
-                .any(|it| it.nullness != Nullness::Untyped && it.as_sequence().is_some_and(|it| it.kinds == kinds))
+            operands.iter().any(|it| {
+                it.nullness != Nullness::Untyped
+                    && it.as_sequence().is_some_and(|it| it.kinds == kinds)
+            })
         };
         let may_be_list = operands.iter().any(|it| {
             it.is_unknown()
-                || it.members().iter().filter_map(Value::as_sequence).any(|it| it.kinds.contains(SequenceKinds::LIST))
+                || it
+                    .members()
+                    .iter()
+                    .filter_map(Value::as_sequence)
+                    .any(|it| it.kinds.contains(SequenceKinds::LIST))
         });
         // Nothing converts to a tuple, so a list wins, and then a set.
         Ok(match adapted.as_sequence() {
-            Some(it) if surely(SequenceKinds::LIST) => {
-                adapted.reshaped(Sequence::shape(SequenceKinds::LIST, Type::Unknown, it.items.clone(), it.rest.clone()))
-            }
+            Some(it) if surely(SequenceKinds::LIST) => adapted.reshaped(Sequence::shape(
+                SequenceKinds::LIST,
+                Type::Unknown,
+                it.items.clone(),
+                it.rest.clone(),
+            )),
             Some(it) if surely(SequenceKinds::SET) && !may_be_list => {
                 adapted.reshaped(Value::set(Type::Unknown, it.items.clone(), it.rest.clone()).shape)
             }
@@ -110,18 +138,26 @@ fn losses_of(samples: &[Value], index: usize, site: Origin) -> Result<Vec<Loss>,
 
 fn without_bare_nulls(samples: &[Value]) -> Few<Value> {
     let has_typed = samples.iter().any(|it| !it.is_bare_null());
-    samples.iter().filter(|it| !has_typed || !it.is_bare_null()).cloned().collect()
+    samples
+        .iter()
+        .filter(|it| !has_typed || !it.is_bare_null())
+        .cloned()
+        .collect()
 }
 
 fn unify_exact(operands: &[Value]) -> Result<Type, Box<Mismatch>> {
     let types: Few<Type> = operands.iter().map(Value::ty).collect();
-    unify(&types).ok_or_else(|| Mismatch::between(types.into_iter().map(|ty| (Path::default(), ty)).collect()))
+    unify(&types).ok_or_else(|| {
+        Mismatch::between(types.into_iter().map(|ty| (Path::default(), ty)).collect())
+    })
 }
 
 /// Whether all the operands hold elements of one certain type, so that nothing can clash or change.
 fn is_uniform(pool: &Value) -> bool {
     let element = match &pool.shape {
-        Shape::Sequence(sequence) if !sequence.kinds.contains(SequenceKinds::SET) => sequence.element(),
+        Shape::Sequence(sequence) if !sequence.kinds.contains(SequenceKinds::SET) => {
+            sequence.element()
+        }
         Shape::Mapping(mapping) if mapping.rest.is_some() => mapping.element(),
         Shape::Bool(_) | Shape::Number(_) | Shape::String(_) => None,
         _ => return false,
@@ -132,25 +168,46 @@ fn is_uniform(pool: &Value) -> bool {
 /// A primitive, a sequence and a mapping never unify, whatever else is uncertain about them.
 fn check_classes(operands: &[Value]) -> Result<(), Box<Mismatch>> {
     let families = |value: &Value| -> Option<Few<Class>> {
-        value.members().iter().map(|member| member.class().map(|class| class.max(Class::String))).collect()
+        value
+            .members()
+            .iter()
+            .map(|member| member.class().map(|class| class.max(Class::String)))
+            .collect()
     };
-    let Some(all) = operands.iter().map(families).collect::<Option<Few<_>>>() else { return Ok(()) };
-    let Some(odd) = all.iter().position(|own| !own.iter().any(|family| all[0].contains(family))) else { return Ok(()) };
+    let Some(all) = operands.iter().map(families).collect::<Option<Few<_>>>() else {
+        return Ok(());
+    };
+    let Some(odd) = all
+        .iter()
+        .position(|own| !own.iter().any(|family| all[0].contains(family)))
+    else {
+        return Ok(());
+    };
     let outline = |value: &Value| (Path::default(), value.members()[0].outline());
-    let may_be_bare_null = operands.iter().any(|operand| operand.nullness == Nullness::Untyped);
-    Err(Mismatch::between(vec![outline(&operands[0]), outline(&operands[odd])]).at_most(if may_be_bare_null {
-        Certainty::UnlessNull
-    } else {
-        Certainty::Always
-    }))
+    let may_be_bare_null = operands
+        .iter()
+        .any(|operand| operand.nullness == Nullness::Untyped);
+    Err(
+        Mismatch::between(vec![outline(&operands[0]), outline(&operands[odd])]).at_most(
+            if may_be_bare_null {
+                Certainty::UnlessNull
+            } else {
+                Certainty::Always
+            },
+        ),
+    )
 }
 
 impl Value {
     /// The nearest of Terraform's types, for naming a value whose own type is uncertain.
     fn outline(&self) -> Type {
         match (&self.shape, self.clone().not_null().ty()) {
-            (Shape::Sequence(it), Type::Unknown) => Type::list(it.element().map_or(Type::Unknown, Value::outline)),
-            (Shape::Mapping(it), Type::Unknown) => Type::map(it.element().map_or(Type::Unknown, Value::outline)),
+            (Shape::Sequence(it), Type::Unknown) => {
+                Type::list(it.element().map_or(Type::Unknown, Value::outline))
+            }
+            (Shape::Mapping(it), Type::Unknown) => {
+                Type::map(it.element().map_or(Type::Unknown, Value::outline))
+            }
             (_, ty) => ty,
         }
     }
@@ -158,7 +215,11 @@ impl Value {
 
 /// Whatever `value` may become when it is unified with other values. `pool` is the join of them all.
 pub(crate) fn adapt(value: &Value, pool: &Value, changed_by: Origin) -> Value {
-    Adapter { changed_by, may_drop: false }.adapt(value, pool)
+    Adapter {
+        changed_by,
+        may_drop: false,
+    }
+    .adapt(value, pool)
 }
 
 #[derive(Clone, Copy)]
@@ -173,36 +234,66 @@ impl Adapter {
         if pool.has_exact_type() && value.has_exact_type() && !value.is_null() {
             return value.clone();
         }
-        let peer = |class: Class| pool.members().iter().find(|member| member.class() == Some(class));
+        let peer = |class: Class| {
+            pool.members()
+                .iter()
+                .find(|member| member.class() == Some(class))
+        };
         let adapted = match &value.shape {
             Shape::Unknown(_) | Shape::Failed(_) | Shape::String(_) => value.clone(),
             Shape::Null(_) => value.reshaped(Shape::Null(pool.ty())),
             Shape::Union(members) => {
-                let adapted: Vec<Value> = members.iter().map(|member| self.adapt(member, pool)).collect();
+                let adapted: Vec<Value> = members
+                    .iter()
+                    .map(|member| self.adapt(member, pool))
+                    .collect();
                 let joined = join_all(&adapted).unwrap_or_else(|| value.clone());
-                Value { changed_by: joined.changed_by.or(value.changed_by), ..value.reshaped(joined.shape) }
+                Value {
+                    changed_by: joined.changed_by.or(value.changed_by),
+                    ..value.reshaped(joined.shape)
+                }
             }
-            Shape::Bool(_) | Shape::Number(_) if pool.is_unknown() || peer(Class::String).is_some() => {
-                Value { changed_by: self.changed_by, ..value.reshaped(join(value, &Value::some_string()).shape) }
+            Shape::Bool(_) | Shape::Number(_)
+                if pool.is_unknown() || peer(Class::String).is_some() =>
+            {
+                Value {
+                    changed_by: self.changed_by,
+                    ..value.reshaped(join(value, &Value::some_string()).shape)
+                }
             }
             Shape::Bool(_) | Shape::Number(_) => value.clone(),
-            Shape::Sequence(it) => {
-                value.reshaped(self.sequence(it, peer(Class::Sequence).and_then(Value::as_sequence), pool))
-            }
-            Shape::Mapping(it) => {
-                value.reshaped(self.mapping(it, peer(Class::Mapping).and_then(Value::as_mapping), pool))
-            }
+            Shape::Sequence(it) => value.reshaped(self.sequence(
+                it,
+                peer(Class::Sequence).and_then(Value::as_sequence),
+                pool,
+            )),
+            Shape::Mapping(it) => value.reshaped(self.mapping(
+                it,
+                peer(Class::Mapping).and_then(Value::as_mapping),
+                pool,
+            )),
         };
-        if adapted.is_unknown() { adapted.derived_from(value) } else { adapted }
+        if adapted.is_unknown() {
+            adapted.derived_from(value)
+        } else {
+            adapted
+        }
     }
 
     fn sequence(mut self, sequence: &Sequence, peers: Option<&Sequence>, pool: &Value) -> Shape {
-        if let Some(peers) = peers.filter(|it| it.kinds == SequenceKinds::TUPLE && it.rest.is_none()) {
-            let items = sequence.items.iter().zip(&peers.items).map(|(item, pool)| self.adapt(item, pool));
+        if let Some(peers) =
+            peers.filter(|it| it.kinds == SequenceKinds::TUPLE && it.rest.is_none())
+        {
+            let items = sequence
+                .items
+                .iter()
+                .zip(&peers.items)
+                .map(|(item, pool)| self.adapt(item, pool));
             return sequence.with_parts(items.collect(), None);
         }
         let element_pool = peers.and_then(Sequence::element).unwrap_or(pool);
-        self.may_drop |= element_pool.is_unknown() || peers.is_some_and(|peers| peers.kinds != SequenceKinds::TUPLE);
+        self.may_drop |= element_pool.is_unknown()
+            || peers.is_some_and(|peers| peers.kinds != SequenceKinds::TUPLE);
         let kinds = match peers.map_or(SequenceKinds::all(), |peers| peers.kinds) {
             _ if sequence.kinds == SequenceKinds::LIST => SequenceKinds::LIST,
             SequenceKinds::SET => SequenceKinds::SET,
@@ -219,28 +310,60 @@ impl Adapter {
             );
         }
         let items = sequence.items.iter().map(adapt_part).collect();
-        Sequence::shape(kinds, element_type, items, sequence.rest.as_ref().map(|rest| rest.map(adapt_part)))
+        Sequence::shape(
+            kinds,
+            element_type,
+            items,
+            sequence.rest.as_ref().map(|rest| rest.map(adapt_part)),
+        )
     }
 
     fn mapping(mut self, mapping: &Mapping, peers: Option<&Mapping>, pool: &Value) -> Shape {
-        if let Some(peers) = peers.filter(|it| it.kinds == MappingKinds::OBJECT && it.has_known_keys()) {
+        if let Some(peers) =
+            peers.filter(|it| it.kinds == MappingKinds::OBJECT && it.has_known_keys())
+        {
             let fields = mapping.fields.iter().zip(peers.parts());
-            return mapping
-                .with_parts(fields.map(|(it, pool)| it.with_value(self.adapt(&it.value, pool))).collect(), None);
+            return mapping.with_parts(
+                fields
+                    .map(|(it, pool)| it.with_value(self.adapt(&it.value, pool)))
+                    .collect(),
+                None,
+            );
         }
         let are_maps = peers.is_some_and(|it| it.kinds == MappingKinds::MAP);
         self.may_drop |= peers.is_some_and(|it| it.kinds.contains(MappingKinds::MAP));
         let element_pool = peers.and_then(Mapping::element).unwrap_or(pool);
-        let inner = Adapter { may_drop: self.may_drop || element_pool.is_unknown(), ..self };
+        let inner = Adapter {
+            may_drop: self.may_drop || element_pool.is_unknown(),
+            ..self
+        };
         let adapt_part = |part: &Value| inner.adapt(part, element_pool);
         let adapt_field = |field: &Field| {
-            let is_everywhere = peers.and_then(|it| it.field(&field.name)).is_some_and(Field::is_sure);
-            let presence = if self.may_drop && !are_maps && !is_everywhere { Presence::Maybe } else { field.presence };
-            Field { presence, ..field.with_value(adapt_part(&field.value)) }
+            let is_everywhere = peers
+                .and_then(|it| it.field(&field.name))
+                .is_some_and(Field::is_sure);
+            let presence = if self.may_drop && !are_maps && !is_everywhere {
+                Presence::Maybe
+            } else {
+                field.presence
+            };
+            Field {
+                presence,
+                ..field.with_value(adapt_part(&field.value))
+            }
         };
-        let kinds = if are_maps { MappingKinds::MAP } else { MappingKinds::all() };
+        let kinds = if are_maps {
+            MappingKinds::MAP
+        } else {
+            MappingKinds::all()
+        };
         let element_type = peers.map_or(Type::Unknown, |peers| peers.element_type.clone());
         let rest = mapping.rest.as_ref().map(|rest| rest.map(adapt_part));
-        Mapping::shape(kinds, element_type, mapping.fields.iter().map(adapt_field).collect(), rest)
+        Mapping::shape(
+            kinds,
+            element_type,
+            mapping.fields.iter().map(adapt_field).collect(),
+            rest,
+        )
     }
 }

@@ -21,7 +21,8 @@ pub fn equals(a: &Value, b: &Value) -> Option<bool> {
         return (!both_may_be_null).then_some(false);
     }
     match equal_contents(a, b)? {
-        true => (!a.may_be_null() && !b.may_be_null() && a.has_exact_type() && b.has_exact_type()).then_some(true),
+        true => (!a.may_be_null() && !b.may_be_null() && a.has_exact_type() && b.has_exact_type())
+            .then_some(true),
         false => (!both_may_be_null).then_some(false),
     }
 }
@@ -62,14 +63,18 @@ fn all_equal<'a>(pairs: impl Iterator<Item = (&'a Value, &'a Value)>) -> Option<
 }
 
 fn lengths_differ(a: &Sequence, b: &Sequence) -> bool {
-    let is_shorter = |a: &Sequence, b: &Sequence| a.known_len().is_some_and(|len| len < b.min_len());
+    let is_shorter =
+        |a: &Sequence, b: &Sequence| a.known_len().is_some_and(|len| len < b.min_len());
     is_shorter(a, b) || is_shorter(b, a)
 }
 
 fn keys_differ(a: &Mapping, b: &Mapping) -> bool {
     let lacks_key = |a: &Mapping, b: &Mapping| {
         a.rest.is_none()
-            && (b.fields.iter().any(|field| field.is_sure() && a.field(&field.name).is_none())
+            && (b
+                .fields
+                .iter()
+                .any(|field| field.is_sure() && a.field(&field.name).is_none())
                 || (a.fields.is_empty() && b.is_surely_filled()))
     };
     lacks_key(a, b) || lacks_key(b, a)
@@ -79,13 +84,19 @@ fn keys_differ(a: &Mapping, b: &Mapping) -> bool {
 pub fn may_share_type(a: &Value, b: &Value) -> bool {
     a.members().iter().any(|a| {
         b.members().iter().any(|b| match (&a.shape, &b.shape) {
-            (Shape::Sequence(x), Shape::Sequence(y)) if x.kinds != y.kinds => x.kinds.intersects(y.kinds),
-            (Shape::Mapping(x), Shape::Mapping(y)) if x.kinds != y.kinds => x.kinds.intersects(y.kinds),
+            (Shape::Sequence(x), Shape::Sequence(y)) if x.kinds != y.kinds => {
+                x.kinds.intersects(y.kinds)
+            }
+            (Shape::Mapping(x), Shape::Mapping(y)) if x.kinds != y.kinds => {
+                x.kinds.intersects(y.kinds)
+            }
             (Shape::Sequence(x), Shape::Sequence(y)) => {
-                types_may_match(x.ty(), y.ty()) && !(x.kinds == SequenceKinds::TUPLE && lengths_differ(x, y))
+                types_may_match(x.ty(), y.ty())
+                    && !(x.kinds == SequenceKinds::TUPLE && lengths_differ(x, y))
             }
             (Shape::Mapping(x), Shape::Mapping(y)) => {
-                types_may_match(x.ty(), y.ty()) && !(x.kinds == MappingKinds::OBJECT && keys_differ(x, y))
+                types_may_match(x.ty(), y.ty())
+                    && !(x.kinds == MappingKinds::OBJECT && keys_differ(x, y))
             }
             _ => a.class().zip(b.class()).is_none_or(|(x, y)| x == y),
         })
@@ -99,7 +110,10 @@ fn types_may_match(a: &Type, b: &Type) -> bool {
     match (a, b) {
         (Type::Unknown, _) | (_, Type::Unknown) => true,
         (Type::Object(x), Type::Object(y)) => {
-            x.len() == y.len() && x.iter().zip(y.iter()).all(|(x, y)| x.name == y.name && types_may_match(&x.ty, &y.ty))
+            x.len() == y.len()
+                && x.iter()
+                    .zip(y.iter())
+                    .all(|(x, y)| x.name == y.name && types_may_match(&x.ty, &y.ty))
         }
         _ => {
             let (x, y) = (a.parts(), b.parts());
@@ -114,9 +128,11 @@ fn types_may_match(a: &Type, b: &Type) -> bool {
 impl PartialEq for Value {
     fn eq(&self, other: &Value) -> bool {
         let same_rest = |a: &Option<Rest>, b: &Option<Rest>| {
-            a.as_ref().map(|it| (it.at_least_one, &it.value)) == b.as_ref().map(|it| (it.at_least_one, &it.value))
+            a.as_ref().map(|it| (it.at_least_one, &it.value))
+                == b.as_ref().map(|it| (it.at_least_one, &it.value))
         };
-        (self.nullness, self.marks, self.changed_by) == (other.nullness, other.marks, other.changed_by)
+        (self.nullness, self.marks, self.changed_by)
+            == (other.nullness, other.marks, other.changed_by)
             && match (&self.shape, &other.shape) {
                 (Shape::Unknown(_), Shape::Unknown(_)) => true,
                 (Shape::Failed(a), Shape::Failed(b)) | (Shape::Null(a), Shape::Null(b)) => a == b,
@@ -134,10 +150,9 @@ impl PartialEq for Value {
                     Arc::ptr_eq(a, b)
                         || ((a.facts.weight, a.kinds, &a.element_type, a.fields.len())
                             == (b.facts.weight, b.kinds, &b.element_type, b.fields.len())
-                            && a.fields
-                                .iter()
-                                .zip(&b.fields)
-                                .all(|(a, b)| (&a.name, a.presence, &a.value) == (&b.name, b.presence, &b.value))
+                            && a.fields.iter().zip(&b.fields).all(|(a, b)| {
+                                (&a.name, a.presence, &a.value) == (&b.name, b.presence, &b.value)
+                            })
                             && same_rest(&a.rest, &b.rest))
                 }
                 _ => false,
@@ -159,15 +174,21 @@ impl Value {
         self.origin == other.origin
             && match (&self.shape, &other.shape) {
                 (Shape::Unknown(a), Shape::Unknown(b)) => a == b,
-                (Shape::Failed(a), Shape::Failed(b)) | (Shape::Null(a), Shape::Null(b)) => a.has_same_origins(b),
+                (Shape::Failed(a), Shape::Failed(b)) | (Shape::Null(a), Shape::Null(b)) => {
+                    a.has_same_origins(b)
+                }
                 (Shape::Sequence(a), Shape::Sequence(b)) => {
                     Arc::ptr_eq(a, b)
-                        || (a.element_type.has_same_origins(&b.element_type) && a.parts().zip(b.parts()).all(same))
+                        || (a.element_type.has_same_origins(&b.element_type)
+                            && a.parts().zip(b.parts()).all(same))
                 }
                 (Shape::Mapping(a), Shape::Mapping(b)) => {
                     Arc::ptr_eq(a, b)
                         || (a.element_type.has_same_origins(&b.element_type)
-                            && a.fields.iter().zip(&b.fields).all(|(a, b)| a.origin == b.origin)
+                            && a.fields
+                                .iter()
+                                .zip(&b.fields)
+                                .all(|(a, b)| a.origin == b.origin)
                             && a.parts().zip(b.parts()).all(same))
                 }
                 (Shape::Union(a), Shape::Union(b)) => a.iter().zip(b.iter()).all(same),
@@ -185,9 +206,14 @@ impl Type {
             }
             (Type::Object(a), Type::Object(b)) => {
                 Arc::ptr_eq(a, b)
-                    || a.iter().zip(b.iter()).all(|(a, b)| a.origin == b.origin && a.ty.has_same_origins(&b.ty))
+                    || a.iter()
+                        .zip(b.iter())
+                        .all(|(a, b)| a.origin == b.origin && a.ty.has_same_origins(&b.ty))
             }
-            _ => self.element().zip(other.element()).is_none_or(|(a, b)| a.has_same_origins(b)),
+            _ => self
+                .element()
+                .zip(other.element())
+                .is_none_or(|(a, b)| a.has_same_origins(b)),
         }
     }
 }

@@ -16,14 +16,32 @@ impl Value {
             Type::Bool => Shape::Bool(None),
             Type::Number => Shape::Number(None),
             Type::String => Value::some_string().shape,
-            Type::List(it) => Sequence::shape(SequenceKinds::LIST, it.of_any_value(), Vec::new(), rest(it)),
-            Type::Set(it) => Sequence::shape(SequenceKinds::SET, it.of_any_value(), Vec::new(), rest(it)),
-            Type::Map(it) => Mapping::shape(MappingKinds::MAP, it.of_any_value(), Vec::new(), rest(it)),
-            Type::Tuple(elements) => Value::tuple(elements.iter().map(|it| Value::of_type(it, reason)).collect()).shape,
+            Type::List(it) => {
+                Sequence::shape(SequenceKinds::LIST, it.of_any_value(), Vec::new(), rest(it))
+            }
+            Type::Set(it) => {
+                Sequence::shape(SequenceKinds::SET, it.of_any_value(), Vec::new(), rest(it))
+            }
+            Type::Map(it) => {
+                Mapping::shape(MappingKinds::MAP, it.of_any_value(), Vec::new(), rest(it))
+            }
+            Type::Tuple(elements) => {
+                Value::tuple(
+                    elements
+                        .iter()
+                        .map(|it| Value::of_type(it, reason))
+                        .collect(),
+                )
+                .shape
+            }
             Type::Object(attributes) => {
                 let field = |attribute: &Attribute| {
                     let value = Value::of_type(&attribute.ty, reason);
-                    attribute.field(if attribute.is_never_null() { value.not_null() } else { value })
+                    attribute.field(if attribute.is_never_null() {
+                        value.not_null()
+                    } else {
+                        value
+                    })
                 };
                 Value::object(attributes.iter().map(field).collect()).shape
             }
@@ -39,23 +57,49 @@ impl Value {
         // A list or map whose elements change type goes on as a tuple or object.
         match (&self.shape, constraint) {
             (Shape::Union(_), _) => self.map_parts(|member| member.with_defaults(constraint)),
-            (Shape::Sequence(sequence), Type::List(element) | Type::Set(element)) if sequence.element().is_some() => {
-                let items = sequence.items.iter().map(|item| item.with_defaults(element)).collect();
-                let rest = sequence.rest.as_ref().map(|rest| rest.map(|value| value.with_defaults(element)));
+            (Shape::Sequence(sequence), Type::List(element) | Type::Set(element))
+                if sequence.element().is_some() =>
+            {
+                let items = sequence
+                    .items
+                    .iter()
+                    .map(|item| item.with_defaults(element))
+                    .collect();
+                let rest = sequence
+                    .rest
+                    .as_ref()
+                    .map(|rest| rest.map(|value| value.with_defaults(element)));
                 self.reshaped(Value::open_tuple(items, rest).shape)
             }
-            (Shape::Sequence(sequence), Type::Tuple(elements)) if sequence.kinds == SequenceKinds::TUPLE => {
+            (Shape::Sequence(sequence), Type::Tuple(elements))
+                if sequence.kinds == SequenceKinds::TUPLE =>
+            {
                 let mut elements = elements.iter();
-                self.map_parts(|item| elements.next().map_or_else(|| item.clone(), |ty| item.with_defaults(ty)))
+                self.map_parts(|item| {
+                    elements
+                        .next()
+                        .map_or_else(|| item.clone(), |ty| item.with_defaults(ty))
+                })
             }
             (Shape::Mapping(mapping), Type::Map(element)) if mapping.element().is_some() => {
-                let fields = mapping.fields.iter().map(|it| it.with_value(it.value.with_defaults(element))).collect();
-                let rest = mapping.rest.as_ref().map(|rest| rest.map(|value| value.with_defaults(element)));
+                let fields = mapping
+                    .fields
+                    .iter()
+                    .map(|it| it.with_value(it.value.with_defaults(element)))
+                    .collect();
+                let rest = mapping
+                    .rest
+                    .as_ref()
+                    .map(|rest| rest.map(|value| value.with_defaults(element)));
                 self.reshaped(Value::open_object(fields, rest).shape)
             }
             (Shape::Mapping(mapping), Type::Object(attributes)) => {
                 let mut fields = mapping.fields.clone();
-                fields.extend(attributes.iter().filter_map(|attribute| with_default(mapping, attribute)));
+                fields.extend(
+                    attributes
+                        .iter()
+                        .filter_map(|attribute| with_default(mapping, attribute)),
+                );
                 self.reshaped(Value::open_object(fields, mapping.rest.clone()).shape)
             }
             _ => self.clone(),
@@ -72,16 +116,30 @@ fn with_default(mapping: &Mapping, attribute: &Attribute) -> Option<Field> {
     };
     let default = || default.with_defaults(&attribute.ty);
     let value = match given {
-        Some(field) if field.is_sure() && !field.value.may_be_null() => field.value.with_defaults(&attribute.ty),
-        Some(field) if !field.value.is_null() => join(&field.value.with_defaults(&attribute.ty).not_null(), &default()),
+        Some(field) if field.is_sure() && !field.value.may_be_null() => {
+            field.value.with_defaults(&attribute.ty)
+        }
+        Some(field) if !field.value.is_null() => join(
+            &field.value.with_defaults(&attribute.ty).not_null(),
+            &default(),
+        ),
         None if mapping.rest.is_some() => {
             let value = Value::of_type(&attribute.ty, Reason::Computed);
-            if attribute.is_never_null() { value.not_null() } else { value }
+            if attribute.is_never_null() {
+                value.not_null()
+            } else {
+                value
+            }
         }
         _ => default(),
     };
     let origin = given.map_or(attribute.origin, |field| field.origin);
-    Some(Field { name: attribute.name.clone(), value, presence: Presence::Written, origin })
+    Some(Field {
+        name: attribute.name.clone(),
+        value,
+        presence: Presence::Written,
+        origin,
+    })
 }
 
 impl Type {
@@ -94,12 +152,19 @@ impl Type {
 impl Attribute {
     /// This attribute as the field of a value.
     pub fn field(&self, value: Value) -> Field {
-        Field { origin: self.origin, ..Field::declared(self.name.clone(), value.made_at(self.origin)) }
+        Field {
+            origin: self.origin,
+            ..Field::declared(self.name.clone(), value.made_at(self.origin))
+        }
     }
 
     /// The null that stands in when the attribute is left out.
     pub fn omitted(&self) -> Value {
-        Value { marks: Marks::OMITTED, origin: self.origin, ..Value::null(self.ty.without_optional()) }
+        Value {
+            marks: Marks::OMITTED,
+            origin: self.origin,
+            ..Value::null(self.ty.without_optional())
+        }
     }
 
     fn is_never_null(&self) -> bool {

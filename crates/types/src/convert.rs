@@ -49,45 +49,71 @@ struct Parts {
 
 impl Parts {
     fn values(&self) -> impl Iterator<Item = &Value> {
-        self.known.iter().map(|(_, value)| value).chain(self.rest.iter().map(|rest| &rest.value))
+        self.known
+            .iter()
+            .map(|(_, value)| value)
+            .chain(self.rest.iter().map(|rest| &rest.value))
     }
 }
 
 impl Converter {
     pub fn at(site: Origin) -> Converter {
-        Converter { site, ..Converter::default() }
+        Converter {
+            site,
+            ..Converter::default()
+        }
     }
 
     pub(crate) fn sampling(site: Origin) -> Converter {
-        Converter { subject: Subject::Sample, ..Converter::at(site) }
+        Converter {
+            subject: Subject::Sample,
+            ..Converter::at(site)
+        }
     }
 
     pub fn convert(&mut self, value: &Value, target: &Type) -> Converted {
-        let refuse = || Err(Mismatch::new(MismatchKind::Type { found: value.clone(), wanted: target.clone() }));
+        let refuse = || {
+            Err(Mismatch::new(MismatchKind::Type {
+                found: value.clone(),
+                wanted: target.clone(),
+            }))
+        };
         let converted = match (&value.shape, target) {
             (_, Type::Dynamic) => return Ok(value.clone()),
             (_, Type::Unknown) => return Ok(Value::unknown(Reason::Computed).derived_from(value)),
-            (Shape::Unknown(reason), _) => Ok(value.reshaped(Value::of_type(target, *reason).shape)),
-            (Shape::Failed(ty), _) => {
-                check_conversion(ty, target).map(|()| value.reshaped(Shape::Failed(fill_dynamic(ty, target))))
+            (Shape::Unknown(reason), _) => {
+                Ok(value.reshaped(Value::of_type(target, *reason).shape))
             }
-            (Shape::Null(ty), _) => {
-                check_conversion(ty, target).map(|()| value.reshaped(Shape::Null(fill_dynamic(ty, target))))
+            (Shape::Failed(ty), _) => check_conversion(ty, target)
+                .map(|()| value.reshaped(Shape::Failed(fill_dynamic(ty, target)))),
+            (Shape::Null(ty), _) => check_conversion(ty, target)
+                .map(|()| value.reshaped(Shape::Null(fill_dynamic(ty, target)))),
+            (Shape::Bool(_), Type::Bool)
+            | (Shape::Number(_), Type::Number)
+            | (Shape::String(_), Type::String) => Ok(value.clone()),
+            (Shape::Bool(known), Type::String) => {
+                Ok(self.stringify(value, known.map(|it| it.to_string())))
             }
-            (Shape::Bool(_), Type::Bool) | (Shape::Number(_), Type::Number) | (Shape::String(_), Type::String) => {
-                Ok(value.clone())
+            (Shape::Number(known), Type::String) => {
+                Ok(self.stringify(value, known.as_ref().map(Number::to_string)))
             }
-            (Shape::Bool(known), Type::String) => Ok(self.stringify(value, known.map(|it| it.to_string()))),
-            (Shape::Number(known), Type::String) => Ok(self.stringify(value, known.as_ref().map(Number::to_string))),
             (Shape::String(text), Type::Bool | Type::Number) => self.parse(value, text, target),
             (Shape::Union(members), _) => self.convert_members(value, members, target),
             _ if has_type(value, target) => Ok(value.clone()),
-            (Shape::Sequence(sequence), Type::List(_) | Type::Set(_)) => self.collect_sequence(value, sequence, target),
-            (Shape::Sequence(sequence), Type::Tuple(elements)) if sequence.kinds.contains(SequenceKinds::TUPLE) => {
+            (Shape::Sequence(sequence), Type::List(_) | Type::Set(_)) => {
+                self.collect_sequence(value, sequence, target)
+            }
+            (Shape::Sequence(sequence), Type::Tuple(elements))
+                if sequence.kinds.contains(SequenceKinds::TUPLE) =>
+            {
                 self.fit_tuple(value, sequence, elements)
             }
-            (Shape::Mapping(mapping), Type::Map(element)) => self.collect_mapping(value, mapping, element),
-            (Shape::Mapping(mapping), Type::Object(attributes)) => self.fit_object(value, mapping, attributes, target),
+            (Shape::Mapping(mapping), Type::Map(element)) => {
+                self.collect_mapping(value, mapping, element)
+            }
+            (Shape::Mapping(mapping), Type::Object(attributes)) => {
+                self.fit_object(value, mapping, attributes, target)
+            }
             _ => refuse(),
         };
         match converted {
@@ -95,14 +121,20 @@ impl Converter {
             Ok(result) if result.nullness == Nullness::Untyped && !target.has_dynamic() => {
                 Ok(result.with_nullness(Nullness::Allowed))
             }
-            Err(mismatch) if null_escapes(value, target) => Err(mismatch.at_most(Certainty::UnlessNull)),
+            Err(mismatch) if null_escapes(value, target) => {
+                Err(mismatch.at_most(Certainty::UnlessNull))
+            }
             other => other,
         }
     }
 
     fn record(&mut self, kind: LossKind, value: &Value) {
         if self.site.is_some() && self.losses.len() < MAX_LOSSES {
-            self.losses.push(Loss { kind, path: Path(self.path.to_vec()), value: value.clone() });
+            self.losses.push(Loss {
+                kind,
+                path: Path(self.path.to_vec()),
+                value: value.clone(),
+            });
         }
     }
 
@@ -121,11 +153,19 @@ impl Converter {
     fn stringify(&mut self, value: &Value, text: Option<String>) -> Value {
         self.record(LossKind::Stringified, value);
         let text = text.map_or(Text::Unknown, |text| Text::Known(text.into()));
-        Value { changed_by: self.site.or(value.changed_by), ..value.reshaped(Shape::String(text)) }
+        Value {
+            changed_by: self.site.or(value.changed_by),
+            ..value.reshaped(Shape::String(text))
+        }
     }
 
     fn parse(&mut self, value: &Value, text: &Text, target: &Type) -> Converted {
-        let misspelt = || Mismatch::new(MismatchKind::Spelling { found: value.clone(), wanted: target.clone() });
+        let misspelt = || {
+            Mismatch::new(MismatchKind::Spelling {
+                found: value.clone(),
+                wanted: target.clone(),
+            })
+        };
         let shape = match (text, target) {
             (Text::Known(text), Type::Bool) => match text.as_str() {
                 "true" | "1" => Shape::Bool(Some(true)),
@@ -145,14 +185,23 @@ impl Converter {
             (_, Type::Bool) => Shape::Bool(None),
             _ => Shape::Number(None),
         };
-        Ok(Value { changed_by: Origin::NONE, ..value.reshaped(shape) })
+        Ok(Value {
+            changed_by: Origin::NONE,
+            ..value.reshaped(shape)
+        })
     }
 
     /// Fails only if every member does. What happens to one member alone is not surely a loss.
     fn convert_members(&mut self, value: &Value, members: &[Value], target: &Type) -> Converted {
-        let fitting: Vec<Value> = members.iter().filter_map(|member| convert(member, target).ok()).collect();
+        let fitting: Vec<Value> = members
+            .iter()
+            .filter_map(|member| convert(member, target).ok())
+            .collect();
         let Some(joined) = join_all(&fitting) else {
-            return Err(Mismatch::new(MismatchKind::Type { found: value.clone(), wanted: target.clone() }));
+            return Err(Mismatch::new(MismatchKind::Type {
+                found: value.clone(),
+                wanted: target.clone(),
+            }));
         };
         let mut result = value.reshaped(joined.shape);
         if matches!(target, Type::Bool | Type::Number) {
@@ -162,17 +211,33 @@ impl Converter {
     }
 
     fn collect_sequence(&mut self, value: &Value, sequence: &Sequence, target: &Type) -> Converted {
-        let known = sequence.items.iter().enumerate().map(|(index, item)| (Step::Index(index), item.clone())).collect();
-        let parts = Parts { known, rest: sequence.rest.clone() };
+        let known = sequence
+            .items
+            .iter()
+            .enumerate()
+            .map(|(index, item)| (Step::Index(index), item.clone()))
+            .collect();
+        let parts = Parts {
+            known,
+            rest: sequence.rest.clone(),
+        };
         let (element_type, parts) = self.collect(value, parts, target)?;
         let items: Vec<Value> = parts.known.into_iter().map(|(_, item)| item).collect();
         if let Type::List(_) = target {
-            return Ok(value.reshaped(Sequence::shape(SequenceKinds::LIST, element_type, items, parts.rest)));
+            return Ok(value.reshaped(Sequence::shape(
+                SequenceKinds::LIST,
+                element_type,
+                items,
+                parts.rest,
+            )));
         }
-        let written = (self.site.is_some() && sequence.kinds != SequenceKinds::SET).then(|| items.clone());
+        let written =
+            (self.site.is_some() && sequence.kinds != SequenceKinds::SET).then(|| items.clone());
         let set = Value::set(element_type, items, parts.rest);
         let mut result = value.reshaped(set.shape.clone()).marked_like(&set);
-        if let (Some(written), Some(set)) = (written, set.as_sequence().filter(|set| set.rest.is_none())) {
+        if let (Some(written), Some(set)) =
+            (written, set.as_sequence().filter(|set| set.rest.is_none()))
+        {
             if set.items.len() < written.len() {
                 self.record(LossKind::Deduplicated, value);
             } else if set.items != written {
@@ -185,28 +250,58 @@ impl Converter {
 
     fn collect_mapping(&mut self, value: &Value, mapping: &Mapping, element: &Type) -> Converted {
         // A key that may be absent and cannot convert is absent whenever the conversion succeeds.
-        let can_be_there = |field: &Field| field.is_sure() || convert(&field.value, element).is_ok();
+        let can_be_there =
+            |field: &Field| field.is_sure() || convert(&field.value, element).is_ok();
         if !mapping.fields.iter().all(can_be_there) {
-            let fields = mapping.fields.iter().filter(|field| can_be_there(field)).cloned().collect();
+            let fields = mapping
+                .fields
+                .iter()
+                .filter(|field| can_be_there(field))
+                .cloned()
+                .collect();
             return self.convert(
                 &value.reshaped(mapping.with_parts(fields, mapping.rest.clone())),
                 &Type::map(element.clone()),
             );
         }
         let fields = &mapping.fields;
-        let known = fields.iter().map(|field| (step_for(&field.name), field.value.clone())).collect();
-        let parts = Parts { known, rest: mapping.rest.clone() };
+        let known = fields
+            .iter()
+            .map(|field| (step_for(&field.name), field.value.clone()))
+            .collect();
+        let parts = Parts {
+            known,
+            rest: mapping.rest.clone(),
+        };
         let (element_type, parts) = self.collect(value, parts, &Type::map(element.clone()))?;
-        let fields = fields.iter().zip(parts.known).map(|(field, (_, value))| field.with_value(value)).collect();
-        Ok(value.reshaped(Mapping::shape(MappingKinds::MAP, element_type, fields, parts.rest)))
+        let fields = fields
+            .iter()
+            .zip(parts.known)
+            .map(|(field, (_, value))| field.with_value(value))
+            .collect();
+        Ok(value.reshaped(Mapping::shape(
+            MappingKinds::MAP,
+            element_type,
+            fields,
+            parts.rest,
+        )))
     }
 
     /// Brings the parts of `source` to the one element type of the collection `target`.
-    fn collect(&mut self, source: &Value, mut parts: Parts, target: &Type) -> Converted<(Type, Parts)> {
+    fn collect(
+        &mut self,
+        source: &Value,
+        mut parts: Parts,
+        target: &Type,
+    ) -> Converted<(Type, Parts)> {
         let wanted = target.element().unwrap_or(&Type::Dynamic);
         // The type of a tuple or object is as large as the value, and only an `any` needs it.
         let needs_type = wanted.has_dynamic() || is_collection(source);
-        let source_type = if needs_type { source.clone().not_null().ty() } else { Type::Unknown };
+        let source_type = if needs_type {
+            source.clone().not_null().ty()
+        } else {
+            Type::Unknown
+        };
         if let Some(declared) = source_type.element() {
             check_conversion(declared, wanted).map_err(|it| it.under(Step::Each))?;
         }
@@ -223,16 +318,21 @@ impl Converter {
             return Ok((wanted.without_optional(), parts));
         }
         match source_type {
-            Type::Tuple(_) | Type::Object(_) if !source_type.has_unknown() || self.subject == Subject::Sample => {
+            Type::Tuple(_) | Type::Object(_)
+                if !source_type.has_unknown() || self.subject == Subject::Sample =>
+            {
                 self.collect_structure(&source_type, parts, target)
             }
             Type::List(declared) | Type::Set(declared) | Type::Map(declared) => {
                 self.convert_parts(&mut parts, wanted)?;
                 // Without elements, only a plain `any` takes the type from the source.
-                let is_filled = !parts.known.is_empty() || parts.rest.as_ref().is_some_and(|rest| rest.at_least_one);
+                let is_filled = !parts.known.is_empty()
+                    || parts.rest.as_ref().is_some_and(|rest| rest.at_least_one);
                 let element = match parts.values().next() {
                     _ if matches!(wanted, Type::Dynamic) => (*declared).clone(),
-                    Some(first) if is_filled && parts.values().all(|it| it.ty() == first.ty()) => first.ty(),
+                    Some(first) if is_filled && parts.values().all(|it| it.ty() == first.ty()) => {
+                        first.ty()
+                    }
                     _ => wanted.of_any_value(),
                 };
                 Ok((element, parts))
@@ -242,11 +342,22 @@ impl Converter {
     }
 
     /// Terraform's own steps, for a tuple or an object whose parts are all there.
-    fn collect_structure(&mut self, source: &Type, mut parts: Parts, target: &Type) -> Converted<(Type, Parts)> {
+    fn collect_structure(
+        &mut self,
+        source: &Type,
+        mut parts: Parts,
+        target: &Type,
+    ) -> Converted<(Type, Parts)> {
         let element = element_for(source, target.element().unwrap_or(&Type::Dynamic))?;
         self.convert_parts(&mut parts, &element)?;
         let no_common_type = |parts: &Parts| {
-            Mismatch::between(parts.known.iter().map(|(step, it)| (Path(vec![step.clone()]), it.ty())).collect())
+            Mismatch::between(
+                parts
+                    .known
+                    .iter()
+                    .map(|(step, it)| (Path(vec![step.clone()]), it.ty()))
+                    .collect(),
+            )
         };
         // What an `any` inside the element type left open, lists unify, maps mostly do, and sets do not.
         let unifies_again = match target {
@@ -259,7 +370,11 @@ impl Converter {
             let common = common.ok_or_else(|| no_common_type(&parts))?;
             self.convert_parts(&mut parts, &common)?;
         }
-        let types: Vec<Type> = parts.values().map(Value::ty).filter(|ty| *ty != Type::Dynamic).collect();
+        let types: Vec<Type> = parts
+            .values()
+            .map(Value::ty)
+            .filter(|ty| *ty != Type::Dynamic)
+            .collect();
         if types.iter().any(Type::has_unknown) {
             return Ok((Type::Unknown, parts));
         }
@@ -272,34 +387,57 @@ impl Converter {
     }
 
     /// The parts or their types depend on the input: samples decide the verdict, and the result allows for all.
-    fn collect_uncertain(&mut self, source: &Value, mut parts: Parts, target: &Type) -> Converted<(Type, Parts)> {
+    fn collect_uncertain(
+        &mut self,
+        source: &Value,
+        mut parts: Parts,
+        target: &Type,
+    ) -> Converted<(Type, Parts)> {
         let wanted = target.element().unwrap_or(&Type::Dynamic);
         self.convert_parts(&mut parts, wanted)?;
-        let is_filled = !parts.known.is_empty() && source.as_mapping().is_none_or(Mapping::is_surely_filled)
+        let is_filled = !parts.known.is_empty()
+            && source.as_mapping().is_none_or(Mapping::is_surely_filled)
             || parts.rest.as_ref().is_some_and(|rest| rest.at_least_one);
-        let Some(pool) = join_all(parts.values()) else { return Ok((Type::Unknown, parts)) };
+        let Some(pool) = join_all(parts.values()) else {
+            return Ok((Type::Unknown, parts));
+        };
         if !pool.has_exact_type() {
             let unify_only = target.map_parts(|_| Type::Dynamic);
             let converted = {
                 let mut values = parts.values();
-                source.map_parts(|part| values.next().unwrap_or(part).clone()).not_null()
+                source
+                    .map_parts(|part| values.next().unwrap_or(part).clone())
+                    .not_null()
             };
             let site = self.site;
             let losses = probe(&[converted], |samples| {
                 let mut sampler = Converter::sampling(site);
-                sampler.convert(&samples[0], &unify_only).map(|_| sampler.losses)
+                sampler
+                    .convert(&samples[0], &unify_only)
+                    .map(|_| sampler.losses)
             })?;
             let changed_by = self.absorb(losses);
-            parts.known.iter_mut().for_each(|(_, value)| *value = adapt(value, &pool, changed_by));
-            parts.rest = parts.rest.map(|rest| rest.map(|value| adapt(value, &pool, changed_by)));
+            parts
+                .known
+                .iter_mut()
+                .for_each(|(_, value)| *value = adapt(value, &pool, changed_by));
+            parts.rest = parts
+                .rest
+                .map(|rest| rest.map(|value| adapt(value, &pool, changed_by)));
         }
-        let element = if is_filled && pool.has_exact_type() { pool.ty() } else { wanted.of_any_value() };
+        let element = if is_filled && pool.has_exact_type() {
+            pool.ty()
+        } else {
+            wanted.of_any_value()
+        };
         Ok((element, parts))
     }
 
     /// Keeps the losses that a sample showed. Returns what to leave on the parts that may have become strings.
     pub(crate) fn absorb(&mut self, losses: Vec<Loss>) -> Origin {
-        let stringifies = losses.iter().any(|loss| matches!(loss.kind, LossKind::Stringified));
+        let stringifies = losses
+            .iter()
+            .any(|loss| matches!(loss.kind, LossKind::Stringified));
         for mut loss in losses {
             loss.path.0.splice(0..0, self.path.iter().cloned());
             self.losses.push(loss);
@@ -312,20 +450,35 @@ impl Converter {
             *value = self.convert_part(step.clone(), value, target)?;
         }
         if let Some(rest) = &mut parts.rest {
-            let certainty =
-                if rest.at_least_one && parts.known.is_empty() { Certainty::Always } else { Certainty::UnlessEmpty };
-            rest.value = self.convert_part(Step::Each, &rest.value, target).map_err(|it| it.at_most(certainty))?;
+            let certainty = if rest.at_least_one && parts.known.is_empty() {
+                Certainty::Always
+            } else {
+                Certainty::UnlessEmpty
+            };
+            rest.value = self
+                .convert_part(Step::Each, &rest.value, target)
+                .map_err(|it| it.at_most(certainty))?;
         }
         Ok(())
     }
 
     fn fit_tuple(&mut self, value: &Value, sequence: &Sequence, elements: &[Type]) -> Converted {
-        if sequence.min_len() > elements.len() || sequence.known_len().is_some_and(|len| len < elements.len()) {
-            return Err(Mismatch::new(MismatchKind::TupleLength { found: sequence.min_len(), wanted: elements.len() }));
+        if sequence.min_len() > elements.len()
+            || sequence.known_len().is_some_and(|len| len < elements.len())
+        {
+            return Err(Mismatch::new(MismatchKind::TupleLength {
+                found: sequence.min_len(),
+                wanted: elements.len(),
+            }));
         }
-        let sources = sequence.items.iter().chain(sequence.rest.iter().map(|rest| &rest.value).cycle());
-        let items =
-            sources.zip(elements).enumerate().map(|(at, (item, ty))| self.convert_part(Step::Index(at), item, ty));
+        let sources = sequence
+            .items
+            .iter()
+            .chain(sequence.rest.iter().map(|rest| &rest.value).cycle());
+        let items = sources
+            .zip(elements)
+            .enumerate()
+            .map(|(at, (item, ty))| self.convert_part(Step::Index(at), item, ty));
         Ok(value.reshaped(Value::tuple(items.collect::<Converted<_>>()?).shape))
     }
 
@@ -342,7 +495,10 @@ impl Converter {
         let mut fields = Vec::with_capacity(attributes.len());
         for attribute in attributes.iter() {
             let given = mapping.field(&attribute.name);
-            let converted = match given.map(|field| &field.value).or(mapping.rest.as_ref().map(|rest| &rest.value)) {
+            let converted = match given
+                .map(|field| &field.value)
+                .or(mapping.rest.as_ref().map(|rest| &rest.value))
+            {
                 Some(part) if given.is_some_and(Field::is_sure) || !attribute.is_optional() => {
                     self.convert_part(Step::Key(attribute.name.clone()), part, &attribute.ty)?
                 }
@@ -353,15 +509,26 @@ impl Converter {
                 None if attribute.is_optional() => attribute.omitted(),
                 None => {
                     let (name, found) = (attribute.name.clone(), value.clone());
-                    return Err(Mismatch::new(MismatchKind::MissingAttribute { name, found }));
+                    return Err(Mismatch::new(MismatchKind::MissingAttribute {
+                        name,
+                        found,
+                    }));
                 }
             };
             fields.push(attribute.field(converted));
         }
         if self.site.is_some() {
-            for field in mapping.fields.iter().filter(|field| attributes.named(&field.name).is_none()) {
+            for field in mapping
+                .fields
+                .iter()
+                .filter(|field| attributes.named(&field.name).is_none())
+            {
                 self.record(
-                    LossKind::Dropped { name: field.name.clone(), key: field.origin, target: target.clone() },
+                    LossKind::Dropped {
+                        name: field.name.clone(),
+                        key: field.origin,
+                        target: target.clone(),
+                    },
                     value,
                 );
             }
@@ -372,8 +539,12 @@ impl Converter {
 
 /// Whether it is surely a list, set or map.
 fn is_collection(value: &Value) -> bool {
-    value.as_sequence().is_some_and(|it| it.kinds.is_collection())
-        || value.as_mapping().is_some_and(|it| it.kinds == MappingKinds::MAP)
+    value
+        .as_sequence()
+        .is_some_and(|it| it.kinds.is_collection())
+        || value
+            .as_mapping()
+            .is_some_and(|it| it.kinds == MappingKinds::MAP)
 }
 
 fn has_type(value: &Value, target: &Type) -> bool {
@@ -388,7 +559,9 @@ fn is_primitive_of(value: &Value, target: &Type) -> bool {
     value.nullness != Nullness::Untyped
         && matches!(
             (&value.shape, target),
-            (Shape::Bool(_), Type::Bool) | (Shape::Number(_), Type::Number) | (Shape::String(_), Type::String)
+            (Shape::Bool(_), Type::Bool)
+                | (Shape::Number(_), Type::Number)
+                | (Shape::String(_), Type::String)
         )
 }
 
@@ -396,14 +569,16 @@ fn is_primitive_of(value: &Value, target: &Type) -> bool {
 fn null_escapes(value: &Value, target: &Type) -> bool {
     match value.nullness {
         Nullness::Never => false,
-        Nullness::Allowed => value
-            .members()
-            .iter()
-            .any(|member| check_conversion(&member.ty(), target).is_ok() && !classes_differ(member, target)),
+        Nullness::Allowed => value.members().iter().any(|member| {
+            check_conversion(&member.ty(), target).is_ok() && !classes_differ(member, target)
+        }),
         Nullness::Untyped => true,
     }
 }
 
 fn classes_differ(value: &Value, target: &Type) -> bool {
-    value.class().zip(target.class()).is_some_and(|(a, b)| a != b && !(a.is_primitive() && b.is_primitive()))
+    value
+        .class()
+        .zip(target.class())
+        .is_some_and(|(a, b)| a != b && !(a.is_primitive() && b.is_primitive()))
 }

@@ -10,7 +10,9 @@ use crate::value::{Marks, Reason, Shape, Text, Value};
 /// Whether `name` can be written as a bare attribute name.
 pub fn is_plain_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
 }
 
 /// `text` as a string literal of Terraform's.
@@ -30,7 +32,11 @@ pub fn quote(text: &str) -> String {
 }
 
 fn key(name: &str) -> String {
-    if is_plain_name(name) && name != "for" { name.to_owned() } else { quote(name) }
+    if is_plain_name(name) && name != "for" {
+        name.to_owned()
+    } else {
+        quote(name)
+    }
 }
 
 /// How much of a large type or value to spell out.
@@ -41,11 +47,17 @@ struct Room {
 }
 
 impl Room {
-    const ALL: Room = Room { depth: usize::MAX, parts: usize::MAX };
+    const ALL: Room = Room {
+        depth: usize::MAX,
+        parts: usize::MAX,
+    };
     const BRIEF: Room = Room { depth: 3, parts: 4 };
 
     fn inner(self) -> Room {
-        Room { depth: self.depth.saturating_sub(1), ..self }
+        Room {
+            depth: self.depth.saturating_sub(1),
+            ..self
+        }
     }
 
     fn list(self, parts: impl ExactSizeIterator<Item = String>) -> String {
@@ -55,7 +67,11 @@ impl Room {
     }
 
     fn braces(self, parts: impl ExactSizeIterator<Item = String>) -> String {
-        if parts.len() == 0 { "{}".to_owned() } else { format!("{{ {} }}", self.list(parts)) }
+        if parts.len() == 0 {
+            "{}".to_owned()
+        } else {
+            format!("{{ {} }}", self.list(parts))
+        }
     }
 }
 
@@ -95,7 +111,11 @@ impl Type {
                 Requirement::Defaulted(default) if room.depth == usize::MAX => default.literal(),
                 _ => None,
             };
-            format!("{} = optional({ty}{})", key(&it.name), default.map(|it| format!(", {it}")).unwrap_or_default())
+            format!(
+                "{} = optional({ty}{})",
+                key(&it.name),
+                default.map(|it| format!(", {it}")).unwrap_or_default()
+            )
         };
         match self {
             Type::Unknown | Type::Dynamic => "any".to_owned(),
@@ -106,9 +126,14 @@ impl Type {
             Type::Set(element) => format!("set({})", element.write(room.inner())),
             Type::Map(element) => format!("map({})", element.write(room.inner())),
             Type::Tuple(elements) => {
-                format!("tuple([{}])", room.list(elements.iter().map(|it| it.write(room.inner()))))
+                format!(
+                    "tuple([{}])",
+                    room.list(elements.iter().map(|it| it.write(room.inner())))
+                )
             }
-            Type::Object(attributes) => format!("object({})", room.braces(attributes.iter().map(attribute))),
+            Type::Object(attributes) => {
+                format!("object({})", room.braces(attributes.iter().map(attribute)))
+            }
         }
     }
 }
@@ -127,11 +152,18 @@ impl Value {
     /// "a list", "a string or a number". A tuple is a list to most people.
     pub fn noun(&self) -> String {
         let noun = match &self.shape {
-            Shape::Union(members) => return members.iter().map(Value::noun).collect::<Vec<_>>().join(" or "),
+            Shape::Union(members) => {
+                return members
+                    .iter()
+                    .map(Value::noun)
+                    .collect::<Vec<_>>()
+                    .join(" or ");
+            }
             Shape::Sequence(sequence) if sequence.kinds == SequenceKinds::SET => "a set",
             Shape::Sequence(_) => "a list",
             Shape::Mapping(mapping)
-                if mapping.kinds == MappingKinds::MAP || (mapping.rest.is_some() && !mapping.has_declared_field()) =>
+                if mapping.kinds == MappingKinds::MAP
+                    || (mapping.rest.is_some() && !mapping.has_declared_field()) =>
             {
                 "a map"
             }
@@ -149,7 +181,8 @@ impl Value {
     /// As [`Value::literal`], cut short to fit a message.
     pub fn brief_literal(&self) -> Option<String> {
         const MAX_CHARS: usize = 60;
-        let text = (self.is_wholly_known() && !self.holds_secret()).then(|| self.write_literal(Room::BRIEF))?;
+        let text = (self.is_wholly_known() && !self.holds_secret())
+            .then(|| self.write_literal(Room::BRIEF))?;
         Some(match text.char_indices().nth(MAX_CHARS) {
             Some((end, _)) => format!("{}...", &text[..end]),
             None => text,
@@ -161,10 +194,17 @@ impl Value {
             Shape::Bool(Some(known)) => known.to_string(),
             Shape::Number(Some(known)) => known.to_string(),
             Shape::String(Text::Known(text)) => quote(text),
-            Shape::Sequence(it) => format!("[{}]", room.list(it.items.iter().map(|it| it.write_literal(room.inner())))),
-            Shape::Mapping(it) => room.braces(
-                it.fields.iter().map(|it| format!("{} = {}", key(&it.name), it.value.write_literal(room.inner()))),
+            Shape::Sequence(it) => format!(
+                "[{}]",
+                room.list(it.items.iter().map(|it| it.write_literal(room.inner())))
             ),
+            Shape::Mapping(it) => room.braces(it.fields.iter().map(|it| {
+                format!(
+                    "{} = {}",
+                    key(&it.name),
+                    it.value.write_literal(room.inner())
+                )
+            })),
             _ => "null".to_owned(),
         }
     }
@@ -174,10 +214,16 @@ impl Value {
             Shape::Unknown(Reason::AnyInput) => "any".to_owned(),
             Shape::Unknown(_) | Shape::Failed(_) => "unknown".to_owned(),
             Shape::Null(Type::Dynamic | Type::Unknown) => "null".to_owned(),
-            Shape::Union(members) => members.iter().map(|it| it.write_type(room)).collect::<Vec<_>>().join(" or "),
+            Shape::Union(members) => members
+                .iter()
+                .map(|it| it.write_type(room))
+                .collect::<Vec<_>>()
+                .join(" or "),
             Shape::Sequence(sequence) => write_sequence_type(sequence, room),
             // The keys of a secret are secret too, unless a type declares them.
-            Shape::Mapping(mapping) if self.marks.contains(Marks::SECRET) && !mapping.is_declared() => {
+            Shape::Mapping(mapping)
+                if self.marks.contains(Marks::SECRET) && !mapping.is_declared() =>
+            {
                 write_mapping_type(mapping, Room { depth: 0, ..room })
             }
             Shape::Mapping(mapping) => write_mapping_type(mapping, room),
@@ -199,11 +245,22 @@ fn write_sequence_type(sequence: &Sequence, room: Room) -> String {
         SequenceKinds::LIST => format!("list({})", element()),
         SequenceKinds::SET => format!("set({})", element()),
         SequenceKinds::TUPLE if sequence.rest.is_none() => {
-            format!("tuple([{}])", room.list(sequence.items.iter().map(|item| item.write_type(room.inner()))))
+            format!(
+                "tuple([{}])",
+                room.list(
+                    sequence
+                        .items
+                        .iter()
+                        .map(|item| item.write_type(room.inner()))
+                )
+            )
         }
         SequenceKinds::TUPLE => format!("tuple of any length of {}", element()),
         kinds => {
-            let names: Vec<String> = kinds.iter_names().map(|(name, _)| name.to_lowercase()).collect();
+            let names: Vec<String> = kinds
+                .iter_names()
+                .map(|(name, _)| name.to_lowercase())
+                .collect();
             format!("{} of {}", names.join(" or "), element())
         }
     }
@@ -211,18 +268,35 @@ fn write_sequence_type(sequence: &Sequence, room: Room) -> String {
 
 fn write_mapping_type(mapping: &Mapping, room: Room) -> String {
     if mapping.kinds == MappingKinds::MAP {
-        return format!("map({})", write_element_type(mapping.element(), &mapping.element_type, room));
+        return format!(
+            "map({})",
+            write_element_type(mapping.element(), &mapping.element_type, room)
+        );
     }
-    let kind = if mapping.kinds == MappingKinds::OBJECT { "object" } else { "object or map" };
+    let kind = if mapping.kinds == MappingKinds::OBJECT {
+        "object"
+    } else {
+        "object or map"
+    };
     let fields = room.braces(mapping.fields.iter().map(|field| {
         let mark = if field.is_sure() { "" } else { "?" };
-        format!("{}{mark} = {}", key(&field.name), field.value.write_type(room.inner()))
+        format!(
+            "{}{mark} = {}",
+            key(&field.name),
+            field.value.write_type(room.inner())
+        )
     }));
     match &mapping.rest {
         None => format!("{kind}({fields})"),
         Some(rest) if mapping.fields.is_empty() => {
-            format!("{kind} with any keys of {}", rest.value.write_type(room.inner()))
+            format!(
+                "{kind} with any keys of {}",
+                rest.value.write_type(room.inner())
+            )
         }
-        Some(rest) => format!("{kind}({fields}) with other keys of {}", rest.value.write_type(room.inner())),
+        Some(rest) => format!(
+            "{kind}({fields}) with other keys of {}",
+            rest.value.write_type(room.inner())
+        ),
     }
 }

@@ -29,8 +29,18 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
-    pub fn of_container<'a>(parts: impl IntoIterator<Item = &'a Value>, element: Option<&Type>) -> Facts {
-        let mut all = element.map_or(Facts { weight: 1, depth: 0, holds: Holds::empty() }, Facts::of_type);
+    pub fn of_container<'a>(
+        parts: impl IntoIterator<Item = &'a Value>,
+        element: Option<&Type>,
+    ) -> Facts {
+        let mut all = element.map_or(
+            Facts {
+                weight: 1,
+                depth: 0,
+                holds: Holds::empty(),
+            },
+            Facts::of_type,
+        );
         for part in parts {
             let (weight, depth) = part.weight_and_depth();
             all.weight = all.weight.saturating_add(weight);
@@ -43,13 +53,24 @@ impl Facts {
 
     fn of_type(ty: &Type) -> Facts {
         let (weight, depth) = ty.weight_and_depth();
-        Facts { weight, depth, holds: if ty.has_unknown() { Holds::UNCERTAIN_TYPE } else { Holds::empty() } }
+        Facts {
+            weight,
+            depth,
+            holds: if ty.has_unknown() {
+                Holds::UNCERTAIN_TYPE
+            } else {
+                Holds::empty()
+            },
+        }
     }
 
     #[inline(never)]
     fn of_union(members: &[Value]) -> Facts {
         let facts = Facts::of_container(members, None);
-        Facts { holds: facts.holds | Holds::UNKNOWN_VALUE | Holds::UNCERTAIN_TYPE, ..facts }
+        Facts {
+            holds: facts.holds | Holds::UNKNOWN_VALUE | Holds::UNCERTAIN_TYPE,
+            ..facts
+        }
     }
 
     pub fn is_past_limit(self) -> bool {
@@ -101,7 +122,9 @@ impl Value {
         let of = |facts: Facts| (facts.weight, facts.depth);
         match &self.shape {
             Shape::Failed(ty) | Shape::Null(ty) => ty.weight_and_depth(),
-            Shape::String(Text::Known(text)) => (u32::try_from(1 + text.len() / 64).unwrap_or(u32::MAX), 0),
+            Shape::String(Text::Known(text)) => {
+                (u32::try_from(1 + text.len() / 64).unwrap_or(u32::MAX), 0)
+            }
             Shape::Sequence(sequence) => of(sequence.facts),
             Shape::Mapping(mapping) => of(mapping.facts),
             Shape::Union(members) => of(Facts::of_union(members)),
@@ -113,15 +136,23 @@ impl Value {
     #[inline(always)]
     fn holds(&self, wanted: Holds) -> Holds {
         let only_if = |holds: bool, flag: Holds| if holds { flag } else { Holds::empty() };
-        let in_type =
-            |ty: &Type| only_if(wanted.contains(Holds::UNCERTAIN_TYPE) && ty.has_unknown(), Holds::UNCERTAIN_TYPE);
+        let in_type = |ty: &Type| {
+            only_if(
+                wanted.contains(Holds::UNCERTAIN_TYPE) && ty.has_unknown(),
+                Holds::UNCERTAIN_TYPE,
+            )
+        };
         let in_shape = match &self.shape {
             Shape::Unknown(reason) => {
-                Holds::UNKNOWN_VALUE | Holds::UNCERTAIN_TYPE | only_if(*reason == Reason::Limit, Holds::LIMIT)
+                Holds::UNKNOWN_VALUE
+                    | Holds::UNCERTAIN_TYPE
+                    | only_if(*reason == Reason::Limit, Holds::LIMIT)
             }
             Shape::Failed(ty) => in_type(ty) | Holds::FAILURE | Holds::UNKNOWN_VALUE,
             Shape::Null(ty) => in_type(ty),
-            Shape::Bool(Some(_)) | Shape::Number(Some(_)) | Shape::String(Text::Known(_)) => Holds::empty(),
+            Shape::Bool(Some(_)) | Shape::Number(Some(_)) | Shape::String(Text::Known(_)) => {
+                Holds::empty()
+            }
             Shape::Bool(_) | Shape::Number(_) | Shape::String(_) => Holds::UNKNOWN_VALUE,
             Shape::Sequence(sequence) => sequence.facts.holds,
             Shape::Mapping(mapping) => mapping.facts.holds,

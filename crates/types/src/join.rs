@@ -35,8 +35,18 @@ pub fn join(a: &Value, b: &Value) -> Value {
     if matches!(shape, Shape::Unknown(_)) && (a.holds_secret() || b.holds_secret()) {
         marks |= Marks::SECRET;
     }
-    let origin = if a.is_null() { b.origin.or(a.origin) } else { a.origin.or(b.origin) };
-    Value { shape, nullness, marks, origin, changed_by: a.changed_by.or(b.changed_by) }
+    let origin = if a.is_null() {
+        b.origin.or(a.origin)
+    } else {
+        a.origin.or(b.origin)
+    };
+    Value {
+        shape,
+        nullness,
+        marks,
+        origin,
+        changed_by: a.changed_by.or(b.changed_by),
+    }
 }
 
 pub fn join_all<'a>(values: impl IntoIterator<Item = &'a Value>) -> Option<Value> {
@@ -61,7 +71,10 @@ fn admit_null(value: &Value, null_type: &Type) -> (Shape, Nullness) {
     } else if value.is_unknown() || value.ty() == *null_type {
         (value.shape.clone(), Nullness::Allowed)
     } else {
-        (join(value, &Value::of_type(null_type, Reason::Computed)).shape, Nullness::Allowed)
+        (
+            join(value, &Value::of_type(null_type, Reason::Computed)).shape,
+            Nullness::Allowed,
+        )
     }
 }
 
@@ -73,7 +86,9 @@ fn join_same_class(a: &Shape, b: &Shape) -> Shape {
     match (a, b) {
         (Shape::Bool(x), Shape::Bool(y)) => Shape::Bool(x.filter(|_| x == y)),
         (Shape::Number(x), Shape::Number(y)) => Shape::Number(x.clone().filter(|_| x == y)),
-        (Shape::String(x), Shape::String(y)) => Shape::String(if x == y { x.clone() } else { Text::Unknown }),
+        (Shape::String(x), Shape::String(y)) => {
+            Shape::String(if x == y { x.clone() } else { Text::Unknown })
+        }
         (Shape::Sequence(x), Shape::Sequence(y)) if !Arc::ptr_eq(x, y) => join_sequences(x, y),
         (Shape::Mapping(x), Shape::Mapping(y)) if !Arc::ptr_eq(x, y) => join_mappings(x, y),
         _ => a.clone(),
@@ -81,10 +96,17 @@ fn join_same_class(a: &Shape, b: &Shape) -> Shape {
 }
 
 fn join_members(a: &Value, b: &Value) -> Shape {
-    let mut members: Vec<Value> = a.members().iter().map(|member| member.clone().not_null()).collect();
+    let mut members: Vec<Value> = a
+        .members()
+        .iter()
+        .map(|member| member.clone().not_null())
+        .collect();
     for member in b.members() {
         let member = member.clone().not_null();
-        match members.iter_mut().find(|known| known.class() == member.class()) {
+        match members
+            .iter_mut()
+            .find(|known| known.class() == member.class())
+        {
             Some(known) => *known = join(known, &member),
             None => members.push(member),
         }
@@ -98,23 +120,50 @@ fn join_members(a: &Value, b: &Value) -> Shape {
 
 /// An element for an empty collection whose element type the other side lacks, so that the type is not forgotten.
 fn unseen_element([a, b]: [(Option<&Value>, &Type); 2]) -> Option<Value> {
-    let ((None, declared), (Some(element), _)) = (if a.0.is_none() { (a, b) } else { (b, a) }) else { return None };
-    (declared.class().is_some() && element.ty() != *declared).then(|| Value::of_type(declared, Reason::Computed))
+    let ((None, declared), (Some(element), _)) = (if a.0.is_none() { (a, b) } else { (b, a) })
+    else {
+        return None;
+    };
+    (declared.class().is_some() && element.ty() != *declared)
+        .then(|| Value::of_type(declared, Reason::Computed))
 }
 
 fn join_sequences(a: &Sequence, b: &Sequence) -> Shape {
-    let items: Vec<Value> = a.items.iter().zip(&b.items).map(|(x, y)| join(x, y)).collect();
+    let items: Vec<Value> = a
+        .items
+        .iter()
+        .zip(&b.items)
+        .map(|(x, y)| join(x, y))
+        .collect();
     let shared = items.len();
     let unseen = unseen_element([a, b].map(|it| (it.parts().next(), &it.element_type)));
-    let rest = join_all(a.parts().skip(shared).chain(b.parts().skip(shared)).chain(&unseen))
-        .map(|value| Rest { value, at_least_one: a.min_len().min(b.min_len()) > shared });
-    Sequence::shape(a.kinds | b.kinds, common_type(&a.element_type, &b.element_type), items, rest)
+    let rest = join_all(
+        a.parts()
+            .skip(shared)
+            .chain(b.parts().skip(shared))
+            .chain(&unseen),
+    )
+    .map(|value| Rest {
+        value,
+        at_least_one: a.min_len().min(b.min_len()) > shared,
+    });
+    Sequence::shape(
+        a.kinds | b.kinds,
+        common_type(&a.element_type, &b.element_type),
+        items,
+        rest,
+    )
 }
 
 fn join_mappings(a: &Mapping, b: &Mapping) -> Shape {
     let one_sided = |field: &Field, other: &Mapping| Field {
         presence: Presence::Maybe,
-        ..field.with_value(other.rest.as_ref().map_or_else(|| field.value.clone(), |it| join(&field.value, &it.value)))
+        ..field.with_value(
+            other
+                .rest
+                .as_ref()
+                .map_or_else(|| field.value.clone(), |it| join(&field.value, &it.value)),
+        )
     };
     let mut fields = Vec::with_capacity(a.fields.len().max(b.fields.len()));
     let mut others = b.fields.iter().peekable();
@@ -132,7 +181,21 @@ fn join_mappings(a: &Mapping, b: &Mapping) -> Shape {
     }
     fields.extend(others.map(|later| one_sided(later, a)));
     let unseen = unseen_element([a, b].map(|it| (it.parts().next(), &it.element_type)));
-    let rest = join_all(a.rest.iter().chain(&b.rest).map(|rest| &rest.value).chain(&unseen))
-        .map(|value| Rest { value, at_least_one: a.is_surely_filled() && b.is_surely_filled() });
-    Mapping::shape(a.kinds | b.kinds, common_type(&a.element_type, &b.element_type), fields, rest)
+    let rest = join_all(
+        a.rest
+            .iter()
+            .chain(&b.rest)
+            .map(|rest| &rest.value)
+            .chain(&unseen),
+    )
+    .map(|value| Rest {
+        value,
+        at_least_one: a.is_surely_filled() && b.is_surely_filled(),
+    });
+    Mapping::shape(
+        a.kinds | b.kinds,
+        common_type(&a.element_type, &b.element_type),
+        fields,
+        rest,
+    )
 }

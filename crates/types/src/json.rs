@@ -16,9 +16,18 @@ impl Type {
             Type::List(element) => json!(["list", element.to_json()]),
             Type::Set(element) => json!(["set", element.to_json()]),
             Type::Map(element) => json!(["map", element.to_json()]),
-            Type::Tuple(elements) => json!(["tuple", elements.iter().map(Type::to_json).collect::<Json>()]),
+            Type::Tuple(elements) => json!([
+                "tuple",
+                elements.iter().map(Type::to_json).collect::<Json>()
+            ]),
             Type::Object(attributes) => {
-                json!(["object", attributes.iter().map(|it| (it.name.as_str(), it.ty.to_json())).collect::<Json>()])
+                json!([
+                    "object",
+                    attributes
+                        .iter()
+                        .map(|it| (it.name.as_str(), it.ty.to_json()))
+                        .collect::<Json>()
+                ])
             }
         }
     }
@@ -33,7 +42,13 @@ impl Type {
                 "list" => Type::list(Type::from_json(parts)?),
                 "set" => Type::set(Type::from_json(parts)?),
                 "map" => Type::map(Type::from_json(parts)?),
-                "tuple" => Type::tuple(parts.as_array()?.iter().map(Type::from_json).collect::<Option<Vec<_>>>()?),
+                "tuple" => Type::tuple(
+                    parts
+                        .as_array()?
+                        .iter()
+                        .map(Type::from_json)
+                        .collect::<Option<Vec<_>>>()?,
+                ),
                 "object" => {
                     let optional = optional.first().and_then(Json::as_array);
                     let attribute = |(name, ty): (&String, &Json)| {
@@ -43,7 +58,13 @@ impl Type {
                         }
                         Some(attribute)
                     };
-                    Type::object(parts.as_object()?.iter().map(attribute).collect::<Option<Vec<_>>>()?)
+                    Type::object(
+                        parts
+                            .as_object()?
+                            .iter()
+                            .map(attribute)
+                            .collect::<Option<Vec<_>>>()?,
+                    )
                 }
                 _ => return None,
             },
@@ -62,7 +83,11 @@ impl Value {
             Shape::Bool(Some(known)) => json!(known),
             Shape::Number(Some(known)) => Json::Number(known.to_string().parse().ok()?),
             Shape::String(Text::Known(text)) => json!(text.as_str()),
-            Shape::Sequence(sequence) => sequence.items.iter().map(Value::to_json).collect::<Option<Json>>()?,
+            Shape::Sequence(sequence) => sequence
+                .items
+                .iter()
+                .map(Value::to_json)
+                .collect::<Option<Json>>()?,
             Shape::Mapping(mapping) => mapping
                 .fields
                 .iter()

@@ -82,7 +82,10 @@ impl Value {
         if !self.holds_change() {
             return self.clone();
         }
-        Value { changed_by: Origin::NONE, ..self.map_parts(Value::without_changes) }
+        Value {
+            changed_by: Origin::NONE,
+            ..self.map_parts(Value::without_changes)
+        }
     }
 
     /// Forgets changes wherever `constraint` names a type, since converting to it hides or undoes them.
@@ -98,7 +101,10 @@ impl Value {
                         None => field.value.without_changes(),
                     })
                 });
-                let rest = mapping.rest.as_ref().map(|rest| rest.map(Value::without_changes));
+                let rest = mapping
+                    .rest
+                    .as_ref()
+                    .map(|rest| rest.map(Value::without_changes));
                 self.reshaped(mapping.with_parts(fields.collect(), rest))
             }
             (Shape::Sequence(_) | Shape::Mapping(_), _, Some(element)) if element.has_dynamic() => {

@@ -41,15 +41,28 @@ pub struct Field {
 
 impl Field {
     pub fn new(name: impl Into<SmolStr>, value: Value) -> Field {
-        Field { name: name.into(), value, presence: Presence::Written, origin: Origin::NONE }
+        Field {
+            name: name.into(),
+            value,
+            presence: Presence::Written,
+            origin: Origin::NONE,
+        }
     }
 
     pub fn declared(name: impl Into<SmolStr>, value: Value) -> Field {
-        Field { presence: Presence::Declared, ..Field::new(name, value) }
+        Field {
+            presence: Presence::Declared,
+            ..Field::new(name, value)
+        }
     }
 
     pub fn with_value(&self, value: Value) -> Field {
-        Field { name: self.name.clone(), value, presence: self.presence, origin: self.origin }
+        Field {
+            name: self.name.clone(),
+            value,
+            presence: self.presence,
+            origin: self.origin,
+        }
     }
 
     pub fn is_sure(&self) -> bool {
@@ -74,10 +87,18 @@ pub struct Mapping {
 
 impl Mapping {
     /// The fields must be sorted by name, without repeats.
-    pub fn shape(kinds: MappingKinds, element_type: Type, fields: Vec<Field>, rest: Option<Rest>) -> Shape {
+    pub fn shape(
+        kinds: MappingKinds,
+        element_type: Type,
+        fields: Vec<Field>,
+        rest: Option<Rest>,
+    ) -> Shape {
         let is_map = kinds == MappingKinds::MAP;
         let element_type = if is_map { element_type } else { Type::Unknown };
-        let parts = fields.iter().map(|field| &field.value).chain(rest.iter().map(|rest| &rest.value));
+        let parts = fields
+            .iter()
+            .map(|field| &field.value)
+            .chain(rest.iter().map(|rest| &rest.value));
         let mut facts = Facts::of_container(parts, is_map.then_some(&element_type));
         if facts.is_past_limit() {
             return Shape::Unknown(Reason::Limit);
@@ -90,11 +111,22 @@ impl Mapping {
             facts.holds |= Holds::UNCERTAIN_TYPE;
         }
         let (ty, element) = (OnceLock::new(), OnceLock::new());
-        Shape::Mapping(Arc::new(Mapping { kinds, fields, rest, element_type, facts, ty, element }))
+        Shape::Mapping(Arc::new(Mapping {
+            kinds,
+            fields,
+            rest,
+            element_type,
+            facts,
+            ty,
+            element,
+        }))
     }
 
     pub fn field(&self, name: &str) -> Option<&Field> {
-        self.fields.binary_search_by(|field| compare_names(&field.name, name)).ok().map(|index| &self.fields[index])
+        self.fields
+            .binary_search_by(|field| compare_names(&field.name, name))
+            .ok()
+            .map(|index| &self.fields[index])
     }
 
     pub fn has_known_keys(&self) -> bool {
@@ -106,22 +138,31 @@ impl Mapping {
     }
 
     pub fn is_surely_filled(&self) -> bool {
-        self.rest.as_ref().is_some_and(|rest| rest.at_least_one) || self.fields.iter().any(Field::is_sure)
+        self.rest.as_ref().is_some_and(|rest| rest.at_least_one)
+            || self.fields.iter().any(Field::is_sure)
     }
 
     /// Whether a type declares its attributes, so that no input can add one.
     pub fn is_declared(&self) -> bool {
         self.rest.is_none()
             && !self.fields.is_empty()
-            && self.fields.iter().all(|field| field.presence == Presence::Declared)
+            && self
+                .fields
+                .iter()
+                .all(|field| field.presence == Presence::Declared)
     }
 
     pub fn has_declared_field(&self) -> bool {
-        self.fields.iter().any(|field| field.presence == Presence::Declared)
+        self.fields
+            .iter()
+            .any(|field| field.presence == Presence::Declared)
     }
 
     pub fn parts(&self) -> impl Iterator<Item = &Value> + Clone {
-        self.fields.iter().map(|field| &field.value).chain(self.rest.iter().map(|rest| &rest.value))
+        self.fields
+            .iter()
+            .map(|field| &field.value)
+            .chain(self.rest.iter().map(|rest| &rest.value))
     }
 
     /// A value that stands for that of any one key. `None` when there surely is none.
@@ -134,15 +175,20 @@ impl Mapping {
 
     /// All the values, without their keys.
     pub fn as_rest(&self) -> Option<Rest> {
-        self.element().map(|value| Rest { value: value.clone(), at_least_one: self.is_surely_filled() })
+        self.element().map(|value| Rest {
+            value: value.clone(),
+            at_least_one: self.is_surely_filled(),
+        })
     }
 
     pub fn ty(&self) -> &Type {
         self.ty.get_or_init(|| match self.kinds {
             MappingKinds::MAP => Type::map(self.element_type.clone()),
-            MappingKinds::OBJECT if self.has_known_keys() => {
-                Type::object(self.fields.iter().map(|field| Attribute::required(field.name.clone(), field.value.ty())))
-            }
+            MappingKinds::OBJECT if self.has_known_keys() => Type::object(
+                self.fields
+                    .iter()
+                    .map(|field| Attribute::required(field.name.clone(), field.value.ty())),
+            ),
             _ => Type::Unknown,
         })
     }
@@ -153,7 +199,11 @@ impl Mapping {
     }
 
     pub(crate) fn map(&self, change: &mut impl FnMut(&Value) -> Value) -> Shape {
-        let fields = self.fields.iter().map(|field| field.with_value(change(&field.value))).collect();
+        let fields = self
+            .fields
+            .iter()
+            .map(|field| field.with_value(change(&field.value)))
+            .collect();
         self.with_parts(fields, self.rest.as_ref().map(|rest| rest.map(change)))
     }
 }
@@ -171,17 +221,35 @@ impl Value {
         if fields.is_empty() && rest.is_none() {
             return EMPTY.with(Shape::clone).into();
         }
-        Value::from(Mapping::shape(MappingKinds::OBJECT, Type::Unknown, sorted(fields), rest)).not_null()
+        Value::from(Mapping::shape(
+            MappingKinds::OBJECT,
+            Type::Unknown,
+            sorted(fields),
+            rest,
+        ))
+        .not_null()
     }
 
     /// Every value must have the element type.
     pub fn map(element_type: Type, fields: Vec<Field>) -> Value {
-        Value::from(Mapping::shape(MappingKinds::MAP, element_type, sorted(fields), None)).not_null()
+        Value::from(Mapping::shape(
+            MappingKinds::MAP,
+            element_type,
+            sorted(fields),
+            None,
+        ))
+        .not_null()
     }
 
     /// A map with unknown keys.
     pub fn map_of(rest: Rest) -> Value {
-        Value::from(Mapping::shape(MappingKinds::MAP, rest.value.ty(), Vec::new(), Some(rest))).not_null()
+        Value::from(Mapping::shape(
+            MappingKinds::MAP,
+            rest.value.ty(),
+            Vec::new(),
+            Some(rest),
+        ))
+        .not_null()
     }
 }
 

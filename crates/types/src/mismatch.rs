@@ -54,7 +54,11 @@ pub struct Conflict {
 
 impl Mismatch {
     pub(crate) fn new(kind: MismatchKind) -> Box<Mismatch> {
-        Box::new(Mismatch { kind, path: Path::default(), certainty: Certainty::Always })
+        Box::new(Mismatch {
+            kind,
+            path: Path::default(),
+            certainty: Certainty::Always,
+        })
     }
 
     pub(crate) fn under(mut self: Box<Self>, step: Step) -> Box<Mismatch> {
@@ -71,22 +75,38 @@ impl Mismatch {
     pub(crate) fn between(parts: Vec<(Path, Type)>) -> Box<Mismatch> {
         // An unknown beside them may be a bare null, with which anything unifies.
         // Inside a collection, one may also make Terraform settle for a narrower type.
-        let may_narrow =
-            parts.iter().any(|(_, ty)| ty.has_unknown()) && parts.iter().any(|(_, ty)| ty.element().is_some());
+        let may_narrow = parts.iter().any(|(_, ty)| ty.has_unknown())
+            && parts.iter().any(|(_, ty)| ty.element().is_some());
         let depth = parts.first().map_or(0, |(path, _)| path.0.len());
         let (conflict, certainty) = find_conflict(parts);
-        let certainty = if may_narrow && conflict.first.0.0.len() > depth { Certainty::UnlessNull } else { certainty };
+        let certainty = if may_narrow && conflict.first.0.0.len() > depth {
+            Certainty::UnlessNull
+        } else {
+            certainty
+        };
         Mismatch::new(MismatchKind::NoCommonType(conflict)).at_most(certainty)
     }
 }
 
 fn find_conflict(parts: Vec<(Path, Type)>) -> (Conflict, Certainty) {
-    let certainty =
-        if parts.iter().any(|(_, ty)| matches!(ty, Type::Unknown)) { Certainty::UnlessNull } else { Certainty::Always };
-    let conflict = |first: &(Path, Type), second: &(Path, Type)| {
-        (Conflict { first: first.clone(), second: second.clone() }, certainty)
+    let certainty = if parts.iter().any(|(_, ty)| matches!(ty, Type::Unknown)) {
+        Certainty::UnlessNull
+    } else {
+        Certainty::Always
     };
-    let typed: Vec<&(Path, Type)> = parts.iter().filter(|(_, ty)| ty.class().is_some()).collect();
+    let conflict = |first: &(Path, Type), second: &(Path, Type)| {
+        (
+            Conflict {
+                first: first.clone(),
+                second: second.clone(),
+            },
+            certainty,
+        )
+    };
+    let typed: Vec<&(Path, Type)> = parts
+        .iter()
+        .filter(|(_, ty)| ty.class().is_some())
+        .collect();
     let Some(&first) = typed.first() else {
         let nothing = (Path::default(), Type::Dynamic);
         return conflict(&nothing, &nothing);
@@ -103,27 +123,53 @@ fn find_conflict(parts: Vec<(Path, Type)>) -> (Conflict, Certainty) {
             }
         }
     }
-    conflict(first, parts.iter().find(|(_, ty)| *ty != first.1).unwrap_or(first))
+    conflict(
+        first,
+        parts.iter().find(|(_, ty)| *ty != first.1).unwrap_or(first),
+    )
 }
 
 /// Parts at the same position when the shapes agree, else all parts together.
 fn groups_to_unify(containers: &[&(Path, Type)]) -> Vec<Vec<(Path, Type)>> {
-    let rows: Vec<Vec<(Path, Type)>> = containers.iter().map(|(path, ty)| labelled_parts(path, ty)).collect();
-    let steps = |row: &Vec<(Path, Type)>| row.iter().map(|(path, _)| path.0.last().cloned()).collect::<Vec<_>>();
+    let rows: Vec<Vec<(Path, Type)>> = containers
+        .iter()
+        .map(|(path, ty)| labelled_parts(path, ty))
+        .collect();
+    let steps = |row: &Vec<(Path, Type)>| {
+        row.iter()
+            .map(|(path, _)| path.0.last().cloned())
+            .collect::<Vec<_>>()
+    };
     if rows.iter().all(|row| steps(row) == steps(&rows[0])) {
-        (0..rows[0].len()).map(|column| rows.iter().map(|row| row[column].clone()).collect()).collect()
+        (0..rows[0].len())
+            .map(|column| rows.iter().map(|row| row[column].clone()).collect())
+            .collect()
     } else {
         vec![rows.concat()]
     }
 }
 
 pub(crate) fn labelled_parts(path: &Path, ty: &Type) -> Vec<(Path, Type)> {
-    let part = |step: Step, ty: &Type| (Path(path.0.iter().cloned().chain([step]).collect()), ty.clone());
+    let part = |step: Step, ty: &Type| {
+        (
+            Path(path.0.iter().cloned().chain([step]).collect()),
+            ty.clone(),
+        )
+    };
     match ty {
-        Type::Tuple(elements) => elements.iter().enumerate().map(|(index, ty)| part(Step::Index(index), ty)).collect(),
-        Type::Object(attributes) => {
-            attributes.iter().map(|it| part(crate::sample::step_for(&it.name), &it.ty)).collect()
-        }
-        other => other.element().map(|element| part(Step::Each, element)).into_iter().collect(),
+        Type::Tuple(elements) => elements
+            .iter()
+            .enumerate()
+            .map(|(index, ty)| part(Step::Index(index), ty))
+            .collect(),
+        Type::Object(attributes) => attributes
+            .iter()
+            .map(|it| part(crate::sample::step_for(&it.name), &it.ty))
+            .collect(),
+        other => other
+            .element()
+            .map(|element| part(Step::Each, element))
+            .into_iter()
+            .collect(),
     }
 }

@@ -56,7 +56,10 @@ pub enum NumberError {
 /// A count, such as a length or an index. It has fewer bits than the same number from [`Number::parse`].
 impl From<i64> for Number {
     fn from(value: i64) -> Number {
-        Number(Form::Small { value, precision: COUNT_PRECISION })
+        Number(Form::Small {
+            value,
+            precision: COUNT_PRECISION,
+        })
     }
 }
 
@@ -64,9 +67,10 @@ impl Number {
     /// Reads a literal, or a string as `tonumber` does.
     pub fn parse(text: &str) -> Result<Number, NumberError> {
         match text.parse() {
-            Ok(value) if value != 0 || !text.starts_with('-') => {
-                Ok(Number(Form::Small { value, precision: LITERAL_PRECISION }))
-            }
+            Ok(value) if value != 0 || !text.starts_with('-') => Ok(Number(Form::Small {
+                value,
+                precision: LITERAL_PRECISION,
+            })),
             _ => Number::new(parse::parse(text)?, LITERAL_PRECISION),
         }
     }
@@ -92,7 +96,9 @@ impl Number {
 
     /// The number, if it is whole.
     pub fn to_integer(&self) -> Option<BigInt> {
-        self.is_integer().then(|| self.float().truncated()).flatten()
+        self.is_integer()
+            .then(|| self.float().truncated())
+            .flatten()
     }
 
     /// The nearest 53-bit float, unless the number is too large or too small to have one.
@@ -114,14 +120,21 @@ impl Number {
     pub fn negate(&self) -> Number {
         match self.0 {
             Form::Small { value, precision } if value != 0 && value != i64::MIN => {
-                Number(Form::Small { value: -value, precision })
+                Number(Form::Small {
+                    value: -value,
+                    precision,
+                })
             }
             _ => Number::pack(self.float().negated(), self.precision()),
         }
     }
 
     pub fn abs(&self) -> Number {
-        if self.float().is_negative() { self.negate() } else { self.clone() }
+        if self.float().is_negative() {
+            self.negate()
+        } else {
+            self.clone()
+        }
     }
 
     pub fn floor(&self) -> Number {
@@ -142,12 +155,21 @@ impl Number {
 
     /// A product alone gains precision as it needs, up to that of a literal.
     pub fn times(&self, other: &Number) -> Result<Number, NumberError> {
-        let unsigned_zero = |a: i64, b: i64| a.checked_mul(b).filter(|product| *product != 0 || a.min(b) == 0);
+        let unsigned_zero = |a: i64, b: i64| {
+            a.checked_mul(b)
+                .filter(|product| *product != 0 || a.min(b) == 0)
+        };
         if let Some(product) = self.combine_small(other, unsigned_zero) {
             return Ok(product);
         }
-        let product = self.float().times(&other.float())?.rounded(LITERAL_PRECISION);
-        let precision = self.precision().max(other.precision()).max(product.significant_bits());
+        let product = self
+            .float()
+            .times(&other.float())?
+            .rounded(LITERAL_PRECISION);
+        let precision = self
+            .precision()
+            .max(other.precision())
+            .max(product.significant_bits());
         Number::new(product, precision)
     }
 
@@ -173,7 +195,8 @@ impl Number {
             return Ok(self.clone());
         }
         let quotient = a.divided_by(&b, precision.max(other.precision()))?;
-        let times = Float::new(quotient.truncated().ok_or(NumberError::Inexact)?, 0).rounded(precision);
+        let times =
+            Float::new(quotient.truncated().ok_or(NumberError::Inexact)?, 0).rounded(precision);
         let taken = b.times(&times)?.rounded(precision);
         Number::new(a.plus(&taken.negated())?.rounded(precision), precision)
     }
@@ -187,9 +210,15 @@ impl Number {
         let text = match (&self.0, digits) {
             (_, Some(digits)) => Decimal::exact(&value).write_rounded(style, digits.into()),
             (Form::Wide(wide), None) => wide.shortest().write(style),
-            (Form::Small { precision, .. }, None) => Decimal::shortest(&value, *precision).write(style),
+            (Form::Small { precision, .. }, None) => {
+                Decimal::shortest(&value, *precision).write(style)
+            }
         };
-        if value.is_negative() { format!("-{text}") } else { text }
+        if value.is_negative() {
+            format!("-{text}")
+        } else {
+            text
+        }
     }
 
     /// Takes a value that is already rounded to the precision.
@@ -213,7 +242,11 @@ impl Number {
     fn pack(value: Float, precision: u32) -> Number {
         Number(match value.to_i64() {
             Some(value) => Form::Small { value, precision },
-            None => Form::Wide(Arc::new(Wide { value, precision, shortest: OnceLock::new() })),
+            None => Form::Wide(Arc::new(Wide {
+                value,
+                precision,
+                shortest: OnceLock::new(),
+            })),
         })
     }
 
@@ -233,14 +266,27 @@ impl Number {
 
     fn whole_towards(&self, side: Ordering) -> Number {
         let value = self.float();
-        let Some(truncated) = value.truncated() else { return self.clone() };
+        let Some(truncated) = value.truncated() else {
+            return self.clone();
+        };
         let went_other_way = value.compare(&Float::new(truncated.clone(), 0)) == side;
-        let whole = if went_other_way { truncated + side as i8 } else { truncated };
+        let whole = if went_other_way {
+            truncated + side as i8
+        } else {
+            truncated
+        };
         Number::pack(Float::new(whole, 0), self.precision())
     }
 
-    fn combine_small(&self, other: &Number, operation: impl Fn(i64, i64) -> Option<i64>) -> Option<Number> {
-        let (Form::Small { value: a, .. }, Form::Small { value: b, .. }) = (&self.0, &other.0) else { return None };
+    fn combine_small(
+        &self,
+        other: &Number,
+        operation: impl Fn(i64, i64) -> Option<i64>,
+    ) -> Option<Number> {
+        let (Form::Small { value: a, .. }, Form::Small { value: b, .. }) = (&self.0, &other.0)
+        else {
+            return None;
+        };
         let precision = self.precision().max(other.precision());
         let value = operation(*a, *b).filter(|_| precision >= COUNT_PRECISION)?;
         Some(Number(Form::Small { value, precision }))
@@ -257,13 +303,17 @@ impl Number {
             return Ok(result);
         }
         let precision = self.precision().max(other.precision());
-        Number::new(wide(&self.float(), &other.float(), precision)?.rounded(precision), precision)
+        Number::new(
+            wide(&self.float(), &other.float(), precision)?.rounded(precision),
+            precision,
+        )
     }
 }
 
 impl Wide {
     fn shortest(&self) -> &Decimal {
-        self.shortest.get_or_init(|| Decimal::shortest(&self.value, self.precision))
+        self.shortest
+            .get_or_init(|| Decimal::shortest(&self.value, self.precision))
     }
 }
 
@@ -304,7 +354,9 @@ impl Hash for Number {
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.0 {
-            Form::Small { value, precision } if precision >= COUNT_PRECISION => fmt::Display::fmt(&value, f),
+            Form::Small { value, precision } if precision >= COUNT_PRECISION => {
+                fmt::Display::fmt(&value, f)
+            }
             _ => f.pad(&self.to_text(NumberStyle::Plain, None)),
         }
     }

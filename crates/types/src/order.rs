@@ -10,7 +10,10 @@ const SORTED_DIGITS: u16 = 10;
 
 /// Sorts known values of one type and drops repeats.
 pub(crate) fn sort_as_set(items: &mut Vec<Value>) {
-    if items.iter().any(|item| matches!(item.shape, Shape::Sequence(_) | Shape::Mapping(_))) {
+    if items
+        .iter()
+        .any(|item| matches!(item.shape, Shape::Sequence(_) | Shape::Mapping(_)))
+    {
         items.sort_by_cached_key(|item| {
             let mut key = String::new();
             write_sort_key(item, &mut key);
@@ -39,7 +42,9 @@ fn write_sort_key(value: &Value, key: &mut String) {
     };
     match &value.shape {
         Shape::Bool(Some(known)) => key.push(if *known { 'T' } else { 'F' }),
-        Shape::Number(Some(number)) => key.push_str(&number.to_text(NumberStyle::Compact, Some(SORTED_DIGITS))),
+        Shape::Number(Some(number)) => {
+            key.push_str(&number.to_text(NumberStyle::Compact, Some(SORTED_DIGITS)))
+        }
         Shape::String(Text::Known(text)) => key.push_str(&format!("{:?}", text.as_str())),
         Shape::Sequence(sequence) => {
             key.push('[');

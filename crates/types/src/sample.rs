@@ -17,7 +17,11 @@ use crate::value::{Nullness, Reason, Shape, Value};
 const MADE_UP_KEY: char = '\0';
 
 pub(crate) fn step_for(key: &SmolStr) -> Step {
-    if key.starts_with(MADE_UP_KEY) { Step::Each } else { Step::Key(key.clone()) }
+    if key.starts_with(MADE_UP_KEY) {
+        Step::Each
+    } else {
+        Step::Key(key.clone())
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,7 +50,10 @@ pub(crate) fn probe(
     values: &[Value],
     attempt: impl Fn(&[Value]) -> Result<Vec<Loss>, Box<Mismatch>>,
 ) -> Result<Vec<Loss>, Box<Mismatch>> {
-    let mut sampler = Sampler { world: World::One, fidelity: Fidelity::Faithful };
+    let mut sampler = Sampler {
+        world: World::One,
+        fidelity: Fidelity::Faithful,
+    };
     let mut attempt_in = |world: fn(usize) -> World| {
         let samples: Few<Value> = (0..values.len())
             .map(|index| {
@@ -98,8 +105,12 @@ impl Sampler {
         }
         let shape = match &value.shape {
             Shape::Union(_) => return Value::unknown(Reason::Computed),
-            Shape::Sequence(sequence) => self.sample_sequence(sequence, peer.and_then(Value::as_sequence)),
-            Shape::Mapping(mapping) => self.sample_mapping(mapping, peer.and_then(Value::as_mapping)),
+            Shape::Sequence(sequence) => {
+                self.sample_sequence(sequence, peer.and_then(Value::as_sequence))
+            }
+            Shape::Mapping(mapping) => {
+                self.sample_mapping(mapping, peer.and_then(Value::as_mapping))
+            }
             other => other.clone(),
         };
         value.reshaped(shape).not_null()
@@ -136,52 +147,87 @@ impl Sampler {
 
     fn sample_sequence(&mut self, sequence: &Sequence, peer: Option<&Sequence>) -> Shape {
         if sequence.kinds.is_collection() {
-            let (element_type, rest) = self.sample_element(sequence.element(), &sequence.element_type);
+            let (element_type, rest) =
+                self.sample_element(sequence.element(), &sequence.element_type);
             return Sequence::shape(sequence.kinds, element_type, Vec::new(), rest);
         }
         if sequence.kinds != SequenceKinds::TUPLE {
             self.lower_to(Fidelity::KindGuessed);
         }
-        let missing = peer.and_then(Sequence::known_len).map(|len| len.saturating_sub(sequence.items.len()));
-        let copies = sequence.rest.as_ref().map_or(0, |rest| self.copies(rest, missing));
-        let rest = sequence.rest.iter().flat_map(|rest| std::iter::repeat_n(&rest.value, copies));
+        let missing = peer
+            .and_then(Sequence::known_len)
+            .map(|len| len.saturating_sub(sequence.items.len()));
+        let copies = sequence
+            .rest
+            .as_ref()
+            .map_or(0, |rest| self.copies(rest, missing));
+        let rest = sequence
+            .rest
+            .iter()
+            .flat_map(|rest| std::iter::repeat_n(&rest.value, copies));
         let peer_at = |index: usize| peer.and_then(|peer| peer.items.get(index).or(peer.element()));
-        let items = sequence.items.iter().chain(rest).enumerate().map(|(at, item)| self.sample(item, peer_at(at)));
+        let items = sequence
+            .items
+            .iter()
+            .chain(rest)
+            .enumerate()
+            .map(|(at, item)| self.sample(item, peer_at(at)));
         Value::tuple(items.collect()).shape
     }
 
     fn sample_mapping(&mut self, mapping: &Mapping, peer: Option<&Mapping>) -> Shape {
         if mapping.kinds == MappingKinds::MAP {
-            let (element_type, rest) = self.sample_element(mapping.element(), &mapping.element_type);
+            let (element_type, rest) =
+                self.sample_element(mapping.element(), &mapping.element_type);
             return Mapping::shape(mapping.kinds, element_type, Vec::new(), rest);
         }
         if mapping.kinds != MappingKinds::OBJECT {
             self.lower_to(Fidelity::KindGuessed);
         }
-        let peer_at = |name: &str| peer.and_then(|peer| peer.field(name)).map(|field| &field.value);
+        let peer_at = |name: &str| {
+            peer.and_then(|peer| peer.field(name))
+                .map(|field| &field.value)
+        };
         let mut extra_keys: Vec<SmolStr> = Vec::new();
         if let Some(rest) = &mapping.rest {
             let at_least_one = rest.at_least_one && mapping.fields.is_empty();
-            let copies = self.copies(&Rest { at_least_one, ..rest.clone() }, None);
-            extra_keys = match peer.filter(|peer| self.world == World::Matching && peer.rest.is_none()) {
-                Some(peer) => peer.fields.iter().map(|field| field.name.clone()).collect(),
-                None => (0..copies).map(|index| format_smolstr!("{MADE_UP_KEY}{index}")).collect(),
-            };
+            let copies = self.copies(
+                &Rest {
+                    at_least_one,
+                    ..rest.clone()
+                },
+                None,
+            );
+            extra_keys =
+                match peer.filter(|peer| self.world == World::Matching && peer.rest.is_none()) {
+                    Some(peer) => peer.fields.iter().map(|field| field.name.clone()).collect(),
+                    None => (0..copies)
+                        .map(|index| format_smolstr!("{MADE_UP_KEY}{index}"))
+                        .collect(),
+                };
         }
         let mut fields = Vec::new();
         for (name, rest) in extra_keys.into_iter().zip(mapping.rest.iter().cycle()) {
-            let value = self.sample(&rest.value, peer_at(&name).or(peer.and_then(Mapping::element)));
+            let value = self.sample(
+                &rest.value,
+                peer_at(&name).or(peer.and_then(Mapping::element)),
+            );
             fields.push(Field::new(name, value));
         }
         for field in &mapping.fields {
             if !field.is_sure() {
                 self.lower_to(Fidelity::Invented);
-                if self.world == World::Empty || (self.world == World::Matching && peer_at(&field.name).is_none()) {
+                if self.world == World::Empty
+                    || (self.world == World::Matching && peer_at(&field.name).is_none())
+                {
                     continue;
                 }
             }
             let value = self.sample(&field.value, peer_at(&field.name));
-            fields.push(Field { presence: field.presence.min(Presence::Written), ..field.with_value(value) });
+            fields.push(Field {
+                presence: field.presence.min(Presence::Written),
+                ..field.with_value(value)
+            });
         }
         Value::object(fields).shape
     }

@@ -35,11 +35,17 @@ pub struct Rest {
 
 impl Rest {
     pub fn any_number_of(value: Value) -> Rest {
-        Rest { value, at_least_one: false }
+        Rest {
+            value,
+            at_least_one: false,
+        }
     }
 
     pub fn map(&self, change: impl FnOnce(&Value) -> Value) -> Rest {
-        Rest { value: change(&self.value), at_least_one: self.at_least_one }
+        Rest {
+            value: change(&self.value),
+            at_least_one: self.at_least_one,
+        }
     }
 }
 
@@ -58,9 +64,18 @@ pub struct Sequence {
 
 impl Sequence {
     /// Takes the parts as they are: a set's items must be sorted and distinct.
-    pub fn shape(kinds: SequenceKinds, element_type: Type, items: Vec<Value>, rest: Option<Rest>) -> Shape {
+    pub fn shape(
+        kinds: SequenceKinds,
+        element_type: Type,
+        items: Vec<Value>,
+        rest: Option<Rest>,
+    ) -> Shape {
         let is_collection = kinds.is_collection();
-        let element_type = if is_collection { element_type } else { Type::Unknown };
+        let element_type = if is_collection {
+            element_type
+        } else {
+            Type::Unknown
+        };
         let parts = items.iter().chain(rest.iter().map(|rest| &rest.value));
         let mut facts = Facts::of_container(parts, is_collection.then_some(&element_type));
         if facts.is_past_limit() {
@@ -73,7 +88,15 @@ impl Sequence {
             facts.holds |= Holds::UNCERTAIN_TYPE;
         }
         let (ty, element) = (OnceLock::new(), OnceLock::new());
-        Shape::Sequence(Arc::new(Sequence { kinds, items, rest, element_type, facts, ty, element }))
+        Shape::Sequence(Arc::new(Sequence {
+            kinds,
+            items,
+            rest,
+            element_type,
+            facts,
+            ty,
+            element,
+        }))
     }
 
     pub fn known_len(&self) -> Option<usize> {
@@ -86,7 +109,9 @@ impl Sequence {
 
     /// The known elements, then the value that stands for the others.
     pub fn parts(&self) -> impl Iterator<Item = &Value> + Clone {
-        self.items.iter().chain(self.rest.iter().map(|rest| &rest.value))
+        self.items
+            .iter()
+            .chain(self.rest.iter().map(|rest| &rest.value))
     }
 
     /// A value that stands for any one element. `None` when there surely is none.
@@ -100,14 +125,19 @@ impl Sequence {
 
     /// All the elements, without their order and number.
     pub fn as_rest(&self) -> Option<Rest> {
-        self.element().map(|value| Rest { value: value.clone(), at_least_one: self.min_len() > 0 })
+        self.element().map(|value| Rest {
+            value: value.clone(),
+            at_least_one: self.min_len() > 0,
+        })
     }
 
     pub fn ty(&self) -> &Type {
         self.ty.get_or_init(|| match self.kinds {
             SequenceKinds::LIST => Type::list(self.element_type.clone()),
             SequenceKinds::SET => Type::set(self.element_type.clone()),
-            SequenceKinds::TUPLE if self.rest.is_none() => Type::tuple(self.items.iter().map(Value::ty)),
+            SequenceKinds::TUPLE if self.rest.is_none() => {
+                Type::tuple(self.items.iter().map(Value::ty))
+            }
             _ => Type::Unknown,
         })
     }
@@ -135,31 +165,66 @@ impl Value {
         if items.is_empty() && rest.is_none() {
             return EMPTY.with(Shape::clone).into();
         }
-        Value::from(Sequence::shape(SequenceKinds::TUPLE, Type::Unknown, items, rest)).not_null()
+        Value::from(Sequence::shape(
+            SequenceKinds::TUPLE,
+            Type::Unknown,
+            items,
+            rest,
+        ))
+        .not_null()
     }
 
     /// Every item must have the element type.
     pub fn list(element_type: Type, items: Vec<Value>) -> Value {
-        Value::from(Sequence::shape(SequenceKinds::LIST, element_type, items, None)).not_null()
+        Value::from(Sequence::shape(
+            SequenceKinds::LIST,
+            element_type,
+            items,
+            None,
+        ))
+        .not_null()
     }
 
     /// A list of unknown length.
     pub fn list_of(rest: Rest) -> Value {
-        Value::from(Sequence::shape(SequenceKinds::LIST, rest.value.ty(), Vec::new(), Some(rest))).not_null()
+        Value::from(Sequence::shape(
+            SequenceKinds::LIST,
+            rest.value.ty(),
+            Vec::new(),
+            Some(rest),
+        ))
+        .not_null()
     }
 
     /// Sorts the items and drops repeats. With an unknown among several, neither order nor number is known.
     pub fn set(element_type: Type, mut items: Vec<Value>, mut rest: Option<Rest>) -> Value {
-        if rest.is_none() && (items.len() == 1 || items.iter().all(|it| it.is_wholly_known() && it.has_exact_type())) {
+        if rest.is_none()
+            && (items.len() == 1
+                || items
+                    .iter()
+                    .all(|it| it.is_wholly_known() && it.has_exact_type()))
+        {
             sort_as_set(&mut items);
         } else if !items.is_empty() {
             let value = join_all(items.iter().chain(rest.iter().map(|rest| &rest.value)));
-            rest = value.map(|value| Rest { value, at_least_one: true });
+            rest = value.map(|value| Rest {
+                value,
+                at_least_one: true,
+            });
             items.clear();
         }
         // A set cannot hold marked elements, so Terraform moves their marks to the set.
-        let marked = items.iter().find(|item| item.marks.contains(crate::Marks::SENSITIVE)).cloned();
-        let set = Value::from(Sequence::shape(SequenceKinds::SET, element_type, items, rest)).not_null();
+        let marked = items
+            .iter()
+            .find(|item| item.marks.contains(crate::Marks::SENSITIVE))
+            .cloned();
+        let set = Value::from(Sequence::shape(
+            SequenceKinds::SET,
+            element_type,
+            items,
+            rest,
+        ))
+        .not_null();
         match marked {
             Some(item) => set.marked_like(&item),
             None => set,

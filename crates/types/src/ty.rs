@@ -69,11 +69,18 @@ struct Summary {
 
 impl Summary {
     fn around(parts: impl IntoIterator<Item = Summary>) -> Summary {
-        parts.into_iter().fold(Summary { weight: 1, depth: 1, contents: Contents::empty() }, |all, part| Summary {
-            weight: all.weight.saturating_add(part.weight),
-            depth: all.depth.max(part.depth.saturating_add(1)),
-            contents: all.contents | part.contents,
-        })
+        parts.into_iter().fold(
+            Summary {
+                weight: 1,
+                depth: 1,
+                contents: Contents::empty(),
+            },
+            |all, part| Summary {
+                weight: all.weight.saturating_add(part.weight),
+                depth: all.depth.max(part.depth.saturating_add(1)),
+                contents: all.contents | part.contents,
+            },
+        )
     }
 }
 
@@ -93,7 +100,11 @@ impl Type {
     pub fn tuple(elements: impl IntoIterator<Item = Type>) -> Type {
         let items: Box<[Type]> = elements.into_iter().collect();
         let summary = Summary::around(items.iter().map(Type::summary));
-        Type::Tuple(Arc::new(Members { items, summary, plain: OnceLock::new() }))
+        Type::Tuple(Arc::new(Members {
+            items,
+            summary,
+            plain: OnceLock::new(),
+        }))
     }
 
     /// The names must differ.
@@ -101,7 +112,11 @@ impl Type {
         let mut items: Box<[Attribute]> = attributes.into_iter().collect();
         items.sort_by(|a, b| compare_names(&a.name, &b.name));
         let summary = Summary::around(items.iter().map(Attribute::summary));
-        Type::Object(Arc::new(Members { items, summary, plain: OnceLock::new() }))
+        Type::Object(Arc::new(Members {
+            items,
+            summary,
+            plain: OnceLock::new(),
+        }))
     }
 
     pub fn class(&self) -> Option<Class> {
@@ -157,15 +172,19 @@ impl Type {
             Type::List(element) => Type::list(element.without_optional()),
             Type::Set(element) => Type::set(element.without_optional()),
             Type::Map(element) => Type::map(element.without_optional()),
-            Type::Tuple(members) => {
-                members.plain.get_or_init(|| Type::tuple(members.iter().map(Type::without_optional))).clone()
-            }
+            Type::Tuple(members) => members
+                .plain
+                .get_or_init(|| Type::tuple(members.iter().map(Type::without_optional)))
+                .clone(),
             Type::Object(members) => {
                 let required = |it: &Attribute| Attribute {
                     origin: it.origin,
                     ..Attribute::required(it.name.clone(), it.ty.without_optional())
                 };
-                members.plain.get_or_init(|| Type::object(members.iter().map(required))).clone()
+                members
+                    .plain
+                    .get_or_init(|| Type::object(members.iter().map(required)))
+                    .clone()
             }
             _ => self.clone(),
         }
@@ -178,9 +197,10 @@ impl Type {
             Type::Set(element) => Type::set(change(element)),
             Type::Map(element) => Type::map(change(element)),
             Type::Tuple(members) => Type::tuple(members.iter().map(change)),
-            Type::Object(members) => {
-                Type::object(members.iter().map(|it| Attribute { ty: change(&it.ty), ..it.clone() }))
-            }
+            Type::Object(members) => Type::object(members.iter().map(|it| Attribute {
+                ty: change(&it.ty),
+                ..it.clone()
+            })),
             _ => self.clone(),
         }
     }
@@ -200,22 +220,36 @@ impl Type {
         while let Some(element) = inner.element() {
             (inner, levels) = (element, levels.saturating_add(1));
         }
-        let leaf = |contents| Summary { weight: 1, depth: 0, contents };
-        let Summary { weight, depth, contents } = match inner {
+        let leaf = |contents| Summary {
+            weight: 1,
+            depth: 0,
+            contents,
+        };
+        let Summary {
+            weight,
+            depth,
+            contents,
+        } = match inner {
             Type::Unknown => leaf(Contents::UNKNOWN),
             Type::Dynamic => leaf(Contents::DYNAMIC),
             Type::Tuple(members) => members.summary,
             Type::Object(members) => members.summary,
             _ => leaf(Contents::empty()),
         };
-        Summary { weight: weight.saturating_add(levels.into()), depth: depth.saturating_add(levels), contents }
+        Summary {
+            weight: weight.saturating_add(levels.into()),
+            depth: depth.saturating_add(levels),
+            contents,
+        }
     }
 }
 
 impl PartialEq for Type {
     fn eq(&self, other: &Type) -> bool {
         match (self, other) {
-            (Type::List(a), Type::List(b)) | (Type::Set(a), Type::Set(b)) | (Type::Map(a), Type::Map(b)) => a == b,
+            (Type::List(a), Type::List(b))
+            | (Type::Set(a), Type::Set(b))
+            | (Type::Map(a), Type::Map(b)) => a == b,
             (Type::Tuple(a), Type::Tuple(b)) => Members::same(a, b),
             (Type::Object(a), Type::Object(b)) => Members::same(a, b),
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),
@@ -227,7 +261,12 @@ impl Eq for Type {}
 
 impl Attribute {
     pub fn required(name: impl Into<SmolStr>, ty: Type) -> Attribute {
-        Attribute { name: name.into(), ty, requirement: Requirement::Required, origin: Origin::NONE }
+        Attribute {
+            name: name.into(),
+            ty,
+            requirement: Requirement::Required,
+            origin: Origin::NONE,
+        }
     }
 
     pub fn is_optional(&self) -> bool {
@@ -260,7 +299,10 @@ impl<T: PartialEq> Members<T> {
 
 impl Members<Attribute> {
     pub fn named(&self, name: &str) -> Option<&Attribute> {
-        self.items.binary_search_by(|it| compare_names(&it.name, name)).ok().map(|index| &self.items[index])
+        self.items
+            .binary_search_by(|it| compare_names(&it.name, name))
+            .ok()
+            .map(|index| &self.items[index])
     }
 }
 

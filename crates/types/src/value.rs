@@ -111,8 +111,18 @@ impl Class {
 
 impl From<Shape> for Value {
     fn from(shape: Shape) -> Value {
-        let nullness = if matches!(shape, Shape::Unknown(_)) { Nullness::Untyped } else { Nullness::Never };
-        Value { shape, nullness, marks: Marks::empty(), origin: Origin::NONE, changed_by: Origin::NONE }
+        let nullness = if matches!(shape, Shape::Unknown(_)) {
+            Nullness::Untyped
+        } else {
+            Nullness::Never
+        };
+        Value {
+            shape,
+            nullness,
+            marks: Marks::empty(),
+            origin: Origin::NONE,
+            changed_by: Origin::NONE,
+        }
     }
 }
 
@@ -252,7 +262,13 @@ impl Value {
             Shape::Null(_) | Shape::Failed(_) => Nullness::Never,
             _ => self.nullness,
         };
-        Value { shape, nullness, marks: self.marks, origin: self.origin, changed_by: self.changed_by }
+        Value {
+            shape,
+            nullness,
+            marks: self.marks,
+            origin: self.origin,
+            changed_by: self.changed_by,
+        }
     }
 
     pub fn with_nullness(mut self, nullness: Nullness) -> Value {
@@ -289,18 +305,34 @@ impl Value {
     /// Terraform marks the whole. Every part is a secret as well, so that none is printed on its own.
     pub fn sensitive(&self) -> Value {
         fn secret(value: &Value) -> Value {
-            Value { marks: value.marks | Marks::SECRET, ..value.map_parts(secret) }
+            Value {
+                marks: value.marks | Marks::SECRET,
+                ..value.map_parts(secret)
+            }
         }
-        Value { marks: self.marks | Marks::SECRET | Marks::SENSITIVE, ..self.map_parts(secret) }
+        Value {
+            marks: self.marks | Marks::SECRET | Marks::SENSITIVE,
+            ..self.map_parts(secret)
+        }
     }
 
     /// After `nonsensitive`. Terraform moves marks from parts to the whole in many places, so no part is surely marked.
     pub fn declassified(&self) -> Value {
         fn unmarked(value: &Value) -> Value {
-            let parts = if value.holds_secret() { value.map_parts(unmarked) } else { value.clone() };
-            Value { marks: value.marks - Marks::SENSITIVE, ..parts }
+            let parts = if value.holds_secret() {
+                value.map_parts(unmarked)
+            } else {
+                value.clone()
+            };
+            Value {
+                marks: value.marks - Marks::SENSITIVE,
+                ..parts
+            }
         }
-        Value { marks: self.marks - Marks::SECRET - Marks::SENSITIVE, ..unmarked(self) }
+        Value {
+            marks: self.marks - Marks::SECRET - Marks::SENSITIVE,
+            ..unmarked(self)
+        }
     }
 
     /// Rebuilds the value with `change` applied to its direct parts, whose types it must keep.
@@ -308,7 +340,9 @@ impl Value {
         match &self.shape {
             Shape::Sequence(sequence) => self.reshaped(sequence.map(&mut change)),
             Shape::Mapping(mapping) => self.reshaped(mapping.map(&mut change)),
-            Shape::Union(members) => self.reshaped(Shape::Union(members.iter().map(change).collect())),
+            Shape::Union(members) => {
+                self.reshaped(Shape::Union(members.iter().map(change).collect()))
+            }
             _ => self.clone(),
         }
     }

@@ -17,7 +17,10 @@ pub(super) struct Code<'a> {
 /// The module's files, without those that only hold values.
 pub(super) fn files<'a>(cx: &Context<'a>) -> impl Iterator<Item = Code<'a>> + use<'a> {
     let cx = *cx;
-    cx.module.file_ids().map(move |id| Code::new(&cx, id)).filter(|code| code.file.role != FileRole::Values)
+    cx.module
+        .file_ids()
+        .map(move |id| Code::new(&cx, id))
+        .filter(|code| code.file.role != FileRole::Values)
 }
 
 pub(super) fn native_files<'a>(cx: &Context<'a>) -> impl Iterator<Item = Code<'a>> + use<'a> {
@@ -27,13 +30,22 @@ pub(super) fn native_files<'a>(cx: &Context<'a>) -> impl Iterator<Item = Code<'a
 /// Whether every file was read to its end. If not, what seems missing or unused may not be.
 pub(super) fn is_whole(module: &Module) -> bool {
     !module.has_unread_declarations
-        && module.files.iter().all(|file| file.role == FileRole::Values || file.tree.errors.is_empty())
+        && module
+            .files
+            .iter()
+            .all(|file| file.role == FileRole::Values || file.tree.errors.is_empty())
 }
 
 impl<'a> Code<'a> {
     pub fn new(cx: &Context<'a>, id: FileId) -> Self {
         let file = cx.module.file(id);
-        Code { cx: *cx, id, file, tree: &file.tree, parents: OnceCell::new() }
+        Code {
+            cx: *cx,
+            id,
+            file,
+            tree: &file.tree,
+            parents: OnceCell::new(),
+        }
     }
 
     pub fn is_native(&self) -> bool {
@@ -46,7 +58,10 @@ impl<'a> Code<'a> {
     }
 
     pub fn at(&self, span: Span) -> Location {
-        self.cx.at(Place { file: self.id, span })
+        self.cx.at(Place {
+            file: self.id,
+            span,
+        })
     }
 
     pub fn at_expr(&self, id: ExprId) -> Location {
@@ -62,7 +77,10 @@ impl<'a> Code<'a> {
     }
 
     pub fn before(&self, offset: u32) -> &'a str {
-        self.text(Span { start: 0, end: offset })
+        self.text(Span {
+            start: 0,
+            end: offset,
+        })
     }
 
     pub fn after(&self, offset: u32) -> &'a str {
@@ -89,15 +107,21 @@ impl<'a> Code<'a> {
 
     /// `root.name`, such as `var.region`.
     pub fn reference(&self, expr: &'a Expr) -> Option<(&'a str, &'a str)> {
-        let Expr::Attribute { base, name } = expr else { return None };
-        let Expr::Name(root) = self.tree.expr(*base) else { return None };
+        let Expr::Attribute { base, name } = expr else {
+            return None;
+        };
+        let Expr::Name(root) = self.tree.expr(*base) else {
+            return None;
+        };
         Some((root, &name.text))
     }
 
     /// What a step such as `.name`, `[key]` or `[*]` is applied to.
     pub fn base(&self, id: ExprId) -> Option<ExprId> {
         match self.tree.expr(id) {
-            Expr::Attribute { base, .. } | Expr::Index { base, .. } | Expr::Splat { base, .. } => Some(*base),
+            Expr::Attribute { base, .. } | Expr::Index { base, .. } | Expr::Splat { base, .. } => {
+                Some(*base)
+            }
             _ => None,
         }
     }
@@ -112,21 +136,29 @@ impl<'a> Code<'a> {
     }
 
     pub fn is_followed_by_step(&self, id: ExprId) -> bool {
-        self.parent(id).is_some_and(|parent| self.base(parent) == Some(id))
+        self.parent(id)
+            .is_some_and(|parent| self.base(parent) == Some(id))
     }
 
     /// Whether it needs parentheses to take a step. A splat would apply the step to each element.
     pub fn is_loose(&self, id: ExprId) -> bool {
-        self.has_operator(id) || self.bases(id).any(|it| matches!(self.tree.expr(it), Expr::Splat { .. }))
+        self.has_operator(id)
+            || self
+                .bases(id)
+                .any(|it| matches!(self.tree.expr(it), Expr::Splat { .. }))
     }
 
     pub fn has_operator(&self, id: ExprId) -> bool {
-        matches!(self.tree.expr(id), Expr::Unary { .. } | Expr::Binary { .. } | Expr::Conditional { .. })
+        matches!(
+            self.tree.expr(id),
+            Expr::Unary { .. } | Expr::Binary { .. } | Expr::Conditional { .. }
+        )
     }
 
     /// Whether it may have a line break that only the brackets around it allow.
     pub fn needs_brackets(&self, id: ExprId) -> bool {
-        (self.has_operator(id) || self.base(id).is_some()) && self.text(self.tree.span(id)).contains('\n')
+        (self.has_operator(id) || self.base(id).is_some())
+            && self.text(self.tree.span(id)).contains('\n')
     }
 
     /// A heredoc ends with its line, so nothing can be put right after it.
@@ -135,8 +167,14 @@ impl<'a> Code<'a> {
     }
 
     pub fn has_comment(&self, span: Span) -> bool {
-        let first = self.tree.comments.partition_point(|comment| comment.start < span.start);
-        self.tree.comments.get(first).is_some_and(|comment| comment.start < span.end)
+        let first = self
+            .tree
+            .comments
+            .partition_point(|comment| comment.start < span.start);
+        self.tree
+            .comments
+            .get(first)
+            .is_some_and(|comment| comment.start < span.end)
     }
 
     /// `None` if an edit would delete a comment.
@@ -146,9 +184,14 @@ impl<'a> Code<'a> {
         title: &str,
         edits: impl IntoIterator<Item = (Span, T)>,
     ) -> Option<Repair> {
-        let edits =
-            edits.into_iter().map(|(span, text)| (!self.has_comment(span)).then(|| (self.at(span), text.into())));
-        Some(Repair { title: title.to_owned(), safety, edits: edits.collect::<Option<_>>()? })
+        let edits = edits
+            .into_iter()
+            .map(|(span, text)| (!self.has_comment(span)).then(|| (self.at(span), text.into())));
+        Some(Repair {
+            title: title.to_owned(),
+            safety,
+            edits: edits.collect::<Option<_>>()?,
+        })
     }
 }
 

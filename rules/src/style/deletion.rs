@@ -13,8 +13,14 @@ pub(super) fn delete(code: &Code, span: Span, safety: Safety, title: &str) -> Op
     if !(rest.is_empty() || rest.starts_with('#') || rest.starts_with("//")) {
         return None;
     }
-    let (mut start, mut end) = (span.start as usize - indent.len(), span.end as usize + rest_of_line.len());
-    let (above, below) = (last_line(code.before(start as u32)), first_line(code.after(end as u32)));
+    let (mut start, mut end) = (
+        span.start as usize - indent.len(),
+        span.end as usize + rest_of_line.len(),
+    );
+    let (above, below) = (
+        last_line(code.before(start as u32)),
+        first_line(code.after(end as u32)),
+    );
     let is_blank = |line: &str| line.ends_with('\n') && line.trim().is_empty();
     let is_first = !above.ends_with('\n') || above.trim_end().ends_with('{');
     let is_last = below.is_empty() || below.trim() == "}";
@@ -23,7 +29,12 @@ pub(super) fn delete(code: &Code, span: Span, safety: Safety, title: &str) -> Op
     } else if is_blank(above) && is_last {
         start -= above.len();
     }
-    Some(Repair::replace(safety, title, code.at(Span::new(start, end)), ""))
+    Some(Repair::replace(
+        safety,
+        title,
+        code.at(Span::new(start, end)),
+        "",
+    ))
 }
 
 fn first_line(text: &str) -> &str {

@@ -58,11 +58,21 @@ type Drafts = Result<Vec<Draft>, String>;
 
 const fn warning(preset: Preset, run: fn(&Context) -> Drafts) -> Style {
     let linked_files = LinkedFiles::InAnyModule;
-    Style { severity: Severity::Warning, preset, linked_files, options: &[], superseded_by: &[], run }
+    Style {
+        severity: Severity::Warning,
+        preset,
+        linked_files,
+        options: &[],
+        superseded_by: &[],
+        run,
+    }
 }
 
 const fn notice(preset: Preset, run: fn(&Context) -> Drafts) -> Style {
-    Style { severity: Severity::Notice, ..warning(preset, run) }
+    Style {
+        severity: Severity::Notice,
+        ..warning(preset, run)
+    }
 }
 
 /// Whether a description is absent, null or empty.
@@ -74,5 +84,9 @@ fn is_blank(cx: &Context, description: Option<ExprRef>) -> bool {
 }
 
 fn has_required_version(cx: &Context) -> bool {
-    cx.module.settings.blocks.iter().any(|it| it.block.body.attribute("required_version").is_some())
+    cx.module
+        .settings
+        .blocks
+        .iter()
+        .any(|it| it.block.body.attribute("required_version").is_some())
 }

@@ -9,7 +9,9 @@ pub(super) struct Options<'a>(pub &'a RuleOptions);
 impl<'a> Options<'a> {
     /// As in HCL, `"true"` and `"false"` will do.
     pub fn flag(self, name: &str) -> Result<Option<bool>, String> {
-        self.read(name, "true or false", |value| value.as_bool().or_else(|| value.as_str()?.parse().ok()))
+        self.read(name, "true or false", |value| {
+            value.as_bool().or_else(|| value.as_str()?.parse().ok())
+        })
     }
 
     pub fn text(self, name: &str) -> Result<Option<&'a str>, String> {
@@ -17,15 +19,26 @@ impl<'a> Options<'a> {
     }
 
     pub fn texts(self, name: &str) -> Result<Option<Vec<&'a str>>, String> {
-        self.read(name, "a list of strings", |value| value.as_array()?.iter().map(Value::as_str).collect())
+        self.read(name, "a list of strings", |value| {
+            value.as_array()?.iter().map(Value::as_str).collect()
+        })
     }
 
     pub fn table(self, name: &str) -> Result<Option<Options<'a>>, String> {
-        self.read(name, "a block or a table", |value| value.as_object().map(Options))
+        self.read(name, "a block or a table", |value| {
+            value.as_object().map(Options)
+        })
     }
 
-    fn read<T>(self, name: &str, expected: &str, read: fn(&'a Value) -> Option<T>) -> Result<Option<T>, String> {
+    fn read<T>(
+        self,
+        name: &str,
+        expected: &str,
+        read: fn(&'a Value) -> Option<T>,
+    ) -> Result<Option<T>, String> {
         let value = self.0.get(name).filter(|value| !value.is_null());
-        value.map(|value| read(value).ok_or_else(|| format!("`{name}` must be {expected}"))).transpose()
+        value
+            .map(|value| read(value).ok_or_else(|| format!("`{name}` must be {expected}")))
+            .transpose()
     }
 }

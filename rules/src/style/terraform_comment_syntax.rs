@@ -14,10 +14,21 @@ pub(super) static RULE: Rule = Rule {
 fn check(cx: &Context) -> Drafts {
     let mut drafts = Vec::new();
     for code in native_files(cx) {
-        for comment in code.tree.comments.iter().filter(|it| code.text(**it).starts_with("//")) {
+        for comment in code
+            .tree
+            .comments
+            .iter()
+            .filter(|it| code.text(**it).starts_with("//"))
+        {
             let marker = code.at(between(comment.start, comment.start + 2));
-            let draft = Draft::new(marker, "this comment starts with `//`").help("start it with `#`");
-            drafts.push(draft.repair(Repair::replace(Safety::Safe, "replace `//` with `#`", marker, "#")));
+            let draft =
+                Draft::new(marker, "this comment starts with `//`").help("start it with `#`");
+            drafts.push(draft.repair(Repair::replace(
+                Safety::Safe,
+                "replace `//` with `#`",
+                marker,
+                "#",
+            )));
         }
     }
     Ok(drafts)

@@ -19,13 +19,23 @@ fn check(cx: &Context) -> Drafts {
     for code in files(cx) {
         for (id, expr) in code.tree.exprs() {
             let (step, message) = match *expr {
-                Expr::Index { notation: Notation::Legacy, .. } => (id, "this index is written with a dot"),
-                Expr::Splat { each, notation: Notation::Legacy, .. } if code.is_native() => {
-                    (code.bases(each).last().unwrap_or(each), "this splat is written with a dot")
-                }
+                Expr::Index {
+                    notation: Notation::Legacy,
+                    ..
+                } => (id, "this index is written with a dot"),
+                Expr::Splat {
+                    each,
+                    notation: Notation::Legacy,
+                    ..
+                } if code.is_native() => (
+                    code.bases(each).last().unwrap_or(each),
+                    "this splat is written with a dot",
+                ),
                 _ => continue,
             };
-            let Some((span, text)) = in_brackets(&code, step) else { continue };
+            let Some((span, text)) = in_brackets(&code, step) else {
+                continue;
+            };
             let draft = Draft::new(code.at(span), message).help(format!("write `{text}`"));
             drafts.push(draft.repair(match dotted_splat_over(&code, step) {
                 Some((splat, each)) => rewrite_splat(&code, splat, each),
@@ -40,10 +50,17 @@ fn check(cx: &Context) -> Drafts {
 fn in_brackets(code: &Code, step: ExprId) -> Option<(Span, String)> {
     match *code.tree.expr(step) {
         Expr::SplatItem => Some((code.tree.span(step), "[*]".to_owned())),
-        Expr::Index { key, notation: Notation::Legacy, .. } => {
+        Expr::Index {
+            key,
+            notation: Notation::Legacy,
+            ..
+        } => {
             let key = code.tree.span(key);
             let dot = code.before(key.start).rfind('.')?;
-            Some((between(dot as u32, key.end), format!("[{}]", code.text(key))))
+            Some((
+                between(dot as u32, key.end),
+                format!("[{}]", code.text(key)),
+            ))
         }
         _ => None,
     }
@@ -61,7 +78,10 @@ fn dotted_splat_over(code: &Code, mut step: ExprId) -> Option<(ExprId, ExprId)> 
 
 /// `.*` ends at the first bracket and `[*]` never ends, so all its steps change at once, and parentheses end it.
 fn rewrite_splat(code: &Code, splat: ExprId, each: ExprId) -> Option<Repair> {
-    let mut edits: Vec<(Span, String)> = code.bases(each).filter_map(|step| in_brackets(code, step)).collect();
+    let mut edits: Vec<(Span, String)> = code
+        .bases(each)
+        .filter_map(|step| in_brackets(code, step))
+        .collect();
     edits.reverse();
     if code.is_followed_by_step(splat) {
         if *code.root(splat) == Expr::SplatItem {

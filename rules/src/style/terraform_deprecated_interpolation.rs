@@ -16,9 +16,18 @@ fn check(cx: &Context) -> Drafts {
     let mut drafts = Vec::new();
     for code in native_files(cx) {
         for (id, expr) in code.tree.exprs() {
-            let Expr::Interpolation(inner) = *expr else { continue };
-            let draft = Draft::new(code.at_expr(id), "this string holds nothing but one interpolation");
-            drafts.push(draft.help("write the expression without `\"${ }\"`").repair(unwrap(&code, id, inner)));
+            let Expr::Interpolation(inner) = *expr else {
+                continue;
+            };
+            let draft = Draft::new(
+                code.at_expr(id),
+                "this string holds nothing but one interpolation",
+            );
+            drafts.push(
+                draft
+                    .help("write the expression without `\"${ }\"`")
+                    .repair(unwrap(&code, id, inner)),
+            );
         }
     }
     Ok(drafts)
@@ -28,9 +37,16 @@ fn unwrap(code: &Code, string: ExprId, inner: ExprId) -> Option<Repair> {
     if code.is_heredoc(string) || code.is_heredoc(inner) {
         return None;
     }
-    let (open, close) = if needs_parentheses(code, string, inner) { ("(", ")") } else { ("", "") };
+    let (open, close) = if needs_parentheses(code, string, inner) {
+        ("(", ")")
+    } else {
+        ("", "")
+    };
     let (string, inner) = (code.tree.span(string), code.tree.span(inner));
-    let edits = [(between(string.start, inner.start), open), (between(inner.end, string.end), close)];
+    let edits = [
+        (between(string.start, inner.start), open),
+        (between(inner.end, string.end), close),
+    ];
     code.repair(Safety::Safe, "remove the `\"${ }\"`", edits)
 }
 
@@ -42,7 +58,10 @@ fn needs_parentheses(code: &Code, string: ExprId, inner: ExprId) -> bool {
     let is_in_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
     let span = code.tree.span(string);
     let touches_name = code.after(span.end).starts_with(is_in_name)
-        || code.before(span.start).trim_end_matches('-').ends_with(is_in_name);
+        || code
+            .before(span.start)
+            .trim_end_matches('-')
+            .ends_with(is_in_name);
     // A nested string may be unwrapped in the same round, so what it holds decides too.
     let mut innermost = inner;
     while let Expr::Interpolation(next) = code.tree.expr(innermost) {

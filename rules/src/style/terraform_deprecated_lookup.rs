@@ -9,7 +9,10 @@ use super::{Drafts, warning};
 pub(super) static RULE: Rule = Rule {
     name: "terraform_deprecated_lookup",
     page: include_str!("terraform_deprecated_lookup.md"),
-    check: Check::Style(Style { superseded_by: &["unsupported_attribute"], ..warning(Preset::Recommended, check) }),
+    check: Check::Style(Style {
+        superseded_by: &["unsupported_attribute"],
+        ..warning(Preset::Recommended, check)
+    }),
 };
 
 /// Names that start a reference to something other than a resource.
@@ -35,30 +38,46 @@ fn check(cx: &Context) -> Drafts {
 
 fn as_index(cx: &Context, code: &Code, call: ExprId, map: ExprId, key: ExprId) -> Option<Repair> {
     // `"${a ? b : c}"` may lose its quotes in the same round, and would then need parentheses.
-    if code.is_heredoc(map) || code.is_heredoc(key) || matches!(code.tree.expr(map), Expr::Interpolation(_)) {
+    if code.is_heredoc(map)
+        || code.is_heredoc(key)
+        || matches!(code.tree.expr(map), Expr::Interpolation(_))
+    {
         return None;
     }
-    let name = if let Expr::String(name) = code.tree.expr(key) { Some(name) } else { None };
+    let name = if let Expr::String(name) = code.tree.expr(key) {
+        Some(name)
+    } else {
+        None
+    };
     let is_caught = is_caught(code, call);
     // `lookup` fails on a list and an index does not, which `try` and `can` would notice.
     let may_be_position = name.is_none_or(|name| name.parse::<f64>().is_ok());
-    let safety = if is_caught && may_be_position { Safety::Unsafe } else { Safety::Safe };
+    let safety = if is_caught && may_be_position {
+        Safety::Unsafe
+    } else {
+        Safety::Safe
+    };
 
     // Terraform checks `type.name["id"]` against the schema and rejects it. Parentheses end what it checks.
     let steps = steps_into_resource(cx, code, map).filter(|_| name.is_some());
-    let is_last_step =
-        !code.is_followed_by_step(call) && !code.parent(call).is_some_and(|it| calls(code, it, "lookup"));
+    let is_last_step = !code.is_followed_by_step(call)
+        && !code
+            .parent(call)
+            .is_some_and(|it| calls(code, it, "lookup"));
     let can_be_attribute = is_last_step && !is_caught && steps.is_some_and(|steps| steps > 0);
     let attribute = name.filter(|name| can_be_attribute && is_identifier(name));
-    let is_wrapped = code.is_loose(map) || code.needs_brackets(map) || (steps.is_some() && attribute.is_none());
+    let is_wrapped =
+        code.is_loose(map) || code.needs_brackets(map) || (steps.is_some() && attribute.is_none());
     let (open, close) = if is_wrapped { ("(", ")") } else { ("", "") };
 
     let [call, map, key] = [call, map, key].map(|id| code.tree.span(id));
     let mut edits = vec![(between(call.start, map.start), open.to_owned())];
     match attribute {
         Some(name) => edits.push((between(map.end, call.end), format!("{close}.{name}"))),
-        None => edits
-            .extend([(between(map.end, key.start), format!("{close}[")), (between(key.end, call.end), "]".to_owned())]),
+        None => edits.extend([
+            (between(map.end, key.start), format!("{close}[")),
+            (between(key.end, call.end), "]".to_owned()),
+        ]),
     }
     code.repair(safety, "index the map", edits)
 }
@@ -74,11 +93,17 @@ fn calls(code: &Code, id: ExprId, function: &str) -> bool {
 
 /// How many steps follow the resource's address, if `map` starts with one.
 fn steps_into_resource(cx: &Context, code: &Code, map: ExprId) -> Option<usize> {
-    let Expr::Name(root) = code.root(map) else { return None };
+    let Expr::Name(root) = code.root(map) else {
+        return None;
+    };
     let address_length = match root.as_str() {
         "data" | "ephemeral" => 3,
         "self" => 1,
-        root if !PLAIN_ROOTS.contains(&root) && cx.module.resources.iter().any(|it| it.type_name == root) => 2,
+        root if !PLAIN_ROOTS.contains(&root)
+            && cx.module.resources.iter().any(|it| it.type_name == root) =>
+        {
+            2
+        }
         _ => return None,
     };
     code.bases(map).count().checked_sub(address_length)

@@ -11,10 +11,17 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context) -> Drafts {
-    let undocumented = cx.module.outputs.iter().filter(|output| is_blank(cx, output.description));
+    let undocumented = cx
+        .module
+        .outputs
+        .iter()
+        .filter(|output| is_blank(cx, output.description));
     let drafts = undocumented.map(|output| {
-        Draft::new(cx.at(output.declaration.header()), format!("output `{}` is not described", output.name))
-            .help("add a `description` that says what it holds")
+        Draft::new(
+            cx.at(output.declaration.header()),
+            format!("output `{}` is not described", output.name),
+        )
+        .help("add a `description` that says what it holds")
     });
     Ok(drafts.collect())
 }

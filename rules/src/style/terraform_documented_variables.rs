@@ -11,10 +11,17 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context) -> Drafts {
-    let undocumented = cx.module.variables.iter().filter(|variable| is_blank(cx, variable.description));
+    let undocumented = cx
+        .module
+        .variables
+        .iter()
+        .filter(|variable| is_blank(cx, variable.description));
     let drafts = undocumented.map(|variable| {
-        Draft::new(cx.at(variable.declaration.header()), format!("variable `{}` is not described", variable.name))
-            .help("add a `description` that says what it is for")
+        Draft::new(
+            cx.at(variable.declaration.header()),
+            format!("variable `{}` is not described", variable.name),
+        )
+        .help("add a `description` that says what it is for")
     });
     Ok(drafts.collect())
 }

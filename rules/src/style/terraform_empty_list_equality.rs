@@ -9,7 +9,10 @@ use super::{Drafts, warning};
 pub(super) static RULE: Rule = Rule {
     name: "terraform_empty_list_equality",
     page: include_str!("terraform_empty_list_equality.md"),
-    check: Check::Style(Style { superseded_by: &["constant_comparison"], ..warning(Preset::Recommended, check) }),
+    check: Check::Style(Style {
+        superseded_by: &["constant_comparison"],
+        ..warning(Preset::Recommended, check)
+    }),
 };
 
 fn check(cx: &Context) -> Drafts {
@@ -17,8 +20,11 @@ fn check(cx: &Context) -> Drafts {
     for code in native_files(cx) {
         let is_empty = |id| matches!(code.tree.expr(id), Expr::Tuple(items) if items.is_empty());
         for (id, expr) in code.tree.exprs() {
-            let Expr::Binary { operator: operator @ (BinaryOperator::Equal | BinaryOperator::NotEqual), left, right } =
-                *expr
+            let Expr::Binary {
+                operator: operator @ (BinaryOperator::Equal | BinaryOperator::NotEqual),
+                left,
+                right,
+            } = *expr
             else {
                 continue;
             };
@@ -27,12 +33,25 @@ fn check(cx: &Context) -> Drafts {
                 (_, true) => left,
                 _ => continue,
             };
-            let (whole, other, test) =
-                (code.tree.span(id), code.tree.span(other), format!(") {} 0", operator.symbol()));
-            let edits = [(between(whole.start, other.start), "length("), (between(other.end, whole.end), &test)];
-            let draft = Draft::new(code.at(whole), "`[]` is a tuple, which no list or set equals")
-                .help(format!("write `length(...{test}`"));
-            drafts.push(draft.repair(code.repair(Safety::Unsafe, "compare the length with 0", edits)));
+            let (whole, other, test) = (
+                code.tree.span(id),
+                code.tree.span(other),
+                format!(") {} 0", operator.symbol()),
+            );
+            let edits = [
+                (between(whole.start, other.start), "length("),
+                (between(other.end, whole.end), &test),
+            ];
+            let draft = Draft::new(
+                code.at(whole),
+                "`[]` is a tuple, which no list or set equals",
+            )
+            .help(format!("write `length(...{test}`"));
+            drafts.push(draft.repair(code.repair(
+                Safety::Unsafe,
+                "compare the length with 0",
+                edits,
+            )));
         }
     }
     Ok(drafts)

@@ -21,12 +21,22 @@ fn check(cx: &Context) -> Drafts {
     for code in files(cx).filter(|code| !code.is_native() && code.tree.errors.is_empty()) {
         let text = &code.file.text;
         let root = text.trim_start_matches('\u{feff}').trim_start();
-        let Some(elements) = root.strip_prefix('[') else { continue };
+        let Some(elements) = root.strip_prefix('[') else {
+            continue;
+        };
         let start = text.len() - root.len();
         let whole = code.at(Span::new(start, text.trim_end().len()));
-        let repair = as_object(elements).map(|it| Repair::replace(Safety::Safe, "merge it into one object", whole, it));
-        let draft = Draft::new(code.at(Span::new(start, start + 1)), "the root of this file is an array");
-        drafts.push(draft.help("write one object, with a key for each type of block").repair(repair));
+        let repair = as_object(elements)
+            .map(|it| Repair::replace(Safety::Safe, "merge it into one object", whole, it));
+        let draft = Draft::new(
+            code.at(Span::new(start, start + 1)),
+            "the root of this file is an array",
+        );
+        drafts.push(
+            draft
+                .help("write one object, with a key for each type of block")
+                .repair(repair),
+        );
     }
     Ok(drafts)
 }
@@ -42,10 +52,17 @@ fn as_object(elements: &str) -> Option<String> {
     }
     let member = |(key, values): &(&str, Vec<&str>)| match values[..] {
         [value] => Some(format!("{key}: {}", dedented(value))),
-        _ => (values.iter().all(|value| value.starts_with('{')))
-            .then(|| format!("{key}: [{}]", one_per_line(values.iter().map(|value| dedented(value))))),
+        _ => (values.iter().all(|value| value.starts_with('{'))).then(|| {
+            format!(
+                "{key}: [{}]",
+                one_per_line(values.iter().map(|value| dedented(value)))
+            )
+        }),
     };
-    Some(format!("{{{}}}", one_per_line(groups.iter().map(member).collect::<Option<Vec<_>>>()?)))
+    Some(format!(
+        "{{{}}}",
+        one_per_line(groups.iter().map(member).collect::<Option<Vec<_>>>()?)
+    ))
 }
 
 /// The keys and values of every object in an array, as written. The text has parsed, so it is valid JSON.
@@ -73,10 +90,17 @@ fn split_value(text: &str) -> Option<(&str, &str)> {
 fn dedented(value: &str) -> String {
     let last = value.lines().next_back().unwrap_or_default();
     let indent = &last[..last.len() - last.trim_start().len()];
-    value.lines().map(|line| line.strip_prefix(indent).unwrap_or(line)).collect::<Vec<_>>().join("\n")
+    value
+        .lines()
+        .map(|line| line.strip_prefix(indent).unwrap_or(line))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn one_per_line(items: impl IntoIterator<Item = String>) -> String {
     let text = items.into_iter().collect::<Vec<_>>().join(",\n");
-    text.lines().map(|line| format!("\n{INDENT}{line}")).chain(["\n".to_owned()]).collect()
+    text.lines()
+        .map(|line| format!("\n{INDENT}{line}"))
+        .chain(["\n".to_owned()])
+        .collect()
 }

@@ -15,7 +15,10 @@ use super::{Drafts, warning};
 pub(super) static RULE: Rule = Rule {
     name: "terraform_map_duplicate_keys",
     page: include_str!("terraform_map_duplicate_keys.md"),
-    check: Check::Style(Style { superseded_by: &["invalid_structure"], ..warning(Preset::Recommended, check) }),
+    check: Check::Style(Style {
+        superseded_by: &["invalid_structure"],
+        ..warning(Preset::Recommended, check)
+    }),
 };
 
 /// A computed key that is longer than this is not compared.
@@ -25,17 +28,28 @@ fn check(cx: &Context) -> Drafts {
     let mut drafts = Vec::new();
     let declarations = OnceCell::new();
     for code in native_files(cx) {
-        let keys = Keys { cx, code: &code, declarations: &declarations };
+        let keys = Keys {
+            cx,
+            code: &code,
+            declarations: &declarations,
+        };
         for (_, expr) in code.tree.exprs() {
             let Expr::Object(items) = expr else { continue };
             if items.len() < 2 {
                 continue;
             }
-            let mut first_uses = FxHashMap::with_capacity_and_hasher(items.len(), Default::default());
-            for (id, key) in items.iter().filter_map(|item| Some((item.key, keys.text(item.key)?))) {
+            let mut first_uses =
+                FxHashMap::with_capacity_and_hasher(items.len(), Default::default());
+            for (id, key) in items
+                .iter()
+                .filter_map(|item| Some((item.key, keys.text(item.key)?)))
+            {
                 let first = *first_uses.entry(key.clone()).or_insert(id);
                 if first != id {
-                    let draft = Draft::new(code.at_expr(id), format!("the key {} is set again", quote(&key)));
+                    let draft = Draft::new(
+                        code.at_expr(id),
+                        format!("the key {} is set again", quote(&key)),
+                    );
                     let draft = draft.related(code.at_expr(first), "this value is discarded");
                     drafts.push(draft.help("remove or rename one of the two"));
                 }
@@ -58,16 +72,29 @@ impl Keys<'_> {
             return Some(text.clone());
         }
         let value = self.value(id).filter(|value| !value.holds_secret())?;
-        convert(&value, &Type::String).ok()?.as_str().filter(|text| text.len() <= MAX_KEY_BYTES).cloned()
+        convert(&value, &Type::String)
+            .ok()?
+            .as_str()
+            .filter(|text| text.len() <= MAX_KEY_BYTES)
+            .cloned()
     }
 
     fn value(&self, id: ExprId) -> Option<Value> {
         let expr = self.code.tree.expr(self.code.tree.unwrap(id));
-        let declarations =
-            || self.declarations.get_or_init(|| Some(self.cx.analysis()?.declarations_as_given())).as_ref();
+        let declarations = || {
+            self.declarations
+                .get_or_init(|| Some(self.cx.analysis()?.declarations_as_given()))
+                .as_ref()
+        };
         match (expr, self.code.reference(expr)) {
-            (_, Some(("var", name))) => declarations()?.variables.get(self.cx.module.variable_index(name)?).cloned(),
-            (_, Some(("local", name))) => declarations()?.locals.get(self.cx.module.local_index(name)?).cloned(),
+            (_, Some(("var", name))) => declarations()?
+                .variables
+                .get(self.cx.module.variable_index(name)?)
+                .cloned(),
+            (_, Some(("local", name))) => declarations()?
+                .locals
+                .get(self.cx.module.local_index(name)?)
+                .cloned(),
             (Expr::Attribute { base, name }, _) => self.field(*base, &name.text),
             (Expr::Index { base, key, .. }, _) => self.field(*base, &self.text(*key)?),
             (Expr::String(text), _) => Some(Value::string(text.clone())),
@@ -80,7 +107,13 @@ impl Keys<'_> {
 
     fn field(&self, base: ExprId, name: &str) -> Option<Value> {
         let base = self.value(base)?;
-        Some(base.as_mapping()?.field(name)?.value.clone().marked_like(&base))
+        Some(
+            base.as_mapping()?
+                .field(name)?
+                .value
+                .clone()
+                .marked_like(&base),
+        )
     }
 
     fn template(&self, parts: &[TemplatePart]) -> Option<String> {

@@ -43,12 +43,18 @@ fn check(cx: &Context) -> Drafts {
 
 /// A shallow clone gives the name to `git clone --branch`, which takes less than `git checkout` does.
 fn is_plain_name(revision: &str) -> bool {
-    revision != "HEAD" && !revision.contains(['~', '^', '@']) && !QUALIFIERS.iter().any(|it| revision.starts_with(it))
+    revision != "HEAD"
+        && !revision.contains(['~', '^', '@'])
+        && !QUALIFIERS.iter().any(|it| revision.starts_with(it))
 }
 
 fn add_depth(cx: &Context, repository: &Repository) -> Option<Repair> {
     let code = Code::new(cx, repository.source.file);
     let source = code.tree.span(repository.source.id);
     let query = source.start as usize + code.text(source).find('?')? + 1;
-    code.repair(Safety::Safe, "add `depth=1`", [(Span::new(query, query), "depth=1&")])
+    code.repair(
+        Safety::Safe,
+        "add `depth=1`",
+        [(Span::new(query, query), "depth=1&")],
+    )
 }

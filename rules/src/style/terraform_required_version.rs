@@ -25,8 +25,13 @@ fn check(cx: &Context) -> Drafts {
     let named = |stem| files.iter().find(|code| code.is_named(stem));
     let draft = match (named("terraform").or_else(|| named("main")), &files[..]) {
         (Some(code), _) | (None, [code]) => Draft::new(code.top(), MESSAGE),
-        (None, [code, ..]) => Draft { file_name: Some("terraform.tf".to_owned()), ..Draft::new(code.top(), MESSAGE) },
+        (None, [code, ..]) => Draft {
+            file_name: Some("terraform.tf".to_owned()),
+            ..Draft::new(code.top(), MESSAGE)
+        },
         (None, []) => return Ok(Vec::new()),
     };
-    Ok(vec![draft.help("add a block such as `terraform { required_version = \">= 1.5\" }`")])
+    Ok(vec![draft.help(
+        "add a block such as `terraform { required_version = \">= 1.5\" }`",
+    )])
 }

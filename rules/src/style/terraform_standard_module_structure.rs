@@ -13,29 +13,58 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(cx: &Context) -> Drafts {
     let module = cx.module;
-    let Some(first) = native_files(cx).next() else { return Ok(Vec::new()) };
+    let Some(first) = native_files(cx).next() else {
+        return Ok(Vec::new());
+    };
     let mut drafts = Vec::new();
 
     // Where there are blocks to move, the findings on them ask for the file.
     let expected = [
-        ("main", true, "create it, as the place where a reader starts"),
-        ("variables", module.variables.is_empty() && is_whole(module), "create it, even if it stays empty"),
-        ("outputs", module.outputs.is_empty() && is_whole(module), "create it, even if it stays empty"),
+        (
+            "main",
+            true,
+            "create it, as the place where a reader starts",
+        ),
+        (
+            "variables",
+            module.variables.is_empty() && is_whole(module),
+            "create it, even if it stays empty",
+        ),
+        (
+            "outputs",
+            module.outputs.is_empty() && is_whole(module),
+            "create it, even if it stays empty",
+        ),
     ];
     for (stem, is_asked_for, help) in expected {
         if is_asked_for && !native_files(cx).any(|code| code.is_named(stem)) {
             let draft = Draft::new(first.top(), format!("this module has no {stem}.tf")).help(help);
-            drafts.push(Draft { file_name: Some(format!("{stem}.tf")), ..draft });
+            drafts.push(Draft {
+                file_name: Some(format!("{stem}.tf")),
+                ..draft
+            });
         }
     }
 
-    let variables = module.variables.iter().map(|it| ("variables", &it.name, &it.declaration));
-    let outputs = module.outputs.iter().map(|it| ("outputs", &it.name, &it.declaration));
+    let variables = module
+        .variables
+        .iter()
+        .map(|it| ("variables", &it.name, &it.declaration));
+    let outputs = module
+        .outputs
+        .iter()
+        .map(|it| ("outputs", &it.name, &it.declaration));
     for (stem, name, declaration) in variables.chain(outputs) {
         let code = Code::new(cx, declaration.file);
         if code.is_native() && !code.is_named(stem) {
-            let message = format!("{} `{name}` is outside {stem}.tf", declaration.block.kind.text);
-            drafts.push(Draft::new(cx.at(declaration.header()), message).help(format!("move it to {stem}.tf")));
+            let message = format!(
+                "{} `{name}` is outside {stem}.tf",
+                declaration.block.kind.text
+            );
+            drafts.push(
+                Draft::new(cx.at(declaration.header()), message)
+                    .help(format!("move it to {stem}.tf")),
+            );
         }
     }
     Ok(drafts)

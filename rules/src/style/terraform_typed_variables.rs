@@ -11,10 +11,17 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context) -> Drafts {
-    let untyped = cx.module.variables.iter().filter(|variable| variable.constraint.is_none());
+    let untyped = cx
+        .module
+        .variables
+        .iter()
+        .filter(|variable| variable.constraint.is_none());
     let drafts = untyped.map(|variable| {
-        Draft::new(cx.at(variable.declaration.header()), format!("variable `{}` declares no type", variable.name))
-            .help("add a `type`, or `type = any` if every value will do")
+        Draft::new(
+            cx.at(variable.declaration.header()),
+            format!("variable `{}` declares no type", variable.name),
+        )
+        .help("add a `type`, or `type = any` if every value will do")
     });
     Ok(drafts.collect())
 }

@@ -16,7 +16,10 @@ use super::{Drafts, warning};
 pub(super) static RULE: Rule = Rule {
     name: "terraform_unused_declarations",
     page: include_str!("terraform_unused_declarations.md"),
-    check: Check::Style(Style { linked_files: LinkedFiles::InEveryModule, ..warning(Preset::Recommended, check) }),
+    check: Check::Style(Style {
+        linked_files: LinkedFiles::InEveryModule,
+        ..warning(Preset::Recommended, check)
+    }),
 };
 
 /// A local that nothing reads is still evaluated, and modules call these in one to stop on a bad input.
@@ -32,28 +35,64 @@ fn check(cx: &Context) -> Drafts {
     let uses = Uses::of(cx);
     let is_used = |root: &str, name: &str| uses.names.contains(&(root, name));
     let block = |declaration: &BlockRef, subject: String| {
-        let repair = delete(&Code::new(cx, declaration.file), declaration.block.span, Safety::Unsafe, "delete it");
+        let repair = delete(
+            &Code::new(cx, declaration.file),
+            declaration.block.span,
+            Safety::Unsafe,
+            "delete it",
+        );
         unused(cx, declaration.header(), subject).repair(repair)
     };
     let mut drafts = Vec::new();
-    for it in module.variables.iter().filter(|it| !is_used("var", &it.name)) {
+    for it in module
+        .variables
+        .iter()
+        .filter(|it| !is_used("var", &it.name))
+    {
         drafts.push(block(&it.declaration, format!("variable `{}`", it.name)));
     }
-    for it in module.resources.iter().filter(|it| it.mode == ResourceMode::Data) {
-        if !uses.data_sources.contains(&(it.type_name.as_str(), it.name.as_str())) {
-            drafts.push(block(&it.declaration, format!("`data.{}.{}`", it.type_name, it.name)));
+    for it in module
+        .resources
+        .iter()
+        .filter(|it| it.mode == ResourceMode::Data)
+    {
+        if !uses
+            .data_sources
+            .contains(&(it.type_name.as_str(), it.name.as_str()))
+        {
+            drafts.push(block(
+                &it.declaration,
+                format!("`data.{}.{}`", it.type_name, it.name),
+            ));
         }
     }
     for it in &module.providers {
         if let Some(alias) = it.alias.as_ref().filter(|alias| !is_used(&it.name, alias)) {
-            drafts.push(block(&it.declaration, format!("the provider configuration `{}.{alias}`", it.name)));
+            drafts.push(block(
+                &it.declaration,
+                format!("the provider configuration `{}.{alias}`", it.name),
+            ));
         }
     }
     let read_elsewhere = OnceCell::new();
-    for it in module.locals.iter().filter(|it| !is_used("local", &it.name)) {
-        let has_purpose = read_elsewhere.get_or_init(|| locals_read_elsewhere(cx)).contains(it.name.as_str())
+    for it in module
+        .locals
+        .iter()
+        .filter(|it| !is_used("local", &it.name))
+    {
+        let has_purpose = read_elsewhere
+            .get_or_init(|| locals_read_elsewhere(cx))
+            .contains(it.name.as_str())
             || may_assert(&module.file(it.value.file).tree, it.value.id);
-        let repair = delete_local(cx, it, if has_purpose { Safety::Unsafe } else { Safety::Safe });
+        let repair = delete_local(
+            cx,
+            it,
+            if has_purpose {
+                Safety::Unsafe
+            } else {
+                Safety::Safe
+            },
+        );
         drafts.push(unused(cx, it.name_place(), format!("`local.{}`", it.name)).repair(repair));
     }
     Ok(drafts)
@@ -76,34 +115,50 @@ impl<'a> Uses<'a> {
         let (module, mut uses) = (cx.module, Uses::default());
         for code in files(cx) {
             for (id, expr) in code.tree.exprs() {
-                let Expr::Attribute { base, name } = expr else { continue };
+                let Expr::Attribute { base, name } = expr else {
+                    continue;
+                };
                 match (code.reference(expr), code.reference(code.tree.expr(*base))) {
-                    (Some(("var", name)), _) if validates_itself(module, name, code.at_expr(id).place) => {}
+                    (Some(("var", name)), _)
+                        if validates_itself(module, name, code.at_expr(id).place) => {}
                     (Some(reference), _) => _ = uses.names.insert(reference),
-                    (_, Some(("data", type_name))) => _ = uses.data_sources.insert((type_name, &name.text)),
+                    (_, Some(("data", type_name))) => {
+                        _ = uses.data_sources.insert((type_name, &name.text))
+                    }
                     _ => {}
                 }
             }
         }
         // Terraform still accepts `provider = "aws.west"`.
-        let chosen = module.resources.iter().filter_map(|it| it.provider_argument);
-        let passed = module.calls.iter().flat_map(|call| passed_providers(module, call));
-        uses.names.extend(chosen.chain(passed).filter_map(|reference| match module.expr(reference) {
-            Expr::String(text) => text.split_once('.'),
-            _ => None,
-        }));
+        let chosen = module
+            .resources
+            .iter()
+            .filter_map(|it| it.provider_argument);
+        let passed = module
+            .calls
+            .iter()
+            .flat_map(|call| passed_providers(module, call));
+        uses.names.extend(chosen.chain(passed).filter_map(
+            |reference| match module.expr(reference) {
+                Expr::String(text) => text.split_once('.'),
+                _ => None,
+            },
+        ));
         uses
     }
 }
 
 fn validates_itself(module: &Module, variable: &str, place: Place) -> bool {
-    let declaration = module.variable_index(variable).map(|index| &module.variables[index].declaration);
+    let declaration = module
+        .variable_index(variable)
+        .map(|index| &module.variables[index].declaration);
     declaration.is_some_and(|it| it.file == place.file && it.block.span.contains(place.span))
 }
 
 fn may_assert(tree: &Tree, id: ExprId) -> bool {
     let mut found = matches!(tree.expr(id), Expr::Call(call) if ASSERTING_FUNCTIONS.contains(&&*call.name.text));
-    tree.expr(id).for_each_child(&mut |child| found = found || may_assert(tree, child));
+    tree.expr(id)
+        .for_each_child(&mut |child| found = found || may_assert(tree, child));
     found
 }
 
@@ -115,11 +170,22 @@ fn locals_read_elsewhere(cx: &Context) -> FxHashSet<String> {
     for directory in [module.directory.clone(), module.directory.join("tests")] {
         for entry in files.list(&directory).unwrap_or_default() {
             let path = directory.join(&entry.name);
-            let is_reader = READER_SUFFIXES.iter().any(|it| entry.name.as_encoded_bytes().ends_with(it.as_bytes()));
+            let is_reader = READER_SUFFIXES
+                .iter()
+                .any(|it| entry.name.as_encoded_bytes().ends_with(it.as_bytes()));
             if is_reader && !loaded.contains(&path) {
                 let bytes = files.read(&path, MAX_FILE_BYTES).unwrap_or_default();
-                let word = |rest: &str| rest.chars().take_while(|c| c.is_alphanumeric() || "_-".contains(*c)).collect();
-                names.extend(String::from_utf8_lossy(&bytes).split("local.").skip(1).map::<String, _>(word));
+                let word = |rest: &str| {
+                    rest.chars()
+                        .take_while(|c| c.is_alphanumeric() || "_-".contains(*c))
+                        .collect()
+                };
+                names.extend(
+                    String::from_utf8_lossy(&bytes)
+                        .split("local.")
+                        .skip(1)
+                        .map::<String, _>(word),
+                );
             }
         }
     }
@@ -133,5 +199,10 @@ fn delete_local(cx: &Context, local: &Argument, safety: Safety) -> Option<Repair
     let blocks = &code.tree.body.blocks;
     let block = blocks.get(blocks.partition_point(|block| block.span.end < own.end))?;
     let is_alone = block.body.attributes.len() == 1 && !code.has_comment(block.span);
-    delete(&code, if is_alone { block.span } else { own }, safety, "delete it")
+    delete(
+        &code,
+        if is_alone { block.span } else { own },
+        safety,
+        "delete it",
+    )
 }

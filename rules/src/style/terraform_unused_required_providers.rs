@@ -9,7 +9,10 @@ use super::{Drafts, warning};
 pub(super) static RULE: Rule = Rule {
     name: "terraform_unused_required_providers",
     page: include_str!("terraform_unused_required_providers.md"),
-    check: Check::Style(Style { linked_files: LinkedFiles::InEveryModule, ..warning(Preset::All, check) }),
+    check: Check::Style(Style {
+        linked_files: LinkedFiles::InEveryModule,
+        ..warning(Preset::All, check)
+    }),
 };
 
 fn check(cx: &Context) -> Drafts {
@@ -18,10 +21,16 @@ fn check(cx: &Context) -> Drafts {
         return Ok(Vec::new());
     }
     let uses = last_uses(cx);
-    let drafts = entries.iter().filter(|entry| !uses.contains_key(entry.local_name.as_str())).map(|entry| {
-        let message = format!("provider `{}` is required, but this module never uses it", entry.local_name);
-        Draft::new(cx.at(entry.declaration.name_place()), message)
-            .help("delete the entry, or pass the provider to a module with `providers`")
-    });
+    let drafts = entries
+        .iter()
+        .filter(|entry| !uses.contains_key(entry.local_name.as_str()))
+        .map(|entry| {
+            let message = format!(
+                "provider `{}` is required, but this module never uses it",
+                entry.local_name
+            );
+            Draft::new(cx.at(entry.declaration.name_place()), message)
+                .help("delete the entry, or pass the provider to a module with `providers`")
+        });
     Ok(drafts.collect())
 }

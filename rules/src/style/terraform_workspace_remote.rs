@@ -17,16 +17,30 @@ const LAST_AFFECTED_PATCH: u64 = 11;
 
 fn check(cx: &Context) -> Drafts {
     let settings = &cx.module.settings;
-    let mut backends = settings.blocks.iter().flat_map(|it| it.block.body.blocks_named("backend"));
-    let is_affected = backends.any(|backend| backend.labels.first().is_some_and(|label| label.text == "remote"))
-        && has_required_version(cx)
-        && (0..=LAST_AFFECTED_PATCH).any(|patch| settings.required_version.allows(Version::new(1, 0, patch)));
+    let mut backends = settings
+        .blocks
+        .iter()
+        .flat_map(|it| it.block.body.blocks_named("backend"));
+    let is_affected = backends.any(|backend| {
+        backend
+            .labels
+            .first()
+            .is_some_and(|label| label.text == "remote")
+    }) && has_required_version(cx)
+        && (0..=LAST_AFFECTED_PATCH)
+            .any(|patch| settings.required_version.allows(Version::new(1, 0, patch)));
     let mut drafts = Vec::new();
     for code in files(cx).filter(|_| is_affected) {
-        let uses = code.tree.exprs().filter(|(_, expr)| code.reference(expr) == Some(("terraform", "workspace")));
+        let uses = code
+            .tree
+            .exprs()
+            .filter(|(_, expr)| code.reference(expr) == Some(("terraform", "workspace")));
         drafts.extend(uses.map(|(id, _)| {
-            Draft::new(code.at_expr(id), "`terraform.workspace` is always \"default\" in a remote run of Terraform 1.0")
-                .help("pass the name in a variable, or set `required_version = \">= 1.1\"`")
+            Draft::new(
+                code.at_expr(id),
+                "`terraform.workspace` is always \"default\" in a remote run of Terraform 1.0",
+            )
+            .help("pass the name in a variable, or set `required_version = \">= 1.1\"`")
         }));
     }
     Ok(drafts)

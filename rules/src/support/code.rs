@@ -28,7 +28,10 @@ impl<'a> Code<'a> {
     }
 
     pub fn at(cx: &Context<'a>, site: Site) -> Option<Self> {
-        Some(Code { cx: cx.in_module(site.module), at: site.anchor.expr()? })
+        Some(Code {
+            cx: cx.in_module(site.module),
+            at: site.anchor.expr()?,
+        })
     }
 
     fn tree(self) -> &'a Tree {
@@ -36,7 +39,10 @@ impl<'a> Code<'a> {
     }
 
     pub fn with(self, id: ExprId) -> Self {
-        Code { at: self.at.with(id), ..self }
+        Code {
+            at: self.at.with(id),
+            ..self
+        }
     }
 
     pub fn expr(self) -> &'a Expr {
@@ -54,7 +60,9 @@ impl<'a> Code<'a> {
 
     /// With the parentheses around it, if there are any.
     pub fn outer(self) -> Self {
-        self.parent().filter(|parent| matches!(parent.expr(), Expr::Parenthesized(_))).unwrap_or(self)
+        self.parent()
+            .filter(|parent| matches!(parent.expr(), Expr::Parenthesized(_)))
+            .unwrap_or(self)
     }
 
     pub fn call(self) -> Option<&'a Call> {
@@ -65,13 +73,19 @@ impl<'a> Code<'a> {
     }
 
     pub fn arguments(self) -> Vec<Self> {
-        self.call().iter().flat_map(|call| &call.arguments).map(|id| self.with(*id)).collect()
+        self.call()
+            .iter()
+            .flat_map(|call| &call.arguments)
+            .map(|id| self.with(*id))
+            .collect()
     }
 
     /// The argument, if this is a call to one of `functions` with exactly one.
     pub fn argument_of(self, functions: &[&str]) -> Option<Self> {
-        let call =
-            self.inner().call().filter(|call| functions.contains(&call.name.text.as_str()) && !call.expands_last)?;
+        let call = self
+            .inner()
+            .call()
+            .filter(|call| functions.contains(&call.name.text.as_str()) && !call.expands_last)?;
         (call.arguments.len() == 1).then(|| self.with(call.arguments[0]))
     }
 
@@ -80,7 +94,10 @@ impl<'a> Code<'a> {
     }
 
     pub fn location_of(self, span: Span) -> Location {
-        self.cx.at(Place { file: self.at.file, span })
+        self.cx.at(Place {
+            file: self.at.file,
+            span,
+        })
     }
 
     pub fn text(self) -> &'a str {
@@ -91,10 +108,17 @@ impl<'a> Code<'a> {
     pub fn brief(self) -> String {
         const MAX_CHARS: usize = 48;
         match (self.text(), self.expr()) {
-            (text, _) if !text.contains('\n') && text.chars().count() <= MAX_CHARS => text.to_owned(),
+            (text, _) if !text.contains('\n') && text.chars().count() <= MAX_CHARS => {
+                text.to_owned()
+            }
             (_, Expr::Tuple(_)) => "[...]".to_owned(),
             (_, Expr::Object(_)) => "{...}".to_owned(),
-            (_, Expr::For(it)) => if it.key.is_some() { "{for ...}" } else { "[for ...]" }.to_owned(),
+            (_, Expr::For(it)) => if it.key.is_some() {
+                "{for ...}"
+            } else {
+                "[for ...]"
+            }
+            .to_owned(),
             (_, Expr::Call(call)) => format!("{}(...)", call.name.text),
             _ => "...".to_owned(),
         }
@@ -102,7 +126,10 @@ impl<'a> Code<'a> {
 
     /// `name` in backticks if this is a short reference, else `otherwise`.
     pub fn named_or(self, otherwise: &str) -> String {
-        let is_reference = matches!(self.expr(), Expr::Name(_) | Expr::Attribute { .. } | Expr::Index { .. });
+        let is_reference = matches!(
+            self.expr(),
+            Expr::Name(_) | Expr::Attribute { .. } | Expr::Index { .. }
+        );
         match self.expr() {
             _ if is_reference && self.brief() == self.text() && !self.text().contains('*') => {
                 format!("`{}`", self.text())
@@ -114,7 +141,10 @@ impl<'a> Code<'a> {
 
     /// Whether an operator or a traversal applied to it needs parentheses around it.
     pub fn needs_parentheses(self) -> bool {
-        matches!(self.expr(), Expr::Binary { .. } | Expr::Conditional { .. } | Expr::Unary { .. })
+        matches!(
+            self.expr(),
+            Expr::Binary { .. } | Expr::Conditional { .. } | Expr::Unary { .. }
+        )
     }
 
     pub fn is_empty_literal(self) -> bool {
@@ -127,22 +157,38 @@ impl<'a> Code<'a> {
 
     /// A name for a loop variable that this expression does not use.
     pub fn fresh_name(self, wanted: &[&'static str]) -> &'static str {
-        let is_used =
-            |name: &str| self.text().split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
-        wanted.iter().copied().find(|name| !is_used(name)).unwrap_or("each_item")
+        let is_used = |name: &str| {
+            self.text()
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+                .any(|word| word == name)
+        };
+        wanted
+            .iter()
+            .copied()
+            .find(|name| !is_used(name))
+            .unwrap_or("each_item")
     }
 
     /// Follows `path` through tuples and objects that are written out, as far as they go.
     pub fn part_at(self, path: &Path) -> Self {
         let step_into = |code: Self, step: &Step| match (code.inner().expr(), step) {
-            (Expr::Tuple(items), Step::Index(index)) => items.get(*index).map(|id| code.with(*id)).ok_or(code),
+            (Expr::Tuple(items), Step::Index(index)) => {
+                items.get(*index).map(|id| code.with(*id)).ok_or(code)
+            }
             (Expr::Object(items), Step::Key(name)) => {
                 let is_key = |id| matches!(code.with(id).expr(), Expr::Key(key) | Expr::String(key) if key == name);
-                items.iter().rfind(|item| is_key(item.key)).map(|item| code.with(item.value)).ok_or(code)
+                items
+                    .iter()
+                    .rfind(|item| is_key(item.key))
+                    .map(|item| code.with(item.value))
+                    .ok_or(code)
             }
             _ => Err(code),
         };
-        path.0.iter().try_fold(self, step_into).unwrap_or_else(|reached| reached)
+        path.0
+            .iter()
+            .try_fold(self, step_into)
+            .unwrap_or_else(|reached| reached)
     }
 
     /// Builds replacement code from the text of other expressions, which `write` gets through its argument.
@@ -163,23 +209,36 @@ impl<'a> Code<'a> {
     pub fn safety_of_mending(self, event: &Event) -> Safety {
         let catches = |code: &Code| {
             matches!(code.expr(), Expr::Conditional { .. } | Expr::Binary { .. })
-                || code.call().is_some_and(|call| matches!(call.name.text.as_str(), "try" | "can"))
+                || code
+                    .call()
+                    .is_some_and(|call| matches!(call.name.text.as_str(), "try" | "can"))
         };
-        let is_caught = std::iter::successors(self.parent(), |code| code.parent()).any(|code| catches(&code));
-        if event.evidence == Evidence::AlwaysFails && !is_caught { Safety::Safe } else { Safety::Unsafe }
+        let is_caught =
+            std::iter::successors(self.parent(), |code| code.parent()).any(|code| catches(&code));
+        if event.evidence == Evidence::AlwaysFails && !is_caught {
+            Safety::Safe
+        } else {
+            Safety::Unsafe
+        }
     }
 }
 
 impl Rewrite {
     pub fn repair(&self, safety: Safety, title: &str) -> Option<Repair> {
-        self.is_editable.then(|| Repair::replace(safety, title, self.location, self.full.clone()))
+        self.is_editable
+            .then(|| Repair::replace(safety, title, self.location, self.full.clone()))
     }
 
     /// Adds the repair and, unless there is advice already, says "{purpose}, write {code}".
     pub fn offer(&self, draft: Draft, safety: Safety, purpose: &str) -> Draft {
         let advice = format!("{purpose}, write {}", self.brief);
         let repair = self.repair(safety, &format!("write {}", self.brief));
-        if draft.help.is_some() { draft } else { draft.help(advice) }.repair(repair)
+        if draft.help.is_some() {
+            draft
+        } else {
+            draft.help(advice)
+        }
+        .repair(repair)
     }
 }
 
@@ -188,12 +247,21 @@ pub(crate) fn origin_of(cx: &Context, origin: Origin, shown: Location) -> Option
     let location = cx.at_site(Site::of_origin(origin)?);
     let overlaps = location.module == shown.module
         && location.place.file == shown.place.file
-        && (shown.place.span.contains(location.place.span) || location.place.span.contains(shown.place.span));
+        && (shown.place.span.contains(location.place.span)
+            || location.place.span.contains(shown.place.span));
     (!overlaps).then_some(location)
 }
 
 /// The `type` of a variable.
 pub(crate) fn variable_type<'a>(cx: &Context<'a>, variable: &VariableRef) -> Option<Code<'a>> {
-    let constraint = cx.program.module(variable.module).variables[variable.index].constraint.as_ref()?;
-    Code::at(cx, Site { module: variable.module, anchor: constraint.expr.into() })
+    let constraint = cx.program.module(variable.module).variables[variable.index]
+        .constraint
+        .as_ref()?;
+    Code::at(
+        cx,
+        Site {
+            module: variable.module,
+            anchor: constraint.expr.into(),
+        },
+    )
 }

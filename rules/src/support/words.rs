@@ -14,7 +14,10 @@ pub(crate) fn did_you_mean(name: &str) -> String {
 /// "`a`, `b` and `c`", cut short after a few.
 pub(crate) fn and_list<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     const MAX_NAMED: usize = 8;
-    let mut names: Vec<String> = names.into_iter().map(|name| format!("`{}`", name.as_ref())).collect();
+    let mut names: Vec<String> = names
+        .into_iter()
+        .map(|name| format!("`{}`", name.as_ref()))
+        .collect();
     if names.len() > MAX_NAMED {
         let more = names.split_off(MAX_NAMED - 1).len();
         names.push(format!("{more} more"));
@@ -27,7 +30,10 @@ pub(crate) fn and_list<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> Str
 
 pub(crate) fn name_role(role: &Role) -> String {
     match role {
-        Role::Argument { function, parameter } => format!("the `{parameter}` argument of {function}()"),
+        Role::Argument {
+            function,
+            parameter,
+        } => format!("the `{parameter}` argument of {function}()"),
         Role::Arguments { function } => format!("the arguments of {function}()"),
         Role::Expansion => "the argument before `...`".to_owned(),
         Role::Operand(operator) => format!("an operand of `{operator}`"),
@@ -39,9 +45,14 @@ pub(crate) fn name_role(role: &Role) -> String {
         Role::Container => "what is read from".to_owned(),
         Role::Count => "`count`".to_owned(),
         Role::ForEach | Role::DynamicForEach => "`for_each`".to_owned(),
-        Role::Input { variable, giver: Giver::Default } => format!("the default of `{}`", variable.name),
+        Role::Input {
+            variable,
+            giver: Giver::Default,
+        } => format!("the default of `{}`", variable.name),
         Role::Input { variable, .. } => format!("the input `{}`", variable.name),
-        Role::AttributeDefault { attribute } => format!("the default of the attribute `{attribute}`"),
+        Role::AttributeDefault { attribute } => {
+            format!("the default of the attribute `{attribute}`")
+        }
         Role::Output { name } => format!("the output `{name}`"),
         Role::ResourceArgument { owner, name } => format!("`{name}` of {owner}"),
     }
@@ -59,11 +70,20 @@ fn name_type(ty: &Type) -> String {
 
 /// Keys are data, so those of a sensitive value are left out.
 fn shown(path: &Path, whole: &Value) -> Path {
-    if whole.marks.contains(tflint_types::Marks::SECRET) { path.without_keys() } else { path.clone() }
+    if whole.marks.contains(tflint_types::Marks::SECRET) {
+        path.without_keys()
+    } else {
+        path.clone()
+    }
 }
 
 /// "`.a` is a list and `.b` is a string", or without paths "one is a list and another is a string".
-pub(crate) fn describe_conflict(conflict: &Conflict, whole: &Value, one: &str, other: &str) -> String {
+pub(crate) fn describe_conflict(
+    conflict: &Conflict,
+    whole: &Value,
+    one: &str,
+    other: &str,
+) -> String {
     let ((first_path, first), (second_path, second)) = (&conflict.first, &conflict.second);
     let (first_path, second_path) = (shown(first_path, whole), shown(second_path, whole));
     let (first, second) = match (first.noun(), second.noun()) {
@@ -79,17 +99,32 @@ pub(crate) fn describe_conflict(conflict: &Conflict, whole: &Value, one: &str, o
 
 fn describe_mismatch(subject: &str, mismatch: &Mismatch, whole: &Value) -> String {
     let path = shown(&mismatch.path, whole);
-    let subject = if path.is_empty() { subject.to_owned() } else { format!("`{path}` in {subject}") };
+    let subject = if path.is_empty() {
+        subject.to_owned()
+    } else {
+        format!("`{path}` in {subject}")
+    };
     match &mismatch.kind {
         MismatchKind::Type { found, wanted } => {
-            format!("{subject} must be {}, but this is {}", name_type(wanted), found.noun())
+            format!(
+                "{subject} must be {}, but this is {}",
+                name_type(wanted),
+                found.noun()
+            )
         }
         MismatchKind::Spelling { found, wanted } => {
-            let text =
-                found.brief_literal().filter(|_| !whole.holds_secret()).unwrap_or_else(|| "this string".to_owned());
-            format!("{subject} must be {}, and {text} does not spell one", wanted.noun())
+            let text = found
+                .brief_literal()
+                .filter(|_| !whole.holds_secret())
+                .unwrap_or_else(|| "this string".to_owned());
+            format!(
+                "{subject} must be {}, and {text} does not spell one",
+                wanted.noun()
+            )
         }
-        MismatchKind::MissingAttribute { name, .. } => format!("{subject} lacks the required attribute `{name}`"),
+        MismatchKind::MissingAttribute { name, .. } => {
+            format!("{subject} lacks the required attribute `{name}`")
+        }
         MismatchKind::TupleLength { found, wanted } => {
             format!("{subject} must have exactly {wanted} elements, but has {found}")
         }
@@ -123,23 +158,36 @@ fn describe_fault(role: &Role, value: &Value, fault: &Fault) -> String {
         }
         Fault::Mismatch(mismatch) => match (&mismatch.kind, role) {
             (MismatchKind::NoCommonType(conflict), Role::Arguments { .. }) => {
-                format!("{subject} must have one type, but {}", describe_conflict(conflict, value, "one", "another"))
+                format!(
+                    "{subject} must have one type, but {}",
+                    describe_conflict(conflict, value, "one", "another")
+                )
             }
             _ => describe_mismatch(&subject, mismatch, value),
         },
         Fault::Value(reason) => format!("{subject} cannot be used: {reason}"),
-        Fault::Sensitive => format!("{subject} must not be sensitive, since its keys become visible addresses"),
+        Fault::Sensitive => {
+            format!("{subject} must not be sensitive, since its keys become visible addresses")
+        }
     }
 }
 
 /// A finding for a value that does not fit, pointing at the part at fault and at where that came from.
-pub(crate) fn unfit(cx: &Context, event: &Event, role: &Role, value: &Value, fault: &Fault) -> Draft {
+pub(crate) fn unfit(
+    cx: &Context,
+    event: &Event,
+    role: &Role,
+    value: &Value,
+    fault: &Fault,
+) -> Draft {
     let whole = cx.at_site(event.site);
     let mismatch = match fault {
         Fault::Mismatch(mismatch) => Some(mismatch),
         _ => None,
     };
-    let part = Code::of(cx, event).zip(mismatch).map(|(code, mismatch)| code.part_at(&mismatch.path).location());
+    let part = Code::of(cx, event)
+        .zip(mismatch)
+        .map(|(code, mismatch)| code.part_at(&mismatch.path).location());
     let location = part.unwrap_or(whole);
     let culprit = event.problem.culprit().unwrap_or(value);
     let label = match (role, fault) {
@@ -150,7 +198,10 @@ pub(crate) fn unfit(cx: &Context, event: &Event, role: &Role, value: &Value, fau
     };
     let mut draft = Draft::new(location, describe_fault(role, value, fault)).label(label);
     if event.inputs.is_empty() && !culprit.holds_secret() {
-        draft = draft.related(origin_of(cx, culprit.origin, whole), format!("it is {} from here", culprit.noun()));
+        draft = draft.related(
+            origin_of(cx, culprit.origin, whole),
+            format!("it is {} from here", culprit.noun()),
+        );
     }
     let mut start = whole;
     start.place.span.end = location.place.span.start;
@@ -165,8 +216,12 @@ pub(crate) fn unfit(cx: &Context, event: &Event, role: &Role, value: &Value, fau
 }
 
 fn advice_for(mismatch: &Mismatch) -> Option<String> {
-    let MismatchKind::MissingAttribute { name, found } = &mismatch.kind else { return None };
-    let written = found.as_mapping().and_then(|it| closest(name, it.fields.iter().map(|field| field.name.as_str())));
+    let MismatchKind::MissingAttribute { name, found } = &mismatch.kind else {
+        return None;
+    };
+    let written = found
+        .as_mapping()
+        .and_then(|it| closest(name, it.fields.iter().map(|field| field.name.as_str())));
     Some(match written {
         Some(written) => format!("rename `{written}` to `{name}`"),
         None => format!("add {name} = ..., which may be null"),

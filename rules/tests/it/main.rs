@@ -29,7 +29,10 @@ fn split_files(text: &str) -> Texts {
     for line in text.split_inclusive('\n') {
         let mark = line.strip_prefix(FILE_MARK);
         name = mark.map_or(name, str::trim);
-        files.entry(name.to_owned()).or_default().push_str(if mark.is_some() { "" } else { line });
+        files
+            .entry(name.to_owned())
+            .or_default()
+            .push_str(if mark.is_some() { "" } else { line });
     }
     files
 }
@@ -50,29 +53,55 @@ impl Project {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, text).unwrap();
         }
-        Project { _directory: directory, root, files }
+        Project {
+            _directory: directory,
+            root,
+            files,
+        }
     }
 
     fn check(&self, flags: Flags) -> Report {
         match Settings::load(&self.root, flags, tflint_rules::all()) {
-            Ok(settings) => Checker::new(&settings, &Disk, tflint_rules::all()).check(&whole_project()),
-            Err(error) => Report { errors: vec![error], ..Report::default() },
+            Ok(settings) => {
+                Checker::new(&settings, &Disk, tflint_rules::all()).check(&whole_project())
+            }
+            Err(error) => Report {
+                errors: vec![error],
+                ..Report::default()
+            },
         }
     }
 
     /// Every file as the fix loop leaves it.
     fn fixed(&self, flags: Flags, up_to: Safety) -> Texts {
         let settings = Settings::load(&self.root, flags, tflint_rules::all()).unwrap();
-        let outcome = fix::run(&settings, &Disk, tflint_rules::all(), &whole_project(), up_to, &|_| {});
-        let changed = outcome.changes.into_iter().map(|it| (self.name(&it.path), String::from_utf8(it.after).unwrap()));
+        let outcome = fix::run(
+            &settings,
+            &Disk,
+            tflint_rules::all(),
+            &whole_project(),
+            up_to,
+            &|_| {},
+        );
+        let changed = outcome
+            .changes
+            .into_iter()
+            .map(|it| (self.name(&it.path), String::from_utf8(it.after).unwrap()));
         self.files.clone().into_iter().chain(changed).collect()
     }
 
     fn name(&self, path: &Path) -> String {
-        path.strip_prefix(&self.root).unwrap().to_string_lossy().replace('\\', "/")
+        path.strip_prefix(&self.root)
+            .unwrap()
+            .to_string_lossy()
+            .replace('\\', "/")
     }
 }
 
 fn whole_project() -> Request {
-    Request { paths: vec![".".into()], recursion: Recursion::Subdirectories, fixes: FixSearch::Verified }
+    Request {
+        paths: vec![".".into()],
+        recursion: Recursion::Subdirectories,
+        fixes: FixSearch::Verified,
+    }
 }

@@ -46,19 +46,28 @@ pub(crate) fn mutate(random: &mut Random, text: &str, donor: &str) -> String {
         return text.to_owned();
     }
     let target = random.pick(&own).range();
-    let options = [&text[target.clone()], &text[random.pick(&own).range()], &donor[random.pick(&donated).range()]];
+    let options = [
+        &text[target.clone()],
+        &text[random.pick(&own).range()],
+        &donor[random.pick(&donated).range()],
+    ];
     let replacement = match random.below(3) {
         0 => (*random.pick(&options)).to_owned(),
         _ => {
             let parts: Vec<&str> = random.pick(&WRAPPERS).split('@').collect();
-            parts[1..].iter().fold(parts[0].to_owned(), |all, part| format!("{all}({}){part}", random.pick(&options)))
+            parts[1..].iter().fold(parts[0].to_owned(), |all, part| {
+                format!("{all}({}){part}", random.pick(&options))
+            })
         }
     };
     [&text[..target.start], &replacement, &text[target.end..]].concat()
 }
 
 fn run() {
-    let projects: Vec<_> = crate::spec::examples().iter().map(|example| split_files(&example.text)).collect();
+    let projects: Vec<_> = crate::spec::examples()
+        .iter()
+        .map(|example| split_files(&example.text))
+        .collect();
     let (directory, mut random) = (PathBuf::from("/project"), Random(11));
     let settings = Settings::plain(&directory);
     let mut findings = 0;
@@ -71,10 +80,16 @@ fn run() {
             project.insert(name.clone(), mutated);
         }
         let mut files = MemoryFiles::default();
-        project.iter().for_each(|(name, text)| files.insert(directory.join(name), text.as_str()));
+        project
+            .iter()
+            .for_each(|(name, text)| files.insert(directory.join(name), text.as_str()));
         let report = Checker::new(&settings, &files, tflint_rules::all())
             .check_modules(std::slice::from_ref(&directory), FixSearch::Skipped);
-        assert!(report.errors.is_empty(), "{:?}\n{project:#?}", report.errors);
+        assert!(
+            report.errors.is_empty(),
+            "{:?}\n{project:#?}",
+            report.errors
+        );
         findings += report.diagnostics.len();
     }
     assert!(findings > 0);
@@ -82,5 +97,10 @@ fn run() {
 
 #[test]
 fn mutated_examples_are_checked_without_a_panic() {
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(run)
+        .unwrap()
+        .join()
+        .unwrap();
 }

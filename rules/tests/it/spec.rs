@@ -20,16 +20,29 @@ pub(crate) struct Example {
 
 pub(crate) fn examples() -> Vec<Example> {
     let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/spec");
-    let mut paths: Vec<_> = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<_> = fs::read_dir(directory)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     paths.sort();
     let mut examples = Vec::new();
     for path in paths {
-        let (page, mut heading, mut shared) = (fs::read_to_string(&path).unwrap(), String::new(), String::new());
+        let (page, mut heading, mut shared) = (
+            fs::read_to_string(&path).unwrap(),
+            String::new(),
+            String::new(),
+        );
         for (index, part) in page.split("```").enumerate() {
             match part.split_once('\n').filter(|_| index % 2 == 1) {
                 Some(("hcl shared", text)) => shared = format!("# file: shared.tf\n{text}"),
-                Some((_, text)) => examples.push(Example { title: heading.clone(), text: format!("{text}{shared}") }),
-                None => part.lines().filter_map(|line| line.strip_prefix("## ")).for_each(|it| heading = it.to_owned()),
+                Some((_, text)) => examples.push(Example {
+                    title: heading.clone(),
+                    text: format!("{text}{shared}"),
+                }),
+                None => part
+                    .lines()
+                    .filter_map(|line| line.strip_prefix("## "))
+                    .for_each(|it| heading = it.to_owned()),
             }
         }
     }
@@ -38,11 +51,16 @@ pub(crate) fn examples() -> Vec<Example> {
 
 /// Each `# key: text` comment with one of `keys`, as `file:line key: text`.
 fn expectations(project: &Project, keys: &[&str]) -> Vec<String> {
-    let lines = project.files.iter().flat_map(|(name, text)| text.lines().zip(1..).map(move |it| (name, it)));
+    let lines = project
+        .files
+        .iter()
+        .flat_map(|(name, text)| text.lines().zip(1..).map(move |it| (name, it)));
     let mut found = Vec::new();
     for (name, (line, number)) in lines {
-        let comments =
-            line.split("# ").skip(1).filter(|it| it.split_once(':').is_some_and(|(key, _)| keys.contains(&key)));
+        let comments = line.split("# ").skip(1).filter(|it| {
+            it.split_once(':')
+                .is_some_and(|(key, _)| keys.contains(&key))
+        });
         found.extend(comments.map(|comment| format!("{name}:{number} {}", comment.trim())));
     }
     found.sort();
@@ -54,7 +72,13 @@ fn findings(project: &Project) -> Vec<String> {
     let errors = report.errors.iter().map(|error| error.to_string());
     let findings = report.diagnostics.iter().map(|it| {
         let range = &it.primary.range;
-        format!("{}:{} {}: {}", project.name(&range.source.path), range.start.line, it.severity.name(), it.rule.name)
+        format!(
+            "{}:{} {}: {}",
+            project.name(&range.source.path),
+            range.start.line,
+            it.severity.name(),
+            it.rule.name
+        )
     });
     let mut all: Vec<String> = findings.chain(errors).collect();
     all.sort();
@@ -66,17 +90,36 @@ fn inferences(project: &Project) -> Vec<String> {
     let checker = Checker::new(&settings, &Disk, tflint_rules::all());
     let (group, _) = checker.analyse(std::slice::from_ref(&project.root));
     let id = group.find(&project.root).unwrap();
-    let (module, values) = (group.program.module(id), group.program.analysis(id).unwrap().declarations_for_any_input());
-    let locals = module.locals.iter().map(|it| Some(it.value)).zip(values.locals);
+    let (module, values) = (
+        group.program.module(id),
+        group
+            .program
+            .analysis(id)
+            .unwrap()
+            .declarations_for_any_input(),
+    );
+    let locals = module
+        .locals
+        .iter()
+        .map(|it| Some(it.value))
+        .zip(values.locals);
     let mut all = Vec::new();
-    for (expr, value) in locals.chain(module.outputs.iter().map(|it| it.value).zip(values.outputs)) {
-        let Some(place) = expr.map(|it| module.place(it)).filter(|it| module.file(it.file).path.ends_with("main.tf"))
+    for (expr, value) in locals.chain(module.outputs.iter().map(|it| it.value).zip(values.outputs))
+    {
+        let Some(place) = expr
+            .map(|it| module.place(it))
+            .filter(|it| module.file(it.file).path.ends_with("main.tf"))
         else {
             continue;
         };
-        let line = 1 + module.file(place.file).text[..place.span.start as usize].matches('\n').count();
+        let line = 1 + module.file(place.file).text[..place.span.start as usize]
+            .matches('\n')
+            .count();
         all.push(format!("main.tf:{line} type: {}", value.describe()));
-        all.push(format!("main.tf:{line} value: {}", value.literal().unwrap_or_else(|| "?".to_owned())));
+        all.push(format!(
+            "main.tf:{line} value: {}",
+            value.literal().unwrap_or_else(|| "?".to_owned())
+        ));
     }
     all
 }
@@ -87,12 +130,30 @@ fn every_example_gives_what_its_comments_say() {
     assert!(examples.len() > 30);
     for Example { title, text } in examples {
         let project = Project::new(&text, "");
-        let (wanted, found) = (expectations(&project, &["error", "warning", "notice"]), findings(&project));
-        misses.extend(wanted.iter().filter(|it| !found.contains(it)).map(|it| format!("{title}: missing {it}")));
-        misses.extend(found.iter().filter(|it| !wanted.contains(it)).map(|it| format!("{title}: unexpected {it}")));
+        let (wanted, found) = (
+            expectations(&project, &["error", "warning", "notice"]),
+            findings(&project),
+        );
+        misses.extend(
+            wanted
+                .iter()
+                .filter(|it| !found.contains(it))
+                .map(|it| format!("{title}: missing {it}")),
+        );
+        misses.extend(
+            found
+                .iter()
+                .filter(|it| !wanted.contains(it))
+                .map(|it| format!("{title}: unexpected {it}")),
+        );
         let inferred = inferences(&project);
-        for wanted in expectations(&project, &["type", "value"]).iter().filter(|it| !inferred.contains(it)) {
-            let got = inferred.iter().find(|it| it.split(": ").next() == wanted.split(": ").next());
+        for wanted in expectations(&project, &["type", "value"])
+            .iter()
+            .filter(|it| !inferred.contains(it))
+        {
+            let got = inferred
+                .iter()
+                .find(|it| it.split(": ").next() == wanted.split(": ").next());
             misses.push(format!("{title}: wanted {wanted}, got {got:?}"));
         }
     }
@@ -109,7 +170,11 @@ fn files_as_people_save_them_give_the_same_findings() {
     for (Example { title, text }, variant) in examples().into_iter().zip(variants.iter().cycle()) {
         let project = Project::new(&text, "");
         let clean = findings(&project);
-        for (name, text) in project.files.iter().filter(|(name, _)| name.contains(".tf") && !name.ends_with(".tftpl")) {
+        for (name, text) in project
+            .files
+            .iter()
+            .filter(|(name, _)| name.contains(".tf") && !name.ends_with(".tftpl"))
+        {
             fs::write(project.root.join(name), variant(text)).unwrap();
         }
         assert_eq!(findings(&project), clean, "{title}");

@@ -9,7 +9,10 @@ use crate::{Project, split_files};
 const MARK: &str = "#!";
 
 fn only(rule: &str) -> Flags {
-    Flags { only: vec![format!("terraform_{rule}")], ..Flags::default() }
+    Flags {
+        only: vec![format!("terraform_{rule}")],
+        ..Flags::default()
+    }
 }
 
 fn with_options(rule: &str, options: &str, text: &str) -> Project {
@@ -20,32 +23,57 @@ fn with_options(rule: &str, options: &str, text: &str) -> Project {
 fn places(project: &Project, rule: &str) -> Vec<String> {
     let report = project.check(only(rule));
     assert_eq!(report.errors, []);
-    let ranges = report.diagnostics.iter().filter(|it| it.rule.style().is_some()).map(|it| &it.primary.range);
-    ranges.map(|it| format!("{}:{}", project.name(&it.source.path), it.start.line)).collect()
+    let ranges = report
+        .diagnostics
+        .iter()
+        .filter(|it| it.rule.style().is_some())
+        .map(|it| &it.primary.range);
+    ranges
+        .map(|it| format!("{}:{}", project.name(&it.source.path), it.start.line))
+        .collect()
 }
 
 #[track_caller]
 fn assert_marked(rule: &str, options: &str, text: &str) {
     let project = with_options(rule, options, text);
-    let lines = project.files.iter().flat_map(|(name, text)| text.lines().zip(1..).map(move |line| (name, line)));
-    let marked = lines.flat_map(|(name, (text, line))| text.matches(MARK).map(move |_| format!("{name}:{line}")));
+    let lines = project
+        .files
+        .iter()
+        .flat_map(|(name, text)| text.lines().zip(1..).map(move |line| (name, line)));
+    let marked = lines
+        .flat_map(|(name, (text, line))| text.matches(MARK).map(move |_| format!("{name}:{line}")));
     assert_eq!(places(&project, rule), marked.collect::<Vec<_>>());
 }
 
 #[track_caller]
 fn assert_safe_fix(rule: &str, before: &str, after: &str) {
-    assert_eq!(Project::new(before, "").fixed(only(rule), Safety::Safe), split_files(after));
+    assert_eq!(
+        Project::new(before, "").fixed(only(rule), Safety::Safe),
+        split_files(after)
+    );
 }
 
 /// Each expression with what the safe fixes of all the rules on expressions make of it.
 #[track_caller]
 fn assert_rewritten(cases: &[(&str, &str)]) {
-    const DECLARATIONS: &str = "variable \"x\" {}\nvariable \"c\" {}\nresource \"terraform_data\" \"r\" {}\n";
-    let rules = ["deprecated_index", "deprecated_interpolation", "deprecated_lookup", "empty_list_equality"];
-    let flags = Flags { only: rules.map(|it| format!("terraform_{it}")).to_vec(), ..Flags::default() };
+    const DECLARATIONS: &str =
+        "variable \"x\" {}\nvariable \"c\" {}\nresource \"terraform_data\" \"r\" {}\n";
+    let rules = [
+        "deprecated_index",
+        "deprecated_interpolation",
+        "deprecated_lookup",
+        "empty_list_equality",
+    ];
+    let flags = Flags {
+        only: rules.map(|it| format!("terraform_{it}")).to_vec(),
+        ..Flags::default()
+    };
     let module = |expr: &str| format!("{DECLARATIONS}locals {{\n  v = {expr}\n}}\n");
     for (before, after) in cases {
-        assert_eq!(Project::new(&module(before), "").fixed(flags.clone(), Safety::Safe)["main.tf"], module(after));
+        assert_eq!(
+            Project::new(&module(before), "").fixed(flags.clone(), Safety::Safe)["main.tf"],
+            module(after)
+        );
     }
 }
 
@@ -71,11 +99,17 @@ fn unwrapping_a_string_keeps_its_meaning() {
         (r#""${1 + 2}" * 3"#, "(1 + 2) * 3"),
         (r#""${"${1 + 2}"}" * 3"#, "(1 + 2) * 3"),
         (r#"!"${var.x || var.c}""#, "!(var.x || var.c)"),
-        (r#""${var.c ? var.x : true}" ? 1 : 2"#, "(var.c ? var.x : true) ? 1 : 2"),
+        (
+            r#""${var.c ? var.x : true}" ? 1 : 2"#,
+            "(var.c ? var.x : true) ? 1 : 2",
+        ),
         (r#""${var.x[*].a}"[0]"#, "(var.x[*].a)[0]"),
         (r#""${var.x}"-1"#, "(var.x)-1"),
         (r#"["${~ var.x + 1 ~}"]"#, "[var.x + 1]"),
-        (r#"[for k in var.x : { a = "${k}", "${k}" = 1 }]"#, "[for k in var.x : { a = k, (k) = 1 }]"),
+        (
+            r#"[for k in var.x : { a = "${k}", "${k}" = 1 }]"#,
+            "[for k in var.x : { a = k, (k) = 1 }]",
+        ),
         ("\"${var.c\n    ? 1 : 2}\"", "(var.c\n    ? 1 : 2)"),
         (r#""${var.x /* why */}""#, r#""${var.x /* why */}""#),
         ("<<-E\n    ${var.x}\n  E", "<<-E\n    ${var.x}\n  E"),
@@ -85,14 +119,32 @@ fn unwrapping_a_string_keeps_its_meaning() {
 #[test]
 fn an_index_in_place_of_lookup_keeps_its_meaning() {
     assert_rewritten(&[
-        (r#"lookup(var.c ? var.x : {}, "k")"#, r#"(var.c ? var.x : {})["k"]"#),
-        (r#"lookup("${var.c ? var.x : {}}", "k")"#, r#"(var.c ? var.x : {})["k"]"#),
-        (r#"lookup(lookup(var.x, "a"), var.c,)"#, r#"var.x["a"][var.c]"#),
+        (
+            r#"lookup(var.c ? var.x : {}, "k")"#,
+            r#"(var.c ? var.x : {})["k"]"#,
+        ),
+        (
+            r#"lookup("${var.c ? var.x : {}}", "k")"#,
+            r#"(var.c ? var.x : {})["k"]"#,
+        ),
+        (
+            r#"lookup(lookup(var.x, "a"), var.c,)"#,
+            r#"var.x["a"][var.c]"#,
+        ),
         ("lookup(\n    var.x,\n    \"k\"\n  )", r#"var.x["k"]"#),
-        (r#"lookup(terraform_data.r, "id")"#, r#"(terraform_data.r)["id"]"#),
-        (r#"lookup(terraform_data.r.output, "id")"#, "terraform_data.r.output.id"),
+        (
+            r#"lookup(terraform_data.r, "id")"#,
+            r#"(terraform_data.r)["id"]"#,
+        ),
+        (
+            r#"lookup(terraform_data.r.output, "id")"#,
+            "terraform_data.r.output.id",
+        ),
         (r#"try(lookup(var.x, "k"), 1)"#, r#"try(var.x["k"], 1)"#),
-        ("try(lookup(var.x, var.c), 1)", "try(lookup(var.x, var.c), 1)"),
+        (
+            "try(lookup(var.x, var.c), 1)",
+            "try(lookup(var.x, var.c), 1)",
+        ),
         ("lookup(var.x, var.c...)", "lookup(var.x, var.c...)"),
         ("var.x == []", "var.x == []"),
     ]);
@@ -107,7 +159,12 @@ fn json_has_only_dotted_indexes_reported() {
 }}"#;
     let project = Project::new(text, "");
     assert_eq!(places(&project, "deprecated_index"), ["main.tf.json:2"]);
-    for rule in ["deprecated_interpolation", "deprecated_lookup", "empty_list_equality", "json_syntax"] {
+    for rule in [
+        "deprecated_interpolation",
+        "deprecated_lookup",
+        "empty_list_equality",
+        "json_syntax",
+    ] {
         assert_eq!(places(&project, rule), [""; 0]);
     }
     assert_safe_fix("deprecated_index", text, &text.replace("x.0", "x[0]"));
@@ -115,16 +172,20 @@ fn json_has_only_dotted_indexes_reported() {
 
 #[test]
 fn a_json_array_is_merged_as_written() {
-    let before =
-        "# file: a.tf.json\n[\n  {\n    \"locals\": {\n      \"b\": 1.50,\n      \"a\": \"}]\"\n    }\n  },\n  {}\n]\n";
-    let after = "# file: a.tf.json\n{\n  \"locals\": {\n    \"b\": 1.50,\n    \"a\": \"}]\"\n  }\n}\n";
+    let before = "# file: a.tf.json\n[\n  {\n    \"locals\": {\n      \"b\": 1.50,\n      \"a\": \"}]\"\n    }\n  },\n  {}\n]\n";
+    let after =
+        "# file: a.tf.json\n{\n  \"locals\": {\n    \"b\": 1.50,\n    \"a\": \"}]\"\n  }\n}\n";
     assert_safe_fix("json_syntax", before, after);
 }
 
 #[test]
 fn only_real_comments_are_rewritten() {
     let before = "\u{feff}// a\r\nlocals {\r\n  url = \"https://a\" /// b\r\n}\r\n# file: terraform.tfvars\n// c\n";
-    assert_safe_fix("comment_syntax", before, &before.replace("// a", "# a").replace("/// b", "#/ b"));
+    assert_safe_fix(
+        "comment_syntax",
+        before,
+        &before.replace("// a", "# a").replace("/// b", "#/ b"),
+    );
 }
 
 #[test]
@@ -186,7 +247,11 @@ module "i" { source = "a/b/c" }"#;
     let text = r#"
 module "a" { source = "github.com/a/b?ref=main" }
 module "b" { source = "github.com/a/b?ref=env%2Flive" } #!"#;
-    assert_marked("module_pinned_source", r#"default_branches = ["env/live"]"#, text);
+    assert_marked(
+        "module_pinned_source",
+        r#"default_branches = ["env/live"]"#,
+        text,
+    );
     let text = r#"
 module "a" { source = "github.com/a/b?ref=v1&depth=2" } #!
 module "qualified" { source = "github.com/a/b?ref=tags/v1" } #!
@@ -231,24 +296,58 @@ check "Up" { #!
   data "http" "Page" {} #!
 }
 ephemeral "random_password" "Ignored" {}"#;
-    let options = "variable.format = 'mixed_snake_case'\noutput.format = 'none'\nresource.custom = '^this$'";
+    let options =
+        "variable.format = 'mixed_snake_case'\noutput.format = 'none'\nresource.custom = '^this$'";
     assert_marked("naming_convention", options, text);
 }
 
 #[test]
 fn a_bad_option_is_an_error_that_names_it() {
     let cases = [
-        ("module_pinned_source", "style = 'strict'", r#"`style` must be "flexible" or "semver", not "strict""#),
-        ("module_pinned_source", "default_branches = 'main'", "`default_branches` must be a list of strings"),
-        ("module_version", "exact = 2", "`exact` must be true or false"),
-        ("naming_convention", "format = 'camel'", "unknown format `camel`"),
-        ("naming_convention", "locals.custom = '('", "in `locals`: `(` is not a valid pattern"),
-        ("naming_convention", "locals.fromat = 'none'", "in `locals`: unknown option `fromat`"),
-        ("naming_convention", "format = 'a'\ncustom_formats.a = {}", "the custom format `a` has no `regex`"),
+        (
+            "module_pinned_source",
+            "style = 'strict'",
+            r#"`style` must be "flexible" or "semver", not "strict""#,
+        ),
+        (
+            "module_pinned_source",
+            "default_branches = 'main'",
+            "`default_branches` must be a list of strings",
+        ),
+        (
+            "module_version",
+            "exact = 2",
+            "`exact` must be true or false",
+        ),
+        (
+            "naming_convention",
+            "format = 'camel'",
+            "unknown format `camel`",
+        ),
+        (
+            "naming_convention",
+            "locals.custom = '('",
+            "in `locals`: `(` is not a valid pattern",
+        ),
+        (
+            "naming_convention",
+            "locals.fromat = 'none'",
+            "in `locals`: unknown option `fromat`",
+        ),
+        (
+            "naming_convention",
+            "format = 'a'\ncustom_formats.a = {}",
+            "the custom format `a` has no `regex`",
+        ),
     ];
     for (rule, options, expected) in cases {
-        let errors = with_options(rule, options, "locals {}").check(only(rule)).errors;
-        assert!(matches!(&errors[..], [error] if error.message.contains(expected)), "{errors:?}");
+        let errors = with_options(rule, options, "locals {}")
+            .check(only(rule))
+            .errors;
+        assert!(
+            matches!(&errors[..], [error] if error.message.contains(expected)),
+            "{errors:?}"
+        );
     }
 }
 
@@ -274,19 +373,34 @@ module "m" { #!
 }
 locals { v = provider::f::parse("x") } #!"#;
     assert_marked("required_providers", "", text);
-    assert_marked("required_providers", "source = false\nversion = false", &text.replacen("#! #!", "", 1));
-    assert_eq!(places(&Project::new(text, ""), "unused_required_providers"), ["main.tf:6"]);
+    assert_marked(
+        "required_providers",
+        "source = false\nversion = false",
+        &text.replacen("#! #!", "", 1),
+    );
+    assert_eq!(
+        places(&Project::new(text, ""), "unused_required_providers"),
+        ["main.tf:6"]
+    );
 }
 
 #[test]
 fn the_implied_source_is_added() {
     let module = |entry: &str| {
-        format!("terraform {{\n  required_providers {{\n    a = {entry}\n  }}\n}}\nprovider \"a\" {{}}\n")
+        format!(
+            "terraform {{\n  required_providers {{\n    a = {entry}\n  }}\n}}\nprovider \"a\" {{}}\n"
+        )
     };
     let cases = [
         ("{}", r#"{ source = "hashicorp/a" }"#),
-        (r#"{ version = "1" }"#, r#"{ source = "hashicorp/a", version = "1" }"#),
-        ("{\n      version = \"1\"\n    }", "{\n      source  = \"hashicorp/a\"\n      version = \"1\"\n    }"),
+        (
+            r#"{ version = "1" }"#,
+            r#"{ source = "hashicorp/a", version = "1" }"#,
+        ),
+        (
+            "{\n      version = \"1\"\n    }",
+            "{\n      source  = \"hashicorp/a\"\n      version = \"1\"\n    }",
+        ),
     ];
     for (before, after) in cases {
         assert_safe_fix("required_providers", &module(before), &module(after));
@@ -310,9 +424,18 @@ fn a_missing_required_version_is_placed_as_tflint_does() {
 #[test]
 fn a_missing_file_is_asked_for_once() {
     let places = |text| places(&Project::new(text, ""), "standard_module_structure");
-    assert_eq!(places("# file: a.tf\n\nvariable \"a\" {}\n"), ["a.tf:2", "main.tf:1", "outputs.tf:1"]);
-    assert_eq!(places("# file: a.tf.json\n{\"variable\": {\"a\": {}}}"), [""; 0]);
-    assert_eq!(places("# file: main.tofu\n# file: outputs.tofu\n# file: variables.tofu\n"), [""; 0]);
+    assert_eq!(
+        places("# file: a.tf\n\nvariable \"a\" {}\n"),
+        ["a.tf:2", "main.tf:1", "outputs.tf:1"]
+    );
+    assert_eq!(
+        places("# file: a.tf.json\n{\"variable\": {\"a\": {}}}"),
+        [""; 0]
+    );
+    assert_eq!(
+        places("# file: main.tofu\n# file: outputs.tofu\n# file: variables.tofu\n"),
+        [""; 0]
+    );
 }
 
 #[test]
@@ -341,15 +464,25 @@ provider "a" { alias = "unused" } #!"#;
 #[test]
 fn only_a_local_with_no_purpose_is_deleted_safely() {
     let kept = "variable \"v\" {}\n\nlocals {\n  guard  = regex(\"a\", \"a\")\n  tested = 1\n}\n";
-    let test = "# file: tests/a.tftest.hcl\nrun \"a\" {\n  assert { condition = local.tested == 1 }\n}\n";
+    let test =
+        "# file: tests/a.tftest.hcl\nrun \"a\" {\n  assert { condition = local.tested == 1 }\n}\n";
     let unused = "\nlocals {\n  text = <<-E\n    a\n  E\n}\n";
-    assert_safe_fix("unused_declarations", &format!("{kept}{unused}{test}"), &format!("{kept}{test}"));
+    assert_safe_fix(
+        "unused_declarations",
+        &format!("{kept}{unused}{test}"),
+        &format!("{kept}{test}"),
+    );
 }
 
 #[test]
 fn nothing_is_called_missing_or_unused_beside_a_syntax_error() {
-    let text = "variable \"a\" {}\nprovider \"b\" {}\n# file: broken.tf\nterraform {\n  a = var.a +\n";
-    for rule in ["unused_declarations", "required_version", "required_providers"] {
+    let text =
+        "variable \"a\" {}\nprovider \"b\" {}\n# file: broken.tf\nterraform {\n  a = var.a +\n";
+    for rule in [
+        "unused_declarations",
+        "required_version",
+        "required_providers",
+    ] {
         assert_marked(rule, "", text);
     }
 }
@@ -361,7 +494,11 @@ fn a_linked_file_is_judged_with_every_module_that_holds_it() {
                 # file: b/main.tf\noutput \"o\" { value = var.used }\n# file: c/main.tf\n";
     let project = Project::new(text, "");
     for module in ["b", "c"] {
-        std::os::unix::fs::symlink("../a/common.tf", project.root.join(module).join("common.tf")).unwrap();
+        std::os::unix::fs::symlink(
+            "../a/common.tf",
+            project.root.join(module).join("common.tf"),
+        )
+        .unwrap();
     }
     assert_eq!(places(&project, "unused_declarations"), ["a/common.tf:2"]);
     let mut missing = places(&project, "standard_module_structure");
@@ -379,7 +516,11 @@ output "c" { value = lookup({ a = 1 }, "b") }
 output "d" { value = lookup({ a = 1 }, "a") }
 terraform { required_version = ">= 1.0" }"#;
     let report = Project::new(text, "preset = 'recommended'").check(Flags::default());
-    let found: Vec<_> = report.diagnostics.iter().map(|it| (it.primary.range.start.line, it.rule.name)).collect();
+    let found: Vec<_> = report
+        .diagnostics
+        .iter()
+        .map(|it| (it.primary.range.start.line, it.rule.name))
+        .collect();
     let expected = [
         (3, "constant_comparison"),
         (4, "terraform_empty_list_equality"),
@@ -392,7 +533,16 @@ terraform { required_version = ">= 1.0" }"#;
 #[test]
 fn superseding_rules_exist() {
     let rules = tflint_rules::all();
-    for name in rules.iter().filter_map(|rule| rule.style()).flat_map(|style| style.superseded_by) {
-        assert!(rules.iter().any(|rule| rule.name == *name && rule.style().is_none()), "{name}");
+    for name in rules
+        .iter()
+        .filter_map(|rule| rule.style())
+        .flat_map(|style| style.superseded_by)
+    {
+        assert!(
+            rules
+                .iter()
+                .any(|rule| rule.name == *name && rule.style().is_none()),
+            "{name}"
+        );
     }
 }

@@ -28,18 +28,29 @@ pub struct Client {
 impl Client {
     pub fn start(files: &[(&str, &str)]) -> Client {
         let mut client = Client::spawn(files, "lsp");
-        client.request("initialize", json!({ "rootUri": client.uri(""), "capabilities": {} }));
+        client.request(
+            "initialize",
+            json!({ "rootUri": client.uri(""), "capabilities": {} }),
+        );
         client.notify("initialized", json!({}));
         client
     }
 
     pub fn spawn(files: &[(&str, &str)], arguments: &str) -> Client {
         let project = Project::new(files);
-        let mut server = project.command(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (mut output, (sender, replies)) = (BufReader::new(server.stdout.take().unwrap()), channel());
+        let mut server = project
+            .command(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let (mut output, (sender, replies)) =
+            (BufReader::new(server.stdout.take().unwrap()), channel());
         std::thread::spawn(move || {
             let mut header = String::new();
-            while output.read_line(&mut header).unwrap() > 0 && output.read_line(&mut header).unwrap() > 0 {
+            while output.read_line(&mut header).unwrap() > 0
+                && output.read_line(&mut header).unwrap() > 0
+            {
                 let mut body = vec![0; header["Content-Length:".len()..].trim().parse().unwrap()];
                 output.read_exact(&mut body).unwrap();
                 _ = sender.send(serde_json::from_slice(&body).unwrap());
@@ -47,16 +58,37 @@ impl Client {
             }
         });
         let (buffers, published) = (BTreeMap::new(), BTreeMap::new());
-        Client { project, server, replies, requests: 0, buffers, published, messages: Vec::new() }
+        Client {
+            project,
+            server,
+            replies,
+            requests: 0,
+            buffers,
+            published,
+            messages: Vec::new(),
+        }
     }
 
     pub fn uri(&self, file: &str) -> String {
-        let path = self.project.path(file).display().to_string().replace('\\', "/");
-        format!("file:///{}", path.trim_start_matches(['/', '?']).replace(' ', "%20"))
+        let path = self
+            .project
+            .path(file)
+            .display()
+            .to_string()
+            .replace('\\', "/");
+        format!(
+            "file:///{}",
+            path.trim_start_matches(['/', '?']).replace(' ', "%20")
+        )
     }
 
     pub fn write(&mut self, bytes: impl AsRef<[u8]>) {
-        self.server.stdin.as_ref().unwrap().write_all(bytes.as_ref()).unwrap();
+        self.server
+            .stdin
+            .as_ref()
+            .unwrap()
+            .write_all(bytes.as_ref())
+            .unwrap();
     }
 
     pub fn send(&mut self, body: impl ToString) {
@@ -71,7 +103,9 @@ impl Client {
     /// The whole response.
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         self.requests += 1;
-        self.send(json!({ "jsonrpc": "2.0", "id": self.requests, "method": method, "params": params }));
+        self.send(
+            json!({ "jsonrpc": "2.0", "id": self.requests, "method": method, "params": params }),
+        );
         loop {
             let message = self.receive();
             if message["id"] == self.requests && message["method"].is_null() {
@@ -81,13 +115,19 @@ impl Client {
     }
 
     pub fn receive(&mut self) -> Value {
-        let message = self.replies.recv_timeout(PATIENCE).unwrap_or_else(|it| panic!("{it}: {:#?}", self.published));
+        let message = self
+            .replies
+            .recv_timeout(PATIENCE)
+            .unwrap_or_else(|it| panic!("{it}: {:#?}", self.published));
         let params = &message["params"];
         match message["method"].as_str() {
             Some("textDocument/publishDiagnostics") => {
-                self.published.insert(params["uri"].as_str().unwrap().to_owned(), params.clone());
+                self.published
+                    .insert(params["uri"].as_str().unwrap().to_owned(), params.clone());
             }
-            Some("window/showMessage") => self.messages.push(params["message"].as_str().unwrap().to_owned()),
+            Some("window/showMessage") => self
+                .messages
+                .push(params["message"].as_str().unwrap().to_owned()),
             _ => {}
         }
         message
@@ -99,7 +139,8 @@ impl Client {
 
     pub fn open_as(&mut self, file: &str, text: &str) {
         self.buffers.insert(file.to_owned(), (text.to_owned(), 1));
-        let document = json!({ "uri": self.uri(file), "languageId": "terraform", "version": 1, "text": text });
+        let document =
+            json!({ "uri": self.uri(file), "languageId": "terraform", "version": 1, "text": text });
         self.notify("textDocument/didOpen", json!({ "textDocument": document }));
     }
 
@@ -111,29 +152,44 @@ impl Client {
     pub fn change(&mut self, file: &str, change: Value) {
         self.buffers.get_mut(file).unwrap().1 += 1;
         let document = json!({ "uri": self.uri(file), "version": self.buffers[file].1 });
-        self.notify("textDocument/didChange", json!({ "textDocument": document, "contentChanges": [change] }));
+        self.notify(
+            "textDocument/didChange",
+            json!({ "textDocument": document, "contentChanges": [change] }),
+        );
     }
 
     pub fn close(&mut self, file: &str) {
         self.buffers.remove(file);
-        self.notify("textDocument/didClose", json!({ "textDocument": { "uri": self.uri(file) } }));
+        self.notify(
+            "textDocument/didClose",
+            json!({ "textDocument": { "uri": self.uri(file) } }),
+        );
     }
 
     /// Writes a file as another program would, and reports it.
     pub fn write_on_disk(&mut self, file: &str, text: &str) {
         self.project.write(file, text);
-        self.notify("workspace/didChangeWatchedFiles", json!({ "changes": [{ "uri": self.uri(file), "type": 2 }] }));
+        self.notify(
+            "workspace/didChangeWatchedFiles",
+            json!({ "changes": [{ "uri": self.uri(file), "type": 2 }] }),
+        );
     }
 
     /// Waits until the file, in its latest version, has exactly these diagnostics, each as `line rule`.
     pub fn expect(&mut self, file: &str, expected: &[&str]) -> Vec<Value> {
         let version = json!(self.buffers.get(file).map(|(_, version)| version));
         loop {
-            if let Some(params) = self.published.get(&self.uri(file)).filter(|it| it["version"] == version) {
+            if let Some(params) = self
+                .published
+                .get(&self.uri(file))
+                .filter(|it| it["version"] == version)
+            {
                 let diagnostics = params["diagnostics"].as_array().unwrap();
                 let line = |it: &Value| it["range"]["start"]["line"].as_u64().unwrap() + 1;
-                let found: Vec<String> =
-                    diagnostics.iter().map(|it| format!("{} {}", line(it), it["code"].as_str().unwrap())).collect();
+                let found: Vec<String> = diagnostics
+                    .iter()
+                    .map(|it| format!("{} {}", line(it), it["code"].as_str().unwrap()))
+                    .collect();
                 if found == expected {
                     return diagnostics.clone();
                 }
@@ -163,9 +219,17 @@ impl Client {
         let response = self.request("textDocument/codeAction", params);
         let apply = |action: &Value| {
             let edits = action["edit"]["changes"][&uri].as_array().unwrap();
-            (action["title"].as_str().unwrap().to_owned(), edited(&self.buffers[file].0, edits))
+            (
+                action["title"].as_str().unwrap().to_owned(),
+                edited(&self.buffers[file].0, edits),
+            )
         };
-        response["result"].as_array().unwrap().iter().map(apply).collect()
+        response["result"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(apply)
+            .collect()
     }
 
     pub fn exit(mut self) -> Option<i32> {
@@ -184,7 +248,9 @@ impl Drop for Client {
 /// Applies text edits, which are in the order of the file.
 pub fn edited(text: &str, edits: &[Value]) -> String {
     let offset = |position: &Value| {
-        let lines = text.split_inclusive('\n').take(position["line"].as_u64().unwrap() as usize);
+        let lines = text
+            .split_inclusive('\n')
+            .take(position["line"].as_u64().unwrap() as usize);
         lines.flat_map(str::encode_utf16).count() + position["character"].as_u64().unwrap() as usize
     };
     let mut units: Vec<u16> = text.encode_utf16().collect();

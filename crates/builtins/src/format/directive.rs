@@ -54,7 +54,10 @@ impl Directive<'_> {
             Style::String | Style::Quoted => ParameterKind::String,
             Style::Integer { .. } | Style::Fraction(_) => ParameterKind::Number,
         };
-        Verb { argument: self.argument, needs }
+        Verb {
+            argument: self.argument,
+            needs,
+        }
     }
 }
 
@@ -80,9 +83,15 @@ fn read_directive<'a>(rest: &mut &'a str, mut argument: usize) -> Outcome<Direct
     let width = read_count(rest)?;
     let precision = eat(rest, '.').then(|| read_count(rest)).transpose()?;
     if eat(rest, '[') {
-        let position = if rest.starts_with('0') { 0 } else { read_count(rest)? };
+        let position = if rest.starts_with('0') {
+            0
+        } else {
+            read_count(rest)?
+        };
         let index = position.checked_sub(1).filter(|_| eat(rest, ']'));
-        argument = index.ok_or_else(|| CallError::at(0, "a value's position is written as in `%[1]s`, from 1 up"))?;
+        argument = index.ok_or_else(|| {
+            CallError::at(0, "a value's position is written as in `%[1]s`, from 1 up")
+        })?;
     }
     let letter = rest.chars().next().unwrap_or_default();
     let style = match letter {
@@ -91,22 +100,49 @@ fn read_directive<'a>(rest: &mut &'a str, mut argument: usize) -> Outcome<Direct
         't' => Style::Bool,
         's' => Style::String,
         'q' => Style::Quoted,
-        'b' => Style::Integer { base: 2, prefix: "0b" },
-        'o' => Style::Integer { base: 8, prefix: "0" },
-        'd' => Style::Integer { base: 10, prefix: "" },
-        'x' | 'X' => Style::Integer { base: 16, prefix: "0x" },
+        'b' => Style::Integer {
+            base: 2,
+            prefix: "0b",
+        },
+        'o' => Style::Integer {
+            base: 8,
+            prefix: "0",
+        },
+        'd' => Style::Integer {
+            base: 10,
+            prefix: "",
+        },
+        'x' | 'X' => Style::Integer {
+            base: 16,
+            prefix: "0x",
+        },
         'e' | 'E' => Style::Fraction(NumberStyle::Scientific),
         'f' => Style::Fraction(NumberStyle::Plain),
         'g' | 'G' => Style::Fraction(NumberStyle::Compact),
-        _ => return Err(CallError::at(0, "a `%` starts no verb such as `%s` or `%d`; write `%%` for a percent sign")),
+        _ => {
+            return Err(CallError::at(
+                0,
+                "a `%` starts no verb such as `%s` or `%d`; write `%%` for a percent sign",
+            ));
+        }
     };
     eat(rest, letter);
-    Ok(Directive { flags, width, precision, argument, letter, style })
+    Ok(Directive {
+        flags,
+        width,
+        precision,
+        argument,
+        letter,
+        style,
+    })
 }
 
 fn read_count(rest: &mut &str) -> Outcome<usize> {
     match eat_while(rest, |it| it.is_ascii_digit()) {
         "" => Ok(0),
-        digits => digits.parse::<u32>().map(|count| count as usize).map_err(|_| CallError::Unknown),
+        digits => digits
+            .parse::<u32>()
+            .map(|count| count as usize)
+            .map_err(|_| CallError::Unknown),
     }
 }

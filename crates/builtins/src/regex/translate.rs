@@ -19,16 +19,27 @@ pub struct Translation {
 }
 
 pub fn translate(pattern: &str) -> Outcome<Translation> {
-    let mut reader = Reader { rest: pattern, output: String::new(), groups: Vec::new(), is_faithful: true };
+    let mut reader = Reader {
+        rest: pattern,
+        output: String::new(),
+        groups: Vec::new(),
+        is_faithful: true,
+    };
     reader.alternatives(0)?;
     if !reader.rest.is_empty() {
         return Err(malformed("a `)` closes no group"));
     }
-    Ok(Translation { pattern: reader.is_faithful.then_some(reader.output), groups: reader.groups })
+    Ok(Translation {
+        pattern: reader.is_faithful.then_some(reader.output),
+        groups: reader.groups,
+    })
 }
 
 pub fn malformed(cause: &str) -> CallError {
-    CallError::at(0, format!("the pattern is not a regular expression: {cause}"))
+    CallError::at(
+        0,
+        format!("the pattern is not a regular expression: {cause}"),
+    )
 }
 
 /// What a repetition needs to know of its operand.
@@ -39,8 +50,14 @@ struct Operand {
     copies: u32,
 }
 
-const CHARACTER: Operand = Operand { may_be_empty: false, copies: 1 };
-const POSITION: Operand = Operand { may_be_empty: true, copies: 1 };
+const CHARACTER: Operand = Operand {
+    may_be_empty: false,
+    copies: 1,
+};
+const POSITION: Operand = Operand {
+    may_be_empty: true,
+    copies: 1,
+};
 
 struct Repetition {
     least: u32,
@@ -61,24 +78,37 @@ impl Reader<'_> {
         while eat(&mut self.rest, '|') {
             self.output.push('|');
             let next = self.sequence(depth)?;
-            all = Operand { may_be_empty: all.may_be_empty || next.may_be_empty, copies: all.copies.max(next.copies) };
+            all = Operand {
+                may_be_empty: all.may_be_empty || next.may_be_empty,
+                copies: all.copies.max(next.copies),
+            };
         }
         Ok(all)
     }
 
     fn sequence(&mut self, depth: usize) -> Outcome<Operand> {
         if self.repetition().is_some() {
-            return Err(malformed("a `*`, `+`, `?` or count has nothing before it to repeat"));
+            return Err(malformed(
+                "a `*`, `+`, `?` or count has nothing before it to repeat",
+            ));
         }
         let mut all = POSITION;
-        while let Some(first) = self.rest.chars().next().filter(|it| !matches!(it, '|' | ')')) {
+        while let Some(first) = self
+            .rest
+            .chars()
+            .next()
+            .filter(|it| !matches!(it, '|' | ')'))
+        {
             eat(&mut self.rest, first);
             let next = match (self.operand(first, depth)?, self.repetition()) {
                 (Some(operand), Some(repetition)) => self.repeat(operand, repetition)?,
                 (operand, None) => operand.unwrap_or(POSITION),
                 (None, Some(_)) => return Err(CallError::Unknown),
             };
-            all = Operand { may_be_empty: all.may_be_empty && next.may_be_empty, copies: all.copies.max(next.copies) };
+            all = Operand {
+                may_be_empty: all.may_be_empty && next.may_be_empty,
+                copies: all.copies.max(next.copies),
+            };
         }
         Ok(all)
     }
@@ -104,7 +134,12 @@ impl Reader<'_> {
             self.output.extend(quoted.chars().map(literal));
             return Ok((!quoted.is_empty()).then_some(CHARACTER));
         }
-        for (letter, position) in [('A', "\\A"), ('z', "\\z"), ('b', "(?-u:\\b)"), ('B', "(?-u:\\B)")] {
+        for (letter, position) in [
+            ('A', "\\A"),
+            ('z', "\\z"),
+            ('b', "(?-u:\\b)"),
+            ('B', "(?-u:\\B)"),
+        ] {
             if eat(&mut self.rest, letter) {
                 self.output.push_str(position);
                 return Ok(Some(POSITION));
@@ -123,12 +158,17 @@ impl Reader<'_> {
             return Err(CallError::Unknown);
         }
         self.output.push('(');
-        if ["?=", "?!", "?<=", "?<!"].iter().any(|start| self.rest.starts_with(start)) {
+        if ["?=", "?!", "?<=", "?<!"]
+            .iter()
+            .any(|start| self.rest.starts_with(start))
+        {
             return Err(malformed("Terraform has no lookahead or lookbehind"));
         } else if eat_text(&mut self.rest, "?P<") || eat_text(&mut self.rest, "?<") {
             let name = eat_while(&mut self.rest, |it| it.is_ascii_alphanumeric() || it == '_');
             if name.is_empty() || !eat(&mut self.rest, '>') {
-                return Err(malformed("a group's name must be letters, digits and `_`, between `<` and `>`"));
+                return Err(malformed(
+                    "a group's name must be letters, digits and `_`, between `<` and `>`",
+                ));
             }
             self.groups.push(name.into());
         } else if eat(&mut self.rest, '?') {
@@ -150,15 +190,24 @@ impl Reader<'_> {
     fn flags(&mut self) -> Outcome<char> {
         const FLAGS: &str = "imsU";
         let set = eat_while(&mut self.rest, |it| FLAGS.contains(it));
-        let cleared = eat(&mut self.rest, '-').then(|| eat_while(&mut self.rest, |it| FLAGS.contains(it)));
-        let end = next_char(&mut self.rest).filter(|end| matches!(end, ':' | ')') && cleared != Some(""));
-        let end = end.ok_or_else(|| malformed("`(?` must be followed by `:`, `P<name>` or the flags i, m, s and U"))?;
+        let cleared =
+            eat(&mut self.rest, '-').then(|| eat_while(&mut self.rest, |it| FLAGS.contains(it)));
+        let end =
+            next_char(&mut self.rest).filter(|end| matches!(end, ':' | ')') && cleared != Some(""));
+        let end = end.ok_or_else(|| {
+            malformed("`(?` must be followed by `:`, `P<name>` or the flags i, m, s and U")
+        })?;
         // Rust wants each flag once at most, and at least one before a `)`.
         let cleared = cleared.unwrap_or("");
         self.output.push_str("?u");
-        self.output.extend(FLAGS.chars().filter(|flag| set.contains(*flag) && !cleared.contains(*flag)));
+        self.output.extend(
+            FLAGS
+                .chars()
+                .filter(|flag| set.contains(*flag) && !cleared.contains(*flag)),
+        );
         self.output.push_str("-x");
-        self.output.extend(FLAGS.chars().filter(|flag| cleared.contains(*flag)));
+        self.output
+            .extend(FLAGS.chars().filter(|flag| cleared.contains(*flag)));
         self.output.push(end);
         Ok(end)
     }
@@ -185,7 +234,11 @@ impl Reader<'_> {
         Some(Repetition { least, most })
     }
 
-    fn repeat(&mut self, operand: Operand, Repetition { least, most }: Repetition) -> Outcome<Operand> {
+    fn repeat(
+        &mut self,
+        operand: Operand,
+        Repetition { least, most }: Repetition,
+    ) -> Outcome<Operand> {
         let laziness = if eat(&mut self.rest, '?') { "?" } else { "" };
         if self.repetition().is_some() {
             return Err(malformed("one repetition directly follows another"));
@@ -193,15 +246,24 @@ impl Reader<'_> {
         if most.is_some_and(|most| most < least) {
             return Err(malformed("a count ends below its start"));
         }
-        let copies = operand.copies.saturating_mul(most.unwrap_or(least.max(1))).max(1);
+        let copies = operand
+            .copies
+            .saturating_mul(most.unwrap_or(least.max(1)))
+            .max(1);
         if copies > MAX_REPEATS {
-            return Err(malformed(&format!("something is repeated more than {MAX_REPEATS} times")));
+            return Err(malformed(&format!(
+                "something is repeated more than {MAX_REPEATS} times"
+            )));
         }
         // Engines differ on how often a loop goes round without taking a character.
         self.is_faithful &= !operand.may_be_empty || most == Some(1);
         let most = most.map(|most| most.to_string()).unwrap_or_default();
-        self.output.push_str(&format!("{{{least},{most}}}{laziness}"));
-        Ok(Operand { may_be_empty: operand.may_be_empty || least == 0, copies })
+        self.output
+            .push_str(&format!("{{{least},{most}}}{laziness}"));
+        Ok(Operand {
+            may_be_empty: operand.may_be_empty || least == 0,
+            copies,
+        })
     }
 }
 

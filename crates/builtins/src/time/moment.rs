@@ -28,27 +28,41 @@ impl Moment {
         let rest = &mut text;
         let date = read_date(rest, Notation::Rfc3339).filter(|_| eat(rest, 'T'))?;
         let local = date.to_datetime(read_time(rest, Notation::Rfc3339)?);
-        Some(Moment { local, offset_minutes: read_offset(rest).ok()?? })
+        Some(Moment {
+            local,
+            offset_minutes: read_offset(rest).ok()??,
+        })
     }
 
     /// A date, with perhaps a `T`, a time and an offset, or a space and a time in UTC.
     pub fn from_yaml(mut text: &str) -> Outcome<Option<Moment>> {
         let rest = &mut text;
-        let Some(date) = read_date(rest, Notation::Loose) else { return Ok(None) };
+        let Some(date) = read_date(rest, Notation::Loose) else {
+            return Ok(None);
+        };
         let (time, offset) = if rest.is_empty() {
             (Some(Time::midnight()), Some(0))
         } else if eat(rest, 'T') || eat(rest, 't') {
             (read_time(rest, Notation::Loose), read_offset(rest)?)
         } else if !eat_while(rest, |it| it == ' ').is_empty() {
-            (read_time(rest, Notation::Loose), rest.is_empty().then_some(0))
+            (
+                read_time(rest, Notation::Loose),
+                rest.is_empty().then_some(0),
+            )
         } else {
             (None, None)
         };
-        Ok(time.zip(offset).map(|(time, offset_minutes)| Moment { local: date.to_datetime(time), offset_minutes }))
+        Ok(time.zip(offset).map(|(time, offset_minutes)| Moment {
+            local: date.to_datetime(time),
+            offset_minutes,
+        }))
     }
 
     pub fn offset_text(&self, separator: &str) -> String {
-        let (sign, minutes) = (if self.offset_minutes < 0 { '-' } else { '+' }, self.offset_minutes.abs());
+        let (sign, minutes) = (
+            if self.offset_minutes < 0 { '-' } else { '+' },
+            self.offset_minutes.abs(),
+        );
         format!("{sign}{:02}{separator}{:02}", minutes / 60, minutes % 60)
     }
 }
@@ -56,7 +70,11 @@ impl Moment {
 /// RFC 3339, without the fraction of a second.
 impl fmt::Display for Moment {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let zone = if self.offset_minutes == 0 { "Z".to_owned() } else { self.offset_text(":") };
+        let zone = if self.offset_minutes == 0 {
+            "Z".to_owned()
+        } else {
+            self.offset_text(":")
+        };
         write!(f, "{:.0}{zone}", self.local)
     }
 }
@@ -72,10 +90,20 @@ fn read_time(rest: &mut &str, notation: Notation) -> Option<Time> {
     let minute = read_field(rest, notation).filter(|_| eat(rest, ':'))?;
     let second = read_field(rest, notation)?;
     let fraction = match eat(rest, '.') || (notation == Notation::Loose && eat(rest, ',')) {
-        true => Some(eat_while(rest, |it| it.is_ascii_digit())).filter(|digits| !digits.is_empty())?,
+        true => {
+            Some(eat_while(rest, |it| it.is_ascii_digit())).filter(|digits| !digits.is_empty())?
+        }
         false => "",
     };
-    Time::new(hour, minute, second, format!("{fraction:0<FRACTION_DIGITS$.FRACTION_DIGITS$}").parse().ok()?).ok()
+    Time::new(
+        hour,
+        minute,
+        second,
+        format!("{fraction:0<FRACTION_DIGITS$.FRACTION_DIGITS$}")
+            .parse()
+            .ok()?,
+    )
+    .ok()
 }
 
 /// Reads all the rest. Whether hours and minutes may be out of range depends on the release.
@@ -83,19 +111,41 @@ fn read_offset(rest: &mut &str) -> Outcome<Option<i16>> {
     if *rest == "Z" {
         return Ok(Some(0));
     }
-    let sign = if eat(rest, '+') { Some(1) } else { eat(rest, '-').then_some(-1) };
+    let sign = if eat(rest, '+') {
+        Some(1)
+    } else {
+        eat(rest, '-').then_some(-1)
+    };
     let hours = read_number(rest, 2..=2).filter(|_| eat(rest, ':'));
-    match (sign, hours, read_number(rest, 2..=2).filter(|_| rest.is_empty())) {
-        (Some(sign), Some(hours @ ..24), Some(minutes @ ..60)) => Ok(Some(sign * (hours * 60 + minutes))),
+    match (
+        sign,
+        hours,
+        read_number(rest, 2..=2).filter(|_| rest.is_empty()),
+    ) {
+        (Some(sign), Some(hours @ ..24), Some(minutes @ ..60)) => {
+            Ok(Some(sign * (hours * 60 + minutes)))
+        }
         (Some(_), Some(_), Some(_)) => Err(CallError::Unknown),
         _ => Ok(None),
     }
 }
 
 fn read_field(rest: &mut &str, notation: Notation) -> Option<i8> {
-    read_number(rest, if notation == Notation::Loose { 1..=2 } else { 2..=2 })?.try_into().ok()
+    read_number(
+        rest,
+        if notation == Notation::Loose {
+            1..=2
+        } else {
+            2..=2
+        },
+    )?
+    .try_into()
+    .ok()
 }
 
 fn read_number(rest: &mut &str, length: RangeInclusive<usize>) -> Option<i16> {
-    Some(eat_while(rest, |it| it.is_ascii_digit())).filter(|digits| length.contains(&digits.len()))?.parse().ok()
+    Some(eat_while(rest, |it| it.is_ascii_digit()))
+        .filter(|digits| length.contains(&digits.len()))?
+        .parse()
+        .ok()
 }

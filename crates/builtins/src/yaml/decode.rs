@@ -19,7 +19,11 @@ pub fn yamldecode(arguments: &[Value]) -> Outcome {
 
 fn document(text: &str) -> Outcome {
     let source = Source::new(text)?;
-    let mut reader = Reader { events: Events::new(&source), anchors: FxHashMap::default(), budget: Budget::default() };
+    let mut reader = Reader {
+        events: Events::new(&source),
+        anchors: FxHashMap::default(),
+        budget: Budget::default(),
+    };
     reader.events.next()?;
     if !matches!(reader.events.next()?, EventData::DocumentStart { .. }) {
         return Err(rejected("it has no document, not even a `---`"));
@@ -48,9 +52,17 @@ impl Reader<'_> {
     fn value(&mut self, event: EventData, depth: u16) -> Outcome {
         match event {
             _ if depth > MAX_VALUE_DEPTH => Err(CallError::Unknown),
-            EventData::Scalar { anchor, tag, value, style, .. } => {
-                self.anchored(anchor, |reader| reader.budget.spend(scalar::value(&value, tag.as_deref(), style)?))
-            }
+            EventData::Scalar {
+                anchor,
+                tag,
+                value,
+                style,
+                ..
+            } => self.anchored(anchor, |reader| {
+                reader
+                    .budget
+                    .spend(scalar::value(&value, tag.as_deref(), style)?)
+            }),
             EventData::SequenceStart { anchor, tag, .. } => {
                 self.start_collection(tag, "seq")?;
                 self.anchored(anchor, |reader| reader.sequence(depth + 1))
@@ -75,8 +87,14 @@ impl Reader<'_> {
         }
     }
 
-    fn anchored(&mut self, anchor: Option<String>, read: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
-        let Some(anchor) = anchor else { return read(self) };
+    fn anchored(
+        &mut self,
+        anchor: Option<String>,
+        read: impl FnOnce(&mut Self) -> Outcome,
+    ) -> Outcome {
+        let Some(anchor) = anchor else {
+            return read(self);
+        };
         let is_inside_namesake = matches!(self.anchors.insert(anchor.clone(), None), Some(None));
         let value = read(self)?;
         if !is_inside_namesake {
@@ -101,7 +119,9 @@ impl Reader<'_> {
         loop {
             match self.events.next()? {
                 EventData::MappingEnd => return within_limits(Value::object(fields)),
-                EventData::Scalar { tag: None, value, .. } if value == "<<" => {
+                EventData::Scalar {
+                    tag: None, value, ..
+                } if value == "<<" => {
                     let merged = self.next_value(depth)?;
                     match (merged.as_mapping(), merged.as_sequence()) {
                         (Some(mapping), _) => fields.extend_from_slice(&mapping.fields),
@@ -110,7 +130,9 @@ impl Reader<'_> {
                         _ => return Err(rejected("`<<` needs a mapping to merge")),
                     }
                 }
-                EventData::Scalar { tag, value, style, .. } => {
+                EventData::Scalar {
+                    tag, value, style, ..
+                } => {
                     let name = scalar::key(&value, tag.as_deref(), style)?;
                     fields.push(Field::new(name, self.next_value(depth)?));
                 }

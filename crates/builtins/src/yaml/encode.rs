@@ -9,7 +9,10 @@ use crate::text::check_size;
 pub fn yamlencode(arguments: &[Value]) -> Outcome {
     let value = arguments.value(0)?;
     let mut output = Vec::new();
-    let mut writer = Writer { emitter: Emitter::new(), size: 0 };
+    let mut writer = Writer {
+        emitter: Emitter::new(),
+        size: 0,
+    };
     writer.emitter.set_output(&mut output);
     writer.emitter.set_unicode(true);
     writer.emit(Event::stream_start(Encoding::Utf8))?;
@@ -17,7 +20,10 @@ pub fn yamlencode(arguments: &[Value]) -> Outcome {
     writer.value(value, 0)?;
     writer.emit(Event::document_end(true))?;
     drop(writer);
-    if matches!(Known::of(value)?, Known::Null | Known::Bool(_) | Known::Number(_)) {
+    if matches!(
+        Known::of(value)?,
+        Known::Null | Known::Bool(_) | Known::Number(_)
+    ) {
         output.extend(b"...\n");
     }
     string(String::from_utf8(output).map_err(|_| CallError::Unknown)?)
@@ -37,8 +43,15 @@ impl Writer<'_> {
             Known::Number(number) => self.scalar(&number.to_string(), ScalarStyle::Plain, depth),
             Known::String(text) => self.string(text, depth),
             Known::Sequence(items) => {
-                self.emit(Event::sequence_start(None, None, true, SequenceStyle::Block))?;
-                items.iter().try_for_each(|item| self.value(item, depth + 1))?;
+                self.emit(Event::sequence_start(
+                    None,
+                    None,
+                    true,
+                    SequenceStyle::Block,
+                ))?;
+                items
+                    .iter()
+                    .try_for_each(|item| self.value(item, depth + 1))?;
                 self.emit(Event::sequence_end())
             }
             Known::Mapping(fields) => {
@@ -57,7 +70,15 @@ impl Writer<'_> {
         if text.contains(|it| matches!(it, '\u{feff}' | '\u{10000}'..)) {
             return Err(CallError::Unknown);
         }
-        self.scalar(text, if text.contains('\n') { ScalarStyle::Literal } else { ScalarStyle::DoubleQuoted }, depth)
+        self.scalar(
+            text,
+            if text.contains('\n') {
+                ScalarStyle::Literal
+            } else {
+                ScalarStyle::DoubleQuoted
+            },
+            depth,
+        )
     }
 
     fn scalar(&mut self, text: &str, style: ScalarStyle, depth: usize) -> Outcome<()> {

@@ -23,13 +23,19 @@ impl Source {
             return Err(CallError::Unknown);
         }
         let ending = if text.ends_with('\n') { "" } else { "\n" };
-        Ok(Source { text: [text, ending].concat(), given_length: text.len() })
+        Ok(Source {
+            text: [text, ending].concat(),
+            given_length: text.len(),
+        })
     }
 }
 
 /// The parser panics on `[!tag, x]`.
 pub fn may_have_tag_before_comma(text: &str) -> bool {
-    text.split_ascii_whitespace().any(|word| word.split_once('!').is_some_and(|(_, rest)| rest.contains(',')))
+    text.split_ascii_whitespace().any(|word| {
+        word.split_once('!')
+            .is_some_and(|(_, rest)| rest.contains(','))
+    })
 }
 
 pub struct Events<'a> {
@@ -42,39 +48,69 @@ impl<'a> Events<'a> {
     pub fn new(source: &'a Source) -> Events<'a> {
         let mut parser = Parser::new();
         parser.set_input(source.text.as_bytes());
-        Events { source, parser, flow_depth: 0 }
+        Events {
+            source,
+            parser,
+            flow_depth: 0,
+        }
     }
 
     pub fn next(&mut self) -> Outcome<EventData> {
-        let mut event = self.parser.parse().map_err(|error| match error.problem_mark() {
-            Some(mark) if !DOUBTFUL_PROBLEMS.contains(&error.problem()) => {
-                rejected(&format!("on its line {}, the parser {}", mark.line + 1, error.problem()))
-            }
-            _ => CallError::Unknown,
-        })?;
+        let mut event = self
+            .parser
+            .parse()
+            .map_err(|error| match error.problem_mark() {
+                Some(mark) if !DOUBTFUL_PROBLEMS.contains(&error.problem()) => rejected(&format!(
+                    "on its line {}, the parser {}",
+                    mark.line + 1,
+                    error.problem()
+                )),
+                _ => CallError::Unknown,
+            })?;
         let span = event.start_mark.index as usize..event.end_mark.index as usize;
         match &mut event.data {
-            EventData::SequenceStart { style: SequenceStyle::Flow, .. }
-            | EventData::MappingStart { style: MappingStyle::Flow, .. } => self.flow_depth += 1,
-            EventData::SequenceEnd | EventData::MappingEnd => self.flow_depth = self.flow_depth.saturating_sub(1),
+            EventData::SequenceStart {
+                style: SequenceStyle::Flow,
+                ..
+            }
+            | EventData::MappingStart {
+                style: MappingStyle::Flow,
+                ..
+            } => self.flow_depth += 1,
+            EventData::SequenceEnd | EventData::MappingEnd => {
+                self.flow_depth = self.flow_depth.saturating_sub(1)
+            }
             // Terraform knows neither YAML 1.2 nor its `\/`.
-            EventData::DocumentStart { version_directive: Some(version), .. } if version.minor != 1 => {
+            EventData::DocumentStart {
+                version_directive: Some(version),
+                ..
+            } if version.minor != 1 => {
                 return Err(CallError::Unknown);
             }
-            EventData::Scalar { style: ScalarStyle::DoubleQuoted, .. }
-                if self.source.text.get(span.clone()).is_none_or(|written| written.contains("\\/")) =>
+            EventData::Scalar {
+                style: ScalarStyle::DoubleQuoted,
+                ..
+            } if self
+                .source
+                .text
+                .get(span.clone())
+                .is_none_or(|written| written.contains("\\/")) =>
             {
                 return Err(CallError::Unknown);
             }
             // Inside brackets, Terraform ends a plain scalar at a `?`.
-            EventData::Scalar { style: ScalarStyle::Plain, value, .. }
-                if self.flow_depth > 0 && value.contains('?') =>
-            {
+            EventData::Scalar {
+                style: ScalarStyle::Plain,
+                value,
+                ..
+            } if self.flow_depth > 0 && value.contains('?') => {
                 return Err(CallError::Unknown);
             }
-            EventData::Scalar { style: ScalarStyle::Literal | ScalarStyle::Folded, value, .. }
-                if span.end > self.source.given_length =>
-            {
+            EventData::Scalar {
+                style: ScalarStyle::Literal | ScalarStyle::Folded,
+                value,
+                ..
+            } if span.end > self.source.given_length => {
                 self.take_back_line_break(value)?;
             }
             _ => {}
@@ -84,8 +120,13 @@ impl<'a> Events<'a> {
 
     /// Undoes what the added line break did to a block scalar at the end of the text.
     fn take_back_line_break(&self, value: &mut String) -> Outcome<()> {
-        let last_line = self.source.text[..self.source.given_length].rsplit('\n').next().unwrap_or_default();
-        if last_line.trim().is_empty() || last_line.contains(['\r', '\u{85}', '\u{2028}', '\u{2029}']) {
+        let last_line = self.source.text[..self.source.given_length]
+            .rsplit('\n')
+            .next()
+            .unwrap_or_default();
+        if last_line.trim().is_empty()
+            || last_line.contains(['\r', '\u{85}', '\u{2028}', '\u{2029}'])
+        {
             return Err(CallError::Unknown);
         }
         if value.ends_with('\n') {

@@ -12,7 +12,11 @@ use crate::time::Moment;
 pub fn value(text: &str, tag: Option<&str>, style: ScalarStyle) -> Outcome {
     let value = resolve(text, tag, style)?;
     // A block scalar is resolved like a plain one, and only then made a string: `yes` becomes "true".
-    if tag.is_none() && style != ScalarStyle::Plain { as_string(&value) } else { Ok(value) }
+    if tag.is_none() && style != ScalarStyle::Plain {
+        as_string(&value)
+    } else {
+        Ok(value)
+    }
 }
 
 pub fn key(text: &str, tag: Option<&str>, style: ScalarStyle) -> Outcome<SmolStr> {
@@ -28,8 +32,18 @@ fn as_string(value: &Value) -> Outcome {
 
 fn resolve(text: &str, tag: Option<&str>, style: ScalarStyle) -> Outcome {
     let is_quoted = matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted);
-    let Some(tag) = tag else { return if is_quoted { string(text) } else { untagged(text) } };
-    let agrees = |class: Option<Class>| untagged(text).ok().filter(|value| !is_quoted && value.class() == class);
+    let Some(tag) = tag else {
+        return if is_quoted {
+            string(text)
+        } else {
+            untagged(text)
+        };
+    };
+    let agrees = |class: Option<Class>| {
+        untagged(text)
+            .ok()
+            .filter(|value| !is_quoted && value.class() == class)
+    };
     match tag.strip_prefix(CORE_TAG_PREFIX) {
         Some("str") => string(text),
         Some("binary") if crate::encoding::decode_base64(text).is_ok() => string(text),
@@ -44,10 +58,16 @@ fn resolve(text: &str, tag: Option<&str>, style: ScalarStyle) -> Outcome {
 fn untagged(text: &str) -> Outcome {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Ok(Value::bare_null()),
-        "true" | "True" | "TRUE" | "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Ok(Value::bool(true)),
-        "false" | "False" | "FALSE" | "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Ok(Value::bool(false)),
+        "true" | "True" | "TRUE" | "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => {
+            Ok(Value::bool(true))
+        }
+        "false" | "False" | "FALSE" | "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => {
+            Ok(Value::bool(false))
+        }
         ".nan" | ".NaN" | ".NAN" => Err(rejected("`.nan` is not a number")),
-        _ if text.starts_with(|it: char| it.is_ascii_digit() || "+-.".contains(it)) => numeric(text),
+        _ if text.starts_with(|it: char| it.is_ascii_digit() || "+-.".contains(it)) => {
+            numeric(text)
+        }
         _ => string(text),
     }
 }
@@ -55,14 +75,17 @@ fn untagged(text: &str) -> Outcome {
 fn numeric(text: &str) -> Outcome {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     if matches!(unsigned, ".inf" | ".Inf" | ".INF") {
-        return Ok(Value::number(Number::parse(&text.to_ascii_lowercase().replace('.', ""))?));
+        return Ok(Value::number(Number::parse(
+            &text.to_ascii_lowercase().replace('.', ""),
+        )?));
     }
     for (prefix, base) in [("0x", 16), ("0o", 8)] {
         if let Some(digits) = text.strip_prefix(prefix)
             && !digits.is_empty()
             && digits.chars().all(|it| it.is_digit(base))
         {
-            let whole = u64::from_str_radix(digits, base).map_err(|_| rejected("a number does not fit in 64 bits"))?;
+            let whole = u64::from_str_radix(digits, base)
+                .map_err(|_| rejected("a number does not fit in 64 bits"))?;
             return Ok(Value::number(Number::from_integer(whole.into())?));
         }
     }

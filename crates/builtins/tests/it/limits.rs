@@ -37,12 +37,20 @@ fn does_not_follow_deep_nesting() {
 
 #[test]
 fn does_not_expand_an_alias_bomb() {
-    let levels: String = (0..60).map(|level| format!("- &a{} [*a{level}, *a{level}]\\n", level + 1)).collect();
-    assert_eq!(answer(&format!(r#"yamldecode("- &a0 x\n{levels}")"#)), "unknown");
+    let levels: String = (0..60)
+        .map(|level| format!("- &a{} [*a{level}, *a{level}]\\n", level + 1))
+        .collect();
+    assert_eq!(
+        answer(&format!(r#"yamldecode("- &a0 x\n{levels}")"#)),
+        "unknown"
+    );
 }
 
 #[test]
 fn does_not_run_a_huge_search() {
     assert_eq!(answer(r#"regexall("\\pL{1000}", "a")"#), "unknown");
-    assert_eq!(answer(r#"regexall(" {1000}x", format("%999999s", ""))"#), "unknown");
+    assert_eq!(
+        answer(r#"regexall(" {1000}x", format("%999999s", ""))"#),
+        "unknown"
+    );
 }

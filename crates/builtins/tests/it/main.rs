@@ -10,7 +10,9 @@ use tflint_builtins::CallError;
 /// A value as JSON, `error` where Terraform fails, or `unknown` where we leave it open.
 fn answer(expression: &str) -> String {
     match evaluate(expression) {
-        Ok(value) => value.to_json().map_or_else(|| "unknown".into(), |json| json.to_string()),
+        Ok(value) => value
+            .to_json()
+            .map_or_else(|| "unknown".into(), |json| json.to_string()),
         Err(CallError::Invalid { .. }) => "error".into(),
         Err(CallError::Unknown) => "unknown".into(),
     }
@@ -18,7 +20,9 @@ fn answer(expression: &str) -> String {
 
 #[test]
 fn gives_the_recorded_answers() {
-    let cases = include_str!("cases.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let cases = include_str!("cases.txt")
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'));
     let wrong = cases.filter_map(|line| {
         let (expression, expected) = line.split_once(" => ").unwrap();
         let found = answer(expression);
@@ -32,13 +36,29 @@ fn gives_exact_types() {
     for (expression, expected) in [
         (r#"split("", "")"#, r#"["list","string"]"#),
         ("range(0)", r#"["list","number"]"#),
-        (r#"regex("(a)|(b)", "a")"#, r#"["tuple",["string","string"]]"#),
-        (r#"regexall("(?P<n>a)", "")"#, r#"["list",["object",{"n":"string"}]]"#),
+        (
+            r#"regex("(a)|(b)", "a")"#,
+            r#"["tuple",["string","string"]]"#,
+        ),
+        (
+            r#"regexall("(?P<n>a)", "")"#,
+            r#"["list",["object",{"n":"string"}]]"#,
+        ),
         (r#"csvdecode("a")"#, r#"["list",["object",{"a":"string"}]]"#),
-        (r#"jsondecode("[null, 1e999999]")"#, r#"["tuple",["dynamic","number"]]"#),
-        (r#"yamldecode("- ~\n- |-\n  ~\n")"#, r#"["tuple",["dynamic","string"]]"#),
+        (
+            r#"jsondecode("[null, 1e999999]")"#,
+            r#"["tuple",["dynamic","number"]]"#,
+        ),
+        (
+            r#"yamldecode("- ~\n- |-\n  ~\n")"#,
+            r#"["tuple",["dynamic","string"]]"#,
+        ),
     ] {
-        assert_eq!(evaluate(expression).unwrap().ty().to_json().to_string(), expected, "{expression}");
+        assert_eq!(
+            evaluate(expression).unwrap().ty().to_json().to_string(),
+            expected,
+            "{expression}"
+        );
     }
 }
 
@@ -55,8 +75,13 @@ fn blames_an_argument_without_quoting_it() {
         (r#"yamldecode("a: *hunter2")"#, 0),
         (r#"provider::terraform::decode_tfvars("a = 1 hunter2")"#, 0),
     ] {
-        let Err(CallError::Invalid { argument, reason }) = evaluate(expression) else { panic!("{expression}") };
+        let Err(CallError::Invalid { argument, reason }) = evaluate(expression) else {
+            panic!("{expression}")
+        };
         assert_eq!(argument, Some(blamed), "{expression}");
-        assert!(!reason.contains("hunter2") && reason.starts_with(|it: char| !it.is_uppercase()), "{reason}");
+        assert!(
+            !reason.contains("hunter2") && reason.starts_with(|it: char| !it.is_uppercase()),
+            "{reason}"
+        );
     }
 }

@@ -14,8 +14,15 @@ pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::
     }
     for diagnostic in remaining(report) {
         let place = plain::line(&printing.place(&diagnostic.primary.range));
-        let (level, message) = (capitalized_level(diagnostic.severity), plain::line(&diagnostic.message));
-        writeln!(out, "{place}: {level} - {message} ({})", diagnostic.rule.name)?;
+        let (level, message) = (
+            capitalized_level(diagnostic.severity),
+            plain::line(&diagnostic.message),
+        );
+        writeln!(
+            out,
+            "{place}: {level} - {message} ({})",
+            diagnostic.rule.name
+        )?;
     }
     Ok(())
 }

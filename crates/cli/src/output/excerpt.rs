@@ -23,31 +23,47 @@ pub struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Self {
         let first = text.len() - text.trim_start_matches('\u{feff}').len();
-        Lines { text, starts: [first].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect() }
+        Lines {
+            text,
+            starts: [first]
+                .into_iter()
+                .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+                .collect(),
+        }
     }
 
     fn index_of(&self, offset: usize) -> usize {
-        self.starts.partition_point(|start| *start <= offset).saturating_sub(1)
+        self.starts
+            .partition_point(|start| *start <= offset)
+            .saturating_sub(1)
     }
 
     /// Without the line ending.
     fn bytes(&self, index: usize) -> Bytes<usize> {
         let start = self.starts[index];
-        let line = &self.text[start..self.starts.get(index + 1).map_or(self.text.len(), |next| next - 1)];
+        let line = &self.text[start
+            ..self
+                .starts
+                .get(index + 1)
+                .map_or(self.text.len(), |next| next - 1)];
         start..start + line.strip_suffix('\r').unwrap_or(line).len()
     }
 
     /// The nearest offset at which a label can begin or end.
     fn mark(&self, offset: usize) -> usize {
         let line = self.bytes(self.index_of(offset));
-        self.text.floor_char_boundary(offset.clamp(line.start, line.end))
+        self.text
+            .floor_char_boundary(offset.clamp(line.start, line.end))
     }
 
     /// A range that takes in a line's ending does not reach into the next line.
     fn marks(&self, range: &Range) -> Bytes<usize> {
         let (start, end) = (range.span.start as usize, range.span.end as usize);
         let takes_ending = start < end && self.text.as_bytes().get(end - 1) == Some(&b'\n');
-        self.mark(start)..self.mark(end - usize::from(takes_ending)).max(self.mark(start))
+        self.mark(start)
+            ..self
+                .mark(end - usize::from(takes_ending))
+                .max(self.mark(start))
     }
 }
 
@@ -67,8 +83,16 @@ struct Row {
 impl Excerpt {
     pub fn new(name: String, lines: &Lines, ranges: &[&Range]) -> Excerpt {
         let spans: Vec<Bytes<usize>> = ranges.iter().map(|range| lines.marks(range)).collect();
-        let marks: BTreeSet<usize> = spans.iter().flat_map(|span| [span.start, span.end]).collect();
-        let mut excerpt = Excerpt { name, text: String::new(), rows: Vec::new(), labels: Vec::new() };
+        let marks: BTreeSet<usize> = spans
+            .iter()
+            .flat_map(|span| [span.start, span.end])
+            .collect();
+        let mut excerpt = Excerpt {
+            name,
+            text: String::new(),
+            rows: Vec::new(),
+            labels: Vec::new(),
+        };
         let mut moved = Vec::new();
         let mut previous = None;
         for index in shown_lines(lines, &spans) {
@@ -81,9 +105,17 @@ impl Excerpt {
             excerpt.push_line(lines, index, &marks, &mut moved);
             previous = Some(index);
         }
-        let find = |mark| moved.iter().find(|(from, _)| *from == mark).map_or(0, |(_, to)| *to);
-        excerpt.labels =
-            spans.iter().zip(ranges).map(|(it, range)| (find(it.start)..find(it.end), range.start)).collect();
+        let find = |mark| {
+            moved
+                .iter()
+                .find(|(from, _)| *from == mark)
+                .map_or(0, |(_, to)| *to)
+        };
+        excerpt.labels = spans
+            .iter()
+            .zip(ranges)
+            .map(|(it, range)| (find(it.start)..find(it.end), range.start))
+            .collect();
         excerpt
     }
 
@@ -93,13 +125,27 @@ impl Excerpt {
     }
 
     /// Notes in `moved` where each of the line's marks ends up.
-    fn push_line(&mut self, lines: &Lines, index: usize, marks: &BTreeSet<usize>, moved: &mut Vec<(usize, usize)>) {
+    fn push_line(
+        &mut self,
+        lines: &Lines,
+        index: usize,
+        marks: &BTreeSet<usize>,
+        moved: &mut Vec<(usize, usize)>,
+    ) {
         let (line, start) = (lines.bytes(index), self.text.len());
         let mut marks = marks.range(line.start..=line.end).copied().peekable();
         for part in kept_parts(lines.text, &line, marks.clone()) {
             for (at, character, is_active) in plain::scan(&lines.text[part.clone()]) {
-                moved.extend(marks.next_if_eq(&(part.start + at)).map(|mark| (mark, self.text.len())));
-                if is_active { plain::push_escape(&mut self.text, character) } else { self.text.push(character) }
+                moved.extend(
+                    marks
+                        .next_if_eq(&(part.start + at))
+                        .map(|mark| (mark, self.text.len())),
+                );
+                if is_active {
+                    plain::push_escape(&mut self.text, character)
+                } else {
+                    self.text.push(character)
+                }
             }
             if part.end < line.end {
                 self.text.push('…');
@@ -111,24 +157,41 @@ impl Excerpt {
 
     fn end_row(&mut self, number: usize, start: usize) {
         self.text.push('\n');
-        self.rows.push(Row { number, bytes: start..self.text.len() });
+        self.rows.push(Row {
+            number,
+            bytes: start..self.text.len(),
+        });
     }
 }
 
 fn shown_lines(lines: &Lines, spans: &[Bytes<usize>]) -> BTreeSet<usize> {
-    let ends = spans.iter().map(|span| (lines.index_of(span.start), lines.index_of(span.end)));
+    let ends = spans
+        .iter()
+        .map(|span| (lines.index_of(span.start), lines.index_of(span.end)));
     let near_ends = |(first, last): (usize, usize)| {
-        (first..=last).take(CONTEXT_LINES + 1).chain((first..=last).rev().take(CONTEXT_LINES + 1))
+        (first..=last)
+            .take(CONTEXT_LINES + 1)
+            .chain((first..=last).rev().take(CONTEXT_LINES + 1))
     };
     ends.flat_map(near_ends).collect()
 }
 
-fn kept_parts(text: &str, line: &Bytes<usize>, marks: impl Iterator<Item = usize>) -> Vec<Bytes<usize>> {
-    let reach = if line.len() <= MAX_LINE_BYTES { MAX_LINE_BYTES } else { CONTEXT_BYTES };
+fn kept_parts(
+    text: &str,
+    line: &Bytes<usize>,
+    marks: impl Iterator<Item = usize>,
+) -> Vec<Bytes<usize>> {
+    let reach = if line.len() <= MAX_LINE_BYTES {
+        MAX_LINE_BYTES
+    } else {
+        CONTEXT_BYTES
+    };
     let mut parts: Vec<Bytes<usize>> = Vec::new();
     for mark in [line.start].into_iter().chain(marks) {
         let end = text.ceil_char_boundary(mark + reach).min(line.end);
-        let start = text.floor_char_boundary(mark.saturating_sub(reach)).max(line.start);
+        let start = text
+            .floor_char_boundary(mark.saturating_sub(reach))
+            .max(line.start);
         match parts.last_mut() {
             Some(last) if start <= last.end => last.end = end,
             _ => parts.push(start..end),
@@ -148,7 +211,10 @@ impl Excerpts {
 
     fn row(&self, id: usize, index: usize) -> Result<&Row, Error> {
         let rows = &self.file(id)?.rows;
-        rows.get(index).ok_or(Error::LineTooLarge { given: index, max: rows.len() })
+        rows.get(index).ok_or(Error::LineTooLarge {
+            given: index,
+            max: rows.len(),
+        })
     }
 }
 
@@ -166,7 +232,10 @@ impl<'a> Files<'a> for Excerpts {
     }
 
     fn line_index(&'a self, id: usize, offset: usize) -> Result<usize, Error> {
-        Ok(self.file(id)?.rows.partition_point(|row| row.bytes.end <= offset))
+        Ok(self
+            .file(id)?
+            .rows
+            .partition_point(|row| row.bytes.end <= offset))
     }
 
     fn line_number(&'a self, id: usize, index: usize) -> Result<usize, Error> {
@@ -178,8 +247,15 @@ impl<'a> Files<'a> for Excerpts {
     }
 
     fn location(&'a self, id: usize, offset: usize) -> Result<Location, Error> {
-        let label = self.file(id)?.labels.iter().find(|(span, _)| span.start == offset);
+        let label = self
+            .file(id)?
+            .labels
+            .iter()
+            .find(|(span, _)| span.start == offset);
         let (_, start) = label.ok_or(Error::InvalidCharBoundary { given: offset })?;
-        Ok(Location { line_number: start.line, column_number: start.column })
+        Ok(Location {
+            line_number: start.line,
+            column_number: start.column,
+        })
     }
 }

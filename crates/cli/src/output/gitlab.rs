@@ -31,7 +31,10 @@ struct Lines {
 pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::Result<()> {
     let issues = fingerprinted(report, printing.root).map(|(diagnostic, fingerprint)| {
         let range = &diagnostic.primary.range;
-        let lines = Lines { begin: range.start.line, end: range.end.line };
+        let lines = Lines {
+            begin: range.start.line,
+            end: range.end.line,
+        };
         Issue {
             description: &diagnostic.message,
             check_name: diagnostic.rule.name,
@@ -41,7 +44,10 @@ pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::
                 Severity::Warning => "major",
                 Severity::Notice => "info",
             },
-            location: Location { path: printing.at_root().path(&range.source.path), lines },
+            location: Location {
+                path: printing.at_root().path(&range.source.path),
+                lines,
+            },
         }
     });
     json::write_value(&issues.collect::<Vec<_>>(), out)

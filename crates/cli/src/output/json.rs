@@ -14,8 +14,16 @@ use super::{Printing, plain};
 pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::Result<()> {
     let summary = &report.summary;
     let document = Document {
-        issues: report.diagnostics.iter().map(|diagnostic| Issue::new(diagnostic, printing)).collect(),
-        errors: report.errors.iter().map(|error| Error::new(error, printing)).collect(),
+        issues: report
+            .diagnostics
+            .iter()
+            .map(|diagnostic| Issue::new(diagnostic, printing))
+            .collect(),
+        errors: report
+            .errors
+            .iter()
+            .map(|error| Error::new(error, printing))
+            .collect(),
         summary: Summary {
             modules: summary.modules,
             files: summary.files,
@@ -23,7 +31,11 @@ pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::
             baselined: summary.baselined,
             unchecked_calls: summary.unchecked_calls,
             unchecked_providers: &summary.unchecked_providers,
-            limited_modules: summary.limited_modules.iter().map(|path| printing.path(path)).collect(),
+            limited_modules: summary
+                .limited_modules
+                .iter()
+                .map(|path| printing.path(path))
+                .collect(),
         },
     };
     write_value(&document, out)
@@ -38,7 +50,11 @@ pub fn write_value(value: &impl Serialize, out: &mut impl Write) -> io::Result<(
 struct Inert;
 
 impl Formatter for Inert {
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
         let mut written = 0;
         for (at, character, _) in plain::scan(text).filter(|(_, _, is_active)| *is_active) {
             write!(out, "{}\\u{:04x}", &text[written..at], u32::from(character))?;
@@ -132,10 +148,15 @@ struct Position {
 
 impl<'a> Issue<'a> {
     fn new(diagnostic: &'a Diagnostic, printing: &Printing) -> Self {
-        let range = |it: &engine::Range| Range::new(printing.path(&it.source.path), it.start, it.end);
+        let range =
+            |it: &engine::Range| Range::new(printing.path(&it.source.path), it.start, it.end);
         let rule = diagnostic.rule;
         Issue {
-            rule: Rule { name: rule.name, severity: tflint_level(diagnostic.severity), link: page_path(rule) },
+            rule: Rule {
+                name: rule.name,
+                severity: tflint_level(diagnostic.severity),
+                link: page_path(rule),
+            },
             message: &diagnostic.message,
             label: &diagnostic.primary.text,
             help: diagnostic.help.as_deref().unwrap_or_default(),
@@ -144,7 +165,10 @@ impl<'a> Issue<'a> {
             related: diagnostic
                 .related
                 .iter()
-                .map(|it| Related { message: &it.text, range: range(&it.range) })
+                .map(|it| Related {
+                    message: &it.text,
+                    range: range(&it.range),
+                })
                 .collect(),
             callers: diagnostic.callers.iter().map(range).collect(),
             fixable: diagnostic.fix.is_some(),
@@ -152,7 +176,14 @@ impl<'a> Issue<'a> {
             fix: diagnostic.fix.as_ref().map(|fix| Fix {
                 title: &fix.title,
                 safety: safety_name(fix.safety),
-                edits: fix.edits.iter().map(|edit| Edit { range: range(&edit.range), text: &edit.text }).collect(),
+                edits: fix
+                    .edits
+                    .iter()
+                    .map(|edit| Edit {
+                        range: range(&edit.range),
+                        text: &edit.text,
+                    })
+                    .collect(),
             }),
         }
     }
@@ -161,15 +192,34 @@ impl<'a> Issue<'a> {
 impl Error {
     /// Without a position there is no range, so the message names the path.
     fn new(error: &RunError, printing: &Printing) -> Error {
-        let range = error.path.as_ref().zip(error.position).map(|(path, at)| Range::new(printing.path(path), at, at));
-        let message = if range.is_some() { error.message.clone() } else { printing.error(error) };
-        Error { message, severity: "error", range }
+        let range = error
+            .path
+            .as_ref()
+            .zip(error.position)
+            .map(|(path, at)| Range::new(printing.path(path), at, at));
+        let message = if range.is_some() {
+            error.message.clone()
+        } else {
+            printing.error(error)
+        };
+        Error {
+            message,
+            severity: "error",
+            range,
+        }
     }
 }
 
 impl Range {
     fn new(filename: String, start: engine::Position, end: engine::Position) -> Range {
-        let position = |at: engine::Position| Position { line: at.line, column: at.column };
-        Range { filename, start: position(start), end: position(end) }
+        let position = |at: engine::Position| Position {
+            line: at.line,
+            column: at.column,
+        };
+        Range {
+            filename,
+            start: position(start),
+            end: position(end),
+        }
     }
 }

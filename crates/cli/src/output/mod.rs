@@ -49,9 +49,14 @@ impl FromStr for Format {
 
     fn from_str(name: &str) -> Result<Format, String> {
         <Format as ValueEnum>::from_str(name, false).map_err(|_| {
-            let formats = Format::value_variants().iter().filter_map(Format::to_possible_value);
+            let formats = Format::value_variants()
+                .iter()
+                .filter_map(Format::to_possible_value);
             let names: Vec<String> = formats.map(|format| format.get_name().to_owned()).collect();
-            format!("unknown format {name:?}; the formats are {}", names.join(", "))
+            format!(
+                "unknown format {name:?}; the formats are {}",
+                names.join(", ")
+            )
         })
     }
 }
@@ -65,7 +70,12 @@ pub struct Printing<'a> {
 }
 
 /// Writes what belongs on standard output, or in the output file.
-pub fn write(format: Format, report: &Report, printing: &Printing, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(
+    format: Format,
+    report: &Report,
+    printing: &Printing,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut out = BufWriter::new(out);
     match format {
         Format::Default => rich::write(report, printing, &mut out),
@@ -81,7 +91,12 @@ pub fn write(format: Format, report: &Report, printing: &Printing, out: &mut dyn
 }
 
 /// Writes what belongs on standard error: why something could not be checked.
-pub fn write_errors(format: Format, report: &Report, printing: &Printing, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_errors(
+    format: Format,
+    report: &Report,
+    printing: &Printing,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     match format {
         // Whoever reads these is shown the errors in them.
         Format::Json | Format::Github => Ok(()),
@@ -91,31 +106,55 @@ pub fn write_errors(format: Format, report: &Report, printing: &Printing, out: &
 
 impl Printing<'_> {
     fn at_root(&self) -> Self {
-        Printing { working_directory: self.root, ..*self }
+        Printing {
+            working_directory: self.root,
+            ..*self
+        }
     }
 
     fn path(&self, path: &Path) -> String {
-        relative_path(path, self.working_directory).to_string_lossy().replace(MAIN_SEPARATOR, "/")
+        relative_path(path, self.working_directory)
+            .to_string_lossy()
+            .replace(MAIN_SEPARATOR, "/")
     }
 
     fn place(&self, range: &Range) -> String {
-        format!("{}:{}:{}", self.path(&range.source.path), range.start.line, range.start.column)
+        format!(
+            "{}:{}:{}",
+            self.path(&range.source.path),
+            range.start.line,
+            range.start.column
+        )
     }
 
     /// The message with its place in front.
     fn error(&self, error: &RunError) -> String {
         let path = error.path.as_deref().map(|path| self.path(path).into());
-        RunError { path, ..error.clone() }.to_string()
+        RunError {
+            path,
+            ..error.clone()
+        }
+        .to_string()
     }
 }
 
 /// The findings that are still in the code.
 fn remaining(report: &Report) -> impl Iterator<Item = &Diagnostic> {
-    report.diagnostics.iter().filter(|diagnostic| !diagnostic.is_fixed())
+    report
+        .diagnostics
+        .iter()
+        .filter(|diagnostic| !diagnostic.is_fixed())
 }
 
 /// The findings that are still in the code, each with a name that survives lines moving.
-fn fingerprinted<'a>(report: &'a Report, root: &Path) -> impl Iterator<Item = (&'a Diagnostic, String)> {
+fn fingerprinted<'a>(
+    report: &'a Report,
+    root: &Path,
+) -> impl Iterator<Item = (&'a Diagnostic, String)> {
     let fingerprints = baseline::fingerprints(&report.diagnostics, root);
-    report.diagnostics.iter().zip(fingerprints).filter(|(diagnostic, _)| !diagnostic.is_fixed())
+    report
+        .diagnostics
+        .iter()
+        .zip(fingerprints)
+        .filter(|(diagnostic, _)| !diagnostic.is_fixed())
 }

@@ -10,13 +10,21 @@ const COMMAND_OPENERS: [&str; 3] = ["[", "vso[", "teamcity["];
 
 /// The characters of `text`, each with its offset and whether it must be escaped.
 pub fn scan(text: &str) -> impl Iterator<Item = (usize, char, bool)> {
-    text.char_indices().map(|(at, character)| (at, character, is_active(character) || opens_command(text, at)))
+    text.char_indices().map(|(at, character)| {
+        (
+            at,
+            character,
+            is_active(character) || opens_command(text, at),
+        )
+    })
 }
 
 fn is_active(character: char) -> bool {
     match character {
-        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true, // Direction.
-        '\u{2028}' | '\u{2029}' => true,                                                                 // Line breaks.
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+            true
+        } // Direction.
+        '\u{2028}' | '\u{2029}' => true, // Line breaks.
         '\u{feff}' | '\u{fffe}' | '\u{ffff}' => true,
         '\t' => false,
         _ => character.is_control(),
@@ -27,7 +35,9 @@ fn is_active(character: char) -> bool {
 fn opens_command(text: &str, at: usize) -> bool {
     let bytes = text.as_bytes();
     let follows = |opener: &&str| {
-        bytes[at + 1..].get(..opener.len()).is_some_and(|it| it.eq_ignore_ascii_case(opener.as_bytes()))
+        bytes[at + 1..]
+            .get(..opener.len())
+            .is_some_and(|it| it.eq_ignore_ascii_case(opener.as_bytes()))
     };
     bytes[at] == b'#' && bytes[..at].ends_with(b"#") && COMMAND_OPENERS.iter().any(follows)
 }
@@ -60,10 +70,17 @@ fn shortened(text: &str) -> (&str, &'static str) {
 
 fn escaped(text: &str) -> String {
     // GitHub Actions takes a line for a command if it starts with `::`, however far indented.
-    let command = text.trim_start().starts_with("::").then(|| text.len() - text.trim_start().len());
+    let command = text
+        .trim_start()
+        .starts_with("::")
+        .then(|| text.len() - text.trim_start().len());
     let mut shown = String::with_capacity(text.len());
     for (at, character, is_active) in scan(text) {
-        if is_active || command == Some(at) { push_escape(&mut shown, character) } else { shown.push(character) }
+        if is_active || command == Some(at) {
+            push_escape(&mut shown, character)
+        } else {
+            shown.push(character)
+        }
     }
     shown
 }

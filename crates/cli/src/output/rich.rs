@@ -21,30 +21,68 @@ pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::
     let diagnostics: Vec<&Diagnostic> = remaining(report).collect();
     let renderer = Renderer::new(printing, &diagnostics);
     for page in diagnostics.chunks(FINDINGS_AT_ONCE) {
-        let texts: Vec<_> = page.par_iter().map(|diagnostic| renderer.finding(diagnostic)).collect();
-        texts.into_iter().try_for_each(|text| out.write_all(&text?))?;
+        let texts: Vec<_> = page
+            .par_iter()
+            .map(|diagnostic| renderer.finding(diagnostic))
+            .collect();
+        texts
+            .into_iter()
+            .try_for_each(|text| out.write_all(&text?))?;
     }
     for diagnostic in &report.diagnostics {
-        if let Some(Fix { state: FixState::Applied, title, .. }) = &diagnostic.fix {
+        if let Some(Fix {
+            state: FixState::Applied,
+            title,
+            ..
+        }) = &diagnostic.fix
+        {
             let text = format!("{}: {title}", printing.place(&diagnostic.primary.range));
-            headed(printing, Color::Green, &format!("fixed[{}]", diagnostic.rule.name), &plain::line(&text), out)?;
+            headed(
+                printing,
+                Color::Green,
+                &format!("fixed[{}]", diagnostic.rule.name),
+                &plain::line(&text),
+                out,
+            )?;
         }
     }
     summary::write(report, printing, out)
 }
 
-pub fn write_errors(report: &Report, printing: &Printing, mut out: &mut dyn Write) -> io::Result<()> {
-    let mut errors = report.errors.iter().map(|error| plain::lines(&printing.error(error)));
+pub fn write_errors(
+    report: &Report,
+    printing: &Printing,
+    mut out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut errors = report
+        .errors
+        .iter()
+        .map(|error| plain::lines(&printing.error(error)));
     errors.try_for_each(|text| headed(printing, Color::Red, "error", &text, &mut out))
 }
 
 fn buffer(printing: &Printing) -> Buffer {
-    if printing.color { Buffer::ansi() } else { Buffer::no_color() }
+    if printing.color {
+        Buffer::ansi()
+    } else {
+        Buffer::no_color()
+    }
 }
 
-fn headed(printing: &Printing, color: Color, heading: &str, text: &str, out: &mut impl Write) -> io::Result<()> {
+fn headed(
+    printing: &Printing,
+    color: Color,
+    heading: &str,
+    text: &str,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let mut buffer = buffer(printing);
-    buffer.set_color(ColorSpec::new().set_fg(Some(color)).set_bold(true).set_intense(true))?;
+    buffer.set_color(
+        ColorSpec::new()
+            .set_fg(Some(color))
+            .set_bold(true)
+            .set_intense(true),
+    )?;
     write!(buffer, "{heading}")?;
     buffer.reset()?;
     writeln!(buffer, ": {text}")?;
@@ -67,9 +105,15 @@ struct Label<'a> {
 
 impl<'a> Renderer<'a> {
     fn new(printing: &'a Printing<'a>, diagnostics: &[&Diagnostic]) -> Self {
-        let config =
-            Config { start_context_lines: CONTEXT_LINES, end_context_lines: CONTEXT_LINES, ..Config::default() };
-        let sources = diagnostics.iter().flat_map(|it| labels(it)).map(|it| Arc::as_ptr(&it.range.source).addr());
+        let config = Config {
+            start_context_lines: CONTEXT_LINES,
+            end_context_lines: CONTEXT_LINES,
+            ..Config::default()
+        };
+        let sources = diagnostics
+            .iter()
+            .flat_map(|it| labels(it))
+            .map(|it| Arc::as_ptr(&it.range.source).addr());
         Renderer {
             printing,
             config,
@@ -91,13 +135,18 @@ impl<'a> Renderer<'a> {
             .with_labels(labels)
             .with_notes(advice(diagnostic).map(|text| plain::lines(&text)).collect());
         let mut buffer = buffer(self.printing);
-        term::emit_to_write_style(&mut StylesWriter::new(&mut buffer, &self.styles), &self.config, &excerpts, &shown)
-            .map_err(io::Error::other)?;
+        term::emit_to_write_style(
+            &mut StylesWriter::new(&mut buffer, &self.styles),
+            &self.config,
+            &excerpts,
+            &shown,
+        )
+        .map_err(io::Error::other)?;
         Ok(match diagnostic.severity {
             // The renderer's word for this level cannot be configured.
-            Severity::Notice => {
-                String::from_utf8_lossy(buffer.as_slice()).replacen("note", Severity::Notice.name(), 1).into_bytes()
-            }
+            Severity::Notice => String::from_utf8_lossy(buffer.as_slice())
+                .replacen("note", Severity::Notice.name(), 1)
+                .into_bytes(),
             _ => buffer.into_inner(),
         })
     }
@@ -105,12 +154,20 @@ impl<'a> Renderer<'a> {
     fn excerpts(&self, mut labels: Vec<Label<'a>>) -> (Excerpts, Vec<codespan::Label<usize>>) {
         let (mut excerpts, mut placed) = (Excerpts::default(), Vec::new());
         while let Some(source) = labels.first().map(|label| &label.range.source) {
-            let in_file: Vec<Label> = labels.extract_if(.., |label| label.range.source.path == source.path).collect();
-            let lines = self.lines[&Arc::as_ptr(source).addr()].get_or_init(|| Lines::new(&source.text));
+            let in_file: Vec<Label> = labels
+                .extract_if(.., |label| label.range.source.path == source.path)
+                .collect();
+            let lines =
+                self.lines[&Arc::as_ptr(source).addr()].get_or_init(|| Lines::new(&source.text));
             let ranges: Vec<&Range> = in_file.iter().map(|label| label.range).collect();
-            let excerpt = Excerpt::new(plain::line(&self.printing.path(&source.path)), lines, &ranges);
+            let excerpt = Excerpt::new(
+                plain::line(&self.printing.path(&source.path)),
+                lines,
+                &ranges,
+            );
             placed.extend(in_file.iter().zip(excerpt.spans()).map(|(label, span)| {
-                codespan::Label::new(label.style, excerpts.0.len(), span).with_message(plain::line(label.text))
+                codespan::Label::new(label.style, excerpts.0.len(), span)
+                    .with_message(plain::line(label.text))
             }));
             excerpts.0.push(excerpt);
         }
@@ -119,8 +176,15 @@ impl<'a> Renderer<'a> {
 }
 
 fn labels(diagnostic: &Diagnostic) -> Vec<Label<'_>> {
-    let primary =
-        Label { style: LabelStyle::Primary, range: &diagnostic.primary.range, text: &diagnostic.primary.text };
-    let others = causes(diagnostic).map(|(range, text)| Label { style: LabelStyle::Secondary, range, text });
+    let primary = Label {
+        style: LabelStyle::Primary,
+        range: &diagnostic.primary.range,
+        text: &diagnostic.primary.text,
+    };
+    let others = causes(diagnostic).map(|(range, text)| Label {
+        style: LabelStyle::Secondary,
+        range,
+        text,
+    });
     [primary].into_iter().chain(others).collect()
 }

@@ -7,15 +7,22 @@ use std::path::Path;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
-use tflint_engine::{Diagnostic, Fix, Position, Range, Report, Rule, RunError, Severity, relative_path};
+use tflint_engine::{
+    Diagnostic, Fix, Position, Range, Report, Rule, RunError, Severity, relative_path,
+};
 
 use super::wording::{advice, causes, safety_name};
 use super::{Printing, fingerprinted, json};
 
-const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub's limit for a rule's descriptions.
 const MAX_DESCRIPTION_CHARACTERS: usize = 1024;
-const ENCODED_IN_URIS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const ENCODED_IN_URIS: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 #[derive(Serialize)]
 struct Log<'a> {
@@ -42,27 +49,49 @@ struct Results<'a> {
 
 impl Serialize for Results<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let results =
-            fingerprinted(self.report, self.root).map(|(it, fingerprint)| result(it, &fingerprint, self.root));
+        let results = fingerprinted(self.report, self.root)
+            .map(|(it, fingerprint)| result(it, &fingerprint, self.root));
         serializer.collect_seq(results)
     }
 }
 
 pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::Result<()> {
     let rules: Value = printing.rules.iter().map(|it| rule(it)).collect();
-    let notifications: Value = report.errors.iter().map(|error| notification(error, printing)).collect();
+    let notifications: Value = report
+        .errors
+        .iter()
+        .map(|error| notification(error, printing))
+        .collect();
     let run = Run {
         tool: json!({ "driver": { "name": "tflint-rs", "version": env!("CARGO_PKG_VERSION"), "rules": rules } }),
         invocations: json!([{ "executionSuccessful": report.errors.is_empty(), "toolExecutionNotifications": notifications }]),
         column_kind: "unicodeCodePoints",
-        results: Results { report, root: printing.root },
+        results: Results {
+            report,
+            root: printing.root,
+        },
     };
-    json::write_value(&Log { schema: SCHEMA, version: "2.1.0", runs: [run] }, out)
+    json::write_value(
+        &Log {
+            schema: SCHEMA,
+            version: "2.1.0",
+            runs: [run],
+        },
+        out,
+    )
 }
 
 fn rule(rule: &Rule) -> Value {
-    let summary: String = rule.summary().chars().take(MAX_DESCRIPTION_CHARACTERS).collect();
-    let first_sentence = summary.split_inclusive(". ").next().unwrap_or_default().trim_end();
+    let summary: String = rule
+        .summary()
+        .chars()
+        .take(MAX_DESCRIPTION_CHARACTERS)
+        .collect();
+    let first_sentence = summary
+        .split_inclusive(". ")
+        .next()
+        .unwrap_or_default()
+        .trim_end();
     json!({
         "id": rule.name,
         "shortDescription": { "text": first_sentence },
@@ -76,7 +105,13 @@ fn result(diagnostic: &Diagnostic, fingerprint: &str, root: &Path) -> Value {
     let mut related = Vec::new();
     for (id, (range, text)) in (1..).zip(causes(diagnostic)) {
         // GitHub shows a related location only if the message links to it.
-        lines.push(format!("[{}]({id})", literal(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")));
+        lines.push(format!(
+            "[{}]({id})",
+            literal(text)
+                .replace('\\', "\\\\")
+                .replace('[', "\\[")
+                .replace(']', "\\]")
+        ));
         related
             .push(json!({ "id": id, "physicalLocation": physical(range, root), "message": { "text": literal(text) } }));
     }
@@ -99,10 +134,12 @@ fn fix(fix: &Fix, root: &Path) -> Value {
     let mut files: BTreeMap<&Path, Vec<Value>> = BTreeMap::new();
     for edit in &fix.edits {
         let replacement = json!({ "deletedRegion": region(edit.range.start, edit.range.end), "insertedContent": { "text": edit.text } });
-        files.entry(&edit.range.source.path).or_default().push(replacement);
+        files
+            .entry(&edit.range.source.path)
+            .or_default()
+            .push(replacement);
     }
-    let change =
-        |(path, replacements)| json!({ "artifactLocation": artifact(path, root), "replacements": replacements });
+    let change = |(path, replacements)| json!({ "artifactLocation": artifact(path, root), "replacements": replacements });
     json!({
         "description": { "text": literal(&fix.title) },
         "artifactChanges": files.into_iter().map(change).collect::<Value>(),
@@ -128,7 +165,9 @@ fn physical(range: &Range, root: &Path) -> Value {
 
 fn artifact(path: &Path, root: &Path) -> Value {
     let path = relative_path(path, root);
-    let segments = path.iter().map(|name| percent_encode(name.as_encoded_bytes(), ENCODED_IN_URIS).to_string());
+    let segments = path
+        .iter()
+        .map(|name| percent_encode(name.as_encoded_bytes(), ENCODED_IN_URIS).to_string());
     json!({ "uri": segments.collect::<Vec<_>>().join("/"), "uriBaseId": "%SRCROOT%" })
 }
 
@@ -142,6 +181,13 @@ fn region(start: Position, end: Position) -> Value {
 /// so that code in it can be pasted.
 fn literal(text: &str) -> String {
     let text = text.replace("](", "] (");
-    let is_ambiguous = text.as_bytes().windows(2).any(|pair| matches!(pair, [b'{', b'{' | b'0'..=b'9'] | b"}}"));
-    if is_ambiguous { text.replace('{', "{{").replace('}', "}}") } else { text }
+    let is_ambiguous = text
+        .as_bytes()
+        .windows(2)
+        .any(|pair| matches!(pair, [b'{', b'{' | b'0'..=b'9'] | b"}}"));
+    if is_ambiguous {
+        text.replace('{', "{{").replace('}', "}}")
+    } else {
+        text
+    }
 }

@@ -24,9 +24,17 @@ pub struct Counts {
 
 impl Counts {
     pub fn of(report: &Report) -> Counts {
-        let at = |severity| remaining(report).filter(|it| it.severity == severity).count();
-        let fixes =
-            |safety| remaining(report).filter_map(|it| it.fix.as_ref()).filter(|it| it.safety == safety).count();
+        let at = |severity| {
+            remaining(report)
+                .filter(|it| it.severity == severity)
+                .count()
+        };
+        let fixes = |safety| {
+            remaining(report)
+                .filter_map(|it| it.fix.as_ref())
+                .filter(|it| it.safety == safety)
+                .count()
+        };
         Counts {
             errors: at(Severity::Error),
             warnings: at(Severity::Warning),
@@ -39,7 +47,9 @@ impl Counts {
 }
 
 pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::Result<()> {
-    lines(report, printing).iter().try_for_each(|line| writeln!(out, "{}", plain::line(line)))
+    lines(report, printing)
+        .iter()
+        .try_for_each(|line| writeln!(out, "{}", plain::line(line)))
 }
 
 /// Empty when nothing was checked, so that a failure to run never reads as a clean result.
@@ -48,32 +58,89 @@ fn lines(report: &Report, printing: &Printing) -> Vec<String> {
     if summary.files == 0 && report.diagnostics.is_empty() && !report.errors.is_empty() {
         return Vec::new();
     }
-    let levels = [(counts.errors, "error"), (counts.warnings, "warning"), (counts.notices, "notice")];
-    let found: Vec<String> = levels.iter().filter(|(count, _)| *count > 0).map(|(n, noun)| counted(*n, noun)).collect();
+    let levels = [
+        (counts.errors, "error"),
+        (counts.warnings, "warning"),
+        (counts.notices, "notice"),
+    ];
+    let found: Vec<String> = levels
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(n, noun)| counted(*n, noun))
+        .collect();
     let mut lines = vec![format!(
         "Checked {} ({}): {}{}.",
         counted(summary.modules, "module"),
         counted(summary.files, "file"),
-        if found.is_empty() { "no findings".to_owned() } else { listed(found) },
-        if counts.fixed > 0 { format!(" left, {} fixed", counts.fixed) } else { String::new() },
+        if found.is_empty() {
+            "no findings".to_owned()
+        } else {
+            listed(found)
+        },
+        if counts.fixed > 0 {
+            format!(" left, {} fixed", counts.fixed)
+        } else {
+            String::new()
+        },
     )];
     let mut add = |count: usize, line: String| lines.extend((count > 0).then_some(line));
 
     let safe = counts.safe_fixes;
-    add(safe, format!("{} can be fixed safely with {}.", counted(safe, "finding"), fix_flags(Safety::Safe)));
+    add(
+        safe,
+        format!(
+            "{} can be fixed safely with {}.",
+            counted(safe, "finding"),
+            fix_flags(Safety::Safe)
+        ),
+    );
     let (count, flags) = (counts.unsafe_fixes, fix_flags(Safety::Unsafe));
-    add(count, format!("{} can be fixed with {flags}, which may change a value or a type.", counted(count, "finding")));
-    add(summary.baselined, format!("The baseline hides {}.", counted(summary.baselined, "finding")));
+    add(
+        count,
+        format!(
+            "{} can be fixed with {flags}, which may change a value or a type.",
+            counted(count, "finding")
+        ),
+    );
+    add(
+        summary.baselined,
+        format!(
+            "The baseline hides {}.",
+            counted(summary.baselined, "finding")
+        ),
+    );
 
     let calls = counted(summary.unchecked_calls, "remote module call");
-    let advice = "Run `terraform get`, or map sources to directories under [modules] in .tflint-rs.toml.";
-    add(summary.unchecked_calls, format!("Not checked: {calls}. {advice}"));
+    let advice =
+        "Run `terraform get`, or map sources to directories under [modules] in .tflint-rs.toml.";
+    add(
+        summary.unchecked_calls,
+        format!("Not checked: {calls}. {advice}"),
+    );
     let providers = listed(summary.unchecked_providers.iter().cloned().collect());
     let advice = "Pass a schema with --provider-schema.";
-    add(summary.unchecked_providers.len(), format!("Not checked: the resources of {providers}. {advice}"));
-    let limited = listed(summary.limited_modules.iter().map(|path| format!("`{}`", printing.path(path))).collect());
-    add(summary.limited_modules.len(), format!("Partly checked: {limited}, where evaluation reached a limit."));
-    add(report.errors.len(), format!("The check is incomplete: {} occurred.", counted(report.errors.len(), "failure")));
+    add(
+        summary.unchecked_providers.len(),
+        format!("Not checked: the resources of {providers}. {advice}"),
+    );
+    let limited = listed(
+        summary
+            .limited_modules
+            .iter()
+            .map(|path| format!("`{}`", printing.path(path)))
+            .collect(),
+    );
+    add(
+        summary.limited_modules.len(),
+        format!("Partly checked: {limited}, where evaluation reached a limit."),
+    );
+    add(
+        report.errors.len(),
+        format!(
+            "The check is incomplete: {} occurred.",
+            counted(report.errors.len(), "failure")
+        ),
+    );
     lines
 }
 
@@ -87,5 +154,9 @@ fn listed(mut names: Vec<String>) -> String {
         names.push(format!("{rest} more"));
     }
     let last = names.pop().unwrap_or_default();
-    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+    if names.is_empty() {
+        last
+    } else {
+        format!("{} and {last}", names.join(", "))
+    }
 }

@@ -6,18 +6,32 @@ use super::Printing;
 
 /// The other places that a finding speaks of: its related labels, then the callers that have none.
 pub fn causes(diagnostic: &Diagnostic) -> impl Iterator<Item = (&Range, &str)> {
-    let related = diagnostic.related.iter().map(|label| (&label.range, label.text.as_str()));
+    let related = diagnostic
+        .related
+        .iter()
+        .map(|label| (&label.range, label.text.as_str()));
     let is_labelled = |caller: &Range| {
-        diagnostic.related.iter().any(|it| it.range.span == caller.span && it.range.source.path == caller.source.path)
+        diagnostic
+            .related
+            .iter()
+            .any(|it| it.range.span == caller.span && it.range.source.path == caller.source.path)
     };
-    related.chain(diagnostic.callers.iter().filter(move |it| !is_labelled(it)).map(|range| (range, "passed here")))
+    related.chain(
+        diagnostic
+            .callers
+            .iter()
+            .filter(move |it| !is_labelled(it))
+            .map(|range| (range, "passed here")),
+    )
 }
 
 /// What follows the code: the notes, the help and the fix on offer.
 pub fn advice(diagnostic: &Diagnostic) -> impl Iterator<Item = String> {
     let help = diagnostic.help.iter().map(|help| format!("help: {help}"));
     let fix = diagnostic.fix.iter().map(|fix| match &diagnostic.help {
-        Some(help) if help.ends_with(&fix.title) => format!("fix: {} does this", fix_flags(fix.safety)),
+        Some(help) if help.ends_with(&fix.title) => {
+            format!("fix: {} does this", fix_flags(fix.safety))
+        }
         _ => format!("fix: {} ({})", fix.title, fix_flags(fix.safety)),
     });
     diagnostic.notes.iter().cloned().chain(help).chain(fix)
@@ -25,9 +39,13 @@ pub fn advice(diagnostic: &Diagnostic) -> impl Iterator<Item = String> {
 
 /// The labels and the advice, for a format that shows no code.
 pub fn details(diagnostic: &Diagnostic, printing: &Printing) -> impl Iterator<Item = String> {
-    let labels = [(&diagnostic.primary.range, diagnostic.primary.text.as_str())].into_iter().chain(causes(diagnostic));
+    let labels = [(&diagnostic.primary.range, diagnostic.primary.text.as_str())]
+        .into_iter()
+        .chain(causes(diagnostic));
     let labels = labels.filter(|(_, text)| !text.is_empty());
-    labels.map(|(range, text)| format!("{}: {text}", printing.place(range))).chain(advice(diagnostic))
+    labels
+        .map(|(range, text)| format!("{}: {text}", printing.place(range)))
+        .chain(advice(diagnostic))
 }
 
 pub fn fix_flags(safety: Safety) -> &'static str {
@@ -46,7 +64,11 @@ pub fn safety_name(safety: Safety) -> &'static str {
 
 /// Where the rule's page is in the repository of tflint-rs.
 pub fn page_path(rule: &Rule) -> String {
-    format!("rules/src/{}{}.md", if rule.style().is_some() { "style/" } else { "" }, rule.name)
+    format!(
+        "rules/src/{}{}.md",
+        if rule.style().is_some() { "style/" } else { "" },
+        rule.name
+    )
 }
 
 /// TFLint's spelling in JSON and Checkstyle.

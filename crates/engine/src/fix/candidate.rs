@@ -40,7 +40,8 @@ pub(super) enum Kind {
 impl Candidate {
     /// The first of a finding's repairs, from `rank` on, that edits only what may be edited and loses nothing.
     pub fn first(bench: &Bench, finding: usize, rank: usize) -> Option<Candidate> {
-        (rank..bench.findings[finding].draft.repairs.len()).find_map(|rank| Candidate::new(bench, finding, rank))
+        (rank..bench.findings[finding].draft.repairs.len())
+            .find_map(|rank| Candidate::new(bench, finding, rank))
     }
 
     fn new(bench: &Bench, index: usize, rank: usize) -> Option<Candidate> {
@@ -51,37 +52,72 @@ impl Candidate {
         for (location, text) in &repair.edits {
             let id = document(*location)?;
             // The result must parse, and only a repair of the syntax can see to that.
-            if !bench.documents[id].source.tree.errors.is_empty() && !matches!(finding.rule.check, Check::Loading(_)) {
+            if !bench.documents[id].source.tree.errors.is_empty()
+                && !matches!(finding.rule.check, Check::Loading(_))
+            {
                 return None;
             }
-            splices.entry(id).or_default().push(bench.documents[id].splice(location.place.span, text)?);
+            splices
+                .entry(id)
+                .or_default()
+                .push(bench.documents[id].splice(location.place.span, text)?);
         }
-        splices.values_mut().for_each(|it| it.sort_by_key(|splice| splice.span));
-        let is_disjoint = splices.values().all(|it| it.is_sorted_by(|a, b| a.span.end <= b.span.start));
+        splices
+            .values_mut()
+            .for_each(|it| it.sort_by_key(|splice| splice.span));
+        let is_disjoint = splices
+            .values()
+            .all(|it| it.is_sorted_by(|a, b| a.span.end <= b.span.start));
         if !is_disjoint || loses_comment(bench, finding, repair) {
             return None;
         }
         // What is wrong inside it must be mended first, or there is no telling what the rewritten code means.
-        if !is_about_style(finding) && repair.edits.iter().any(|(location, _)| bench.holds_lasting_error(*location)) {
+        if !is_about_style(finding)
+            && repair
+                .edits
+                .iter()
+                .any(|(location, _)| bench.holds_lasting_error(*location))
+        {
             return None;
         }
-        let finished = bench.finish(&splices).filter(|it| it.values().any(|splices| !splices.is_empty()))?;
+        let finished = bench
+            .finish(&splices)
+            .filter(|it| it.values().any(|splices| !splices.is_empty()))?;
         let related = draft.related.iter().map(|(location, _)| location);
         let subjects = related.chain(&finding.callers).chain([&draft.location]);
-        let subjects = subjects.filter_map(|it| Some((document(*it)?, it.place.span))).collect();
+        let subjects = subjects
+            .filter_map(|it| Some((document(*it)?, it.place.span)))
+            .collect();
         let kind = match is_about_style(finding) {
             false => Kind::Correction,
             true if repair.edits.iter().any(|edit| removes(edit, finding)) => Kind::Removal,
             true => Kind::Restyling,
         };
-        Some(Candidate { finding: index, rank, splices, finished, kind, subjects })
+        Some(Candidate {
+            finding: index,
+            rank,
+            splices,
+            finished,
+            kind,
+            subjects,
+        })
     }
 
     /// What it replaces. An insertion claims a byte on each side, so that it is kept apart from its neighbours.
     pub fn claims(&self) -> impl Iterator<Item = (DocumentId, Span)> {
-        let widen =
-            |it: Span| if it.start < it.end { it } else { Span { start: it.start.saturating_sub(1), end: it.end + 1 } };
-        self.splices.iter().flat_map(move |(id, splices)| splices.iter().map(move |it| (*id, widen(it.span))))
+        let widen = |it: Span| {
+            if it.start < it.end {
+                it
+            } else {
+                Span {
+                    start: it.start.saturating_sub(1),
+                    end: it.end + 1,
+                }
+            }
+        };
+        self.splices
+            .iter()
+            .flat_map(move |(id, splices)| splices.iter().map(move |it| (*id, widen(it.span))))
     }
 }
 
@@ -100,36 +136,64 @@ fn removes((location, text): &(Location, String), finding: &Finding) -> bool {
 fn loses_comment(bench: &Bench, finding: &Finding, repair: &Repair) -> bool {
     let own = finding.draft.location;
     let mut needed: FxHashMap<&str, usize> = FxHashMap::default();
-    for (location, _) in repair.edits.iter().filter(|edit| !(is_about_style(finding) && removes(edit, finding))) {
-        let source = bench.groups[0].program.module(location.module).file(location.place.file);
+    for (location, _) in repair
+        .edits
+        .iter()
+        .filter(|edit| !(is_about_style(finding) && removes(edit, finding)))
+    {
+        let source = bench.groups[0]
+            .program
+            .module(location.module)
+            .file(location.place.file);
         let is_reported = |comment: &Span| {
             let is_same_file = Holder::of(0, own) == Holder::of(0, *location);
             is_about_style(finding)
                 && is_same_file
-                && comment.contains(Span { end: own.place.span.start + 1, ..own.place.span })
+                && comment.contains(Span {
+                    end: own.place.span.start + 1,
+                    ..own.place.span
+                })
         };
-        for comment in overlapping(&source.tree.comments, location.place.span).iter().filter(|it| !is_reported(it)) {
+        for comment in overlapping(&source.tree.comments, location.place.span)
+            .iter()
+            .filter(|it| !is_reported(it))
+        {
             *needed.entry(&source.text[comment.range()]).or_default() += 1;
         }
     }
-    let is_kept =
-        |comment: &str, count| repair.edits.iter().flat_map(|(_, text)| text.matches(comment)).nth(count - 1).is_some();
-    needed.into_iter().any(|(comment, count)| !is_kept(comment, count))
+    let is_kept = |comment: &str, count| {
+        repair
+            .edits
+            .iter()
+            .flat_map(|(_, text)| text.matches(comment))
+            .nth(count - 1)
+            .is_some()
+    };
+    needed
+        .into_iter()
+        .any(|(comment, count)| !is_kept(comment, count))
 }
 
 /// Splits off the candidates of which none edits what another edits or speaks of. The earlier one wins, and the very
 /// same edit may serve several findings.
-pub(super) fn independent<C: std::borrow::Borrow<Candidate>>(candidates: Vec<C>) -> (Vec<C>, Vec<C>) {
-    let (mut claimed, mut watched, mut known) = (Cover::default(), Cover::default(), FxHashSet::default());
+pub(super) fn independent<C: std::borrow::Borrow<Candidate>>(
+    candidates: Vec<C>,
+) -> (Vec<C>, Vec<C>) {
+    let (mut claimed, mut watched, mut known) =
+        (Cover::default(), Cover::default(), FxHashSet::default());
     candidates.into_iter().partition(|candidate| {
         let it: &Candidate = candidate.borrow();
-        let is_free =
-            || !it.claims().any(|span| watched.meets(span)) && !it.subjects.iter().any(|span| claimed.meets(*span));
+        let is_free = || {
+            !it.claims().any(|span| watched.meets(span))
+                && !it.subjects.iter().any(|span| claimed.meets(*span))
+        };
         let is_taken = known.contains(&it.splices) || is_free();
         if is_taken {
             known.insert(it.splices.clone());
             it.claims().for_each(|span| claimed.add(span));
-            it.claims().chain(it.subjects.iter().copied()).for_each(|span| watched.add(span));
+            it.claims()
+                .chain(it.subjects.iter().copied())
+                .for_each(|span| watched.add(span));
         }
         is_taken
     })
@@ -142,7 +206,10 @@ struct Cover(BTreeMap<(DocumentId, u32), u32>);
 impl Cover {
     fn last_meeting(&self, (id, span): (DocumentId, Span)) -> Option<Span> {
         let ((_, start), end) = self.0.range((id, 0)..(id, span.end)).next_back()?;
-        (*end > span.start).then_some(Span { start: *start, end: *end })
+        (*end > span.start).then_some(Span {
+            start: *start,
+            end: *end,
+        })
     }
 
     fn meets(&self, range: (DocumentId, Span)) -> bool {

@@ -60,7 +60,10 @@ struct Secret {
 
 /// Leaves each finding with its first repair that holds, or with none.
 pub(crate) fn verify(group: &Group, findings: &mut [Finding]) {
-    if findings.iter().any(|finding| !finding.draft.repairs.is_empty()) {
+    if findings
+        .iter()
+        .any(|finding| !finding.draft.repairs.is_empty())
+    {
         let groups = [group];
         let bench = Bench::new(&groups, findings);
         let repairs = repairs_of(&bench, &best_repairs(&bench, Budget::CHECKING));
@@ -72,11 +75,21 @@ pub(crate) fn verify(group: &Group, findings: &mut [Finding]) {
 fn repairs_of(bench: &Bench, held: &[Candidate]) -> Vec<Option<Repair>> {
     let mut repairs = vec![None; bench.findings.len()];
     for candidate in held {
-        let Repair { title, safety, .. } = &bench.findings[candidate.finding].draft.repairs[candidate.rank];
+        let Repair { title, safety, .. } =
+            &bench.findings[candidate.finding].draft.repairs[candidate.rank];
         let edits = candidate.finished.iter().flat_map(|(id, splices)| {
-            splices.iter().map(|splice| (bench.documents[*id].holders[0].at(splice.span), splice.text.clone()))
+            splices.iter().map(|splice| {
+                (
+                    bench.documents[*id].holders[0].at(splice.span),
+                    splice.text.clone(),
+                )
+            })
         });
-        repairs[candidate.finding] = Some(Repair { title: title.clone(), safety: *safety, edits: edits.collect() });
+        repairs[candidate.finding] = Some(Repair {
+            title: title.clone(),
+            safety: *safety,
+            edits: edits.collect(),
+        });
     }
     repairs
 }

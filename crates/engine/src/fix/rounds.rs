@@ -40,13 +40,34 @@ pub fn run(
     let checker = Checker::new(settings, files, rules);
     let (scopes, errors) = scopes(&checker, request);
     let settle = |(index, scope): (usize, &Scope)| {
-        let first = scope.asked.modules.first().map_or(Path::new("."), |(directory, _)| directory);
+        let first = scope
+            .asked
+            .modules
+            .first()
+            .map_or(Path::new("."), |(directory, _)| directory);
         let files = scope.asked.glanced.over(files);
-        (index, guarded(first, || Rounds { checker: &checker.reading(&files), up_to, wanted }.settle(scope)))
+        (
+            index,
+            guarded(first, || {
+                Rounds {
+                    checker: &checker.reading(&files),
+                    up_to,
+                    wanted,
+                }
+                .settle(scope)
+            }),
+        )
     };
     let mut parts: Vec<_> = scopes.iter().enumerate().par_bridge().map(settle).collect();
     parts.sort_by_key(|(index, _)| *index);
-    let (mut report, mut fixed, mut changes) = (Report { errors, ..Report::default() }, Vec::new(), Vec::new());
+    let (mut report, mut fixed, mut changes) = (
+        Report {
+            errors,
+            ..Report::default()
+        },
+        Vec::new(),
+        Vec::new(),
+    );
     for (_, part) in parts {
         match part {
             Ok((remaining, applied)) => {
@@ -63,7 +84,9 @@ pub fn run(
     tie(&mut changes, &fixed);
     // Findings of different rounds may look the same, so no repeat is dropped.
     report.diagnostics.extend(fixed);
-    report.diagnostics.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
+    report
+        .diagnostics
+        .sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
     Outcome { report, changes }
 }
 
@@ -71,10 +94,15 @@ pub fn run(
 fn tie(changes: &mut [FileChange], fixed: &[Diagnostic]) {
     let mut sets = Sets::default();
     for fix in fixed.iter().flat_map(|it| &it.fix) {
-        fix.edits.iter().for_each(|edit| sets.unite(&fix.edits[0].range.source.path, &edit.range.source.path));
+        fix.edits
+            .iter()
+            .for_each(|edit| sets.unite(&fix.edits[0].range.source.path, &edit.range.source.path));
     }
     let paths: Vec<PathBuf> = changes.iter().map(|change| change.path.clone()).collect();
-    changes.iter_mut().zip(&paths).for_each(|(change, path)| change.set = sets.find(path));
+    changes
+        .iter_mut()
+        .zip(&paths)
+        .for_each(|(change, path)| change.set = sets.find(path));
 }
 
 struct Rounds<'a> {
@@ -94,12 +122,20 @@ impl<'a> Rounds<'a> {
     fn settle(&self, scope: &Scope) -> (Report, Applied) {
         let (asked, mut errors) = load(self.checker, &scope.asked);
         errors.extend(asked.analyse());
-        let checked: Vec<_> = asked.program.ids().filter(|id| asked.is_checked(*id)).collect();
+        let checked: Vec<_> = asked
+            .program
+            .ids()
+            .filter(|id| asked.is_checked(*id))
+            .collect();
         let (mut groups, mut applied, mut round) = (vec![asked], Applied::default(), 0);
         loop {
             let (findings, rule_errors) = groups[0].shown_findings(&checked);
             let has_repairs = findings.iter().any(|it| !it.draft.repairs.is_empty());
-            if let Some(batch) = scope.surrounding.as_ref().filter(|_| has_repairs && round == 0) {
+            if let Some(batch) = scope
+                .surrounding
+                .as_ref()
+                .filter(|_| has_repairs && round == 0)
+            {
                 // What is wrong with a module that was not asked for is not this run's to report.
                 groups.push(load(self.checker, batch).0);
                 groups[1].analyse();
@@ -110,11 +146,19 @@ impl<'a> Rounds<'a> {
             let mut offered = findings.clone();
             offer(&mut offered, repairs_of(&bench, &held));
             let mut report = groups[0].publish(offered, rule_errors);
-            let chosen = if round < MAX_ROUNDS { self.choose(&held, &report) } else { Vec::new() };
+            let chosen = if round < MAX_ROUNDS {
+                self.choose(&held, &report)
+            } else {
+                Vec::new()
+            };
             if let Some((taken, edited)) = together(&bench, chosen) {
                 match applied.record(&bench, &edited) {
                     Ok(()) => {
-                        applied.fixed.extend(taken.iter().map(|it| as_fixed(&report.diagnostics[it.finding])));
+                        applied.fixed.extend(
+                            taken
+                                .iter()
+                                .map(|it| as_fixed(&report.diagnostics[it.finding])),
+                        );
                         (groups, round) = (edited.groups, round + 1);
                         continue;
                     }
@@ -128,11 +172,18 @@ impl<'a> Rounds<'a> {
 
     /// The candidates that the user wants applied. The report is in the order of the findings.
     fn choose<'c>(&self, held: &'c [Candidate], report: &Report) -> Vec<&'c Candidate> {
-        let is_allowed =
-            |it: &&Candidate| report.diagnostics[it.finding].fix.as_ref().is_some_and(|fix| fix.safety <= self.up_to);
+        let is_allowed = |it: &&Candidate| {
+            report.diagnostics[it.finding]
+                .fix
+                .as_ref()
+                .is_some_and(|fix| fix.safety <= self.up_to)
+        };
         let mut chosen: Vec<&Candidate> = held.iter().filter(is_allowed).collect();
         if !chosen.is_empty() {
-            let mut kept = Report { diagnostics: report.diagnostics.clone(), ..Report::default() };
+            let mut kept = Report {
+                diagnostics: report.diagnostics.clone(),
+                ..Report::default()
+            };
             kept.sort();
             (self.wanted)(&mut kept);
             let kept: BTreeSet<_> = kept.diagnostics.iter().map(Diagnostic::sort_key).collect();
@@ -144,24 +195,39 @@ impl<'a> Rounds<'a> {
 
 fn as_fixed(diagnostic: &Diagnostic) -> Diagnostic {
     let mut fixed = diagnostic.clone();
-    fixed.fix.iter_mut().for_each(|fix| fix.state = FixState::Applied);
+    fixed
+        .fix
+        .iter_mut()
+        .for_each(|fix| fix.state = FixState::Applied);
     fixed
 }
 
 impl Applied {
     /// Makes the edits in the files' real bytes: in all of them or, on an error, in none.
     fn record(&mut self, bench: &Bench, edited: &Edited) -> Result<(), RunError> {
-        let documents = || edited.splices.iter().map(|(id, splices)| (&bench.documents[*id], splices));
+        let documents = || {
+            edited
+                .splices
+                .iter()
+                .map(|(id, splices)| (&bench.documents[*id], splices))
+        };
         let unread = documents().filter(|(document, _)| !self.changes.contains_key(&document.path));
-        let read: Result<Vec<_>, _> =
-            unread.map(|(document, _)| unchanged(bench.groups[0].checker.files, document)).collect();
-        self.changes.extend(read?.into_iter().map(|change| (change.path.clone(), change)));
+        let read: Result<Vec<_>, _> = unread
+            .map(|(document, _)| unchanged(bench.groups[0].checker.files, document))
+            .collect();
+        self.changes.extend(
+            read?
+                .into_iter()
+                .map(|change| (change.path.clone(), change)),
+        );
         for (document, splices) in documents() {
             if let Some(change) = self.changes.get_mut(&document.path) {
                 change.after = apply(&change.after, document.whole(), splices);
                 let (mut splices, mut shift) = (splices.iter().peekable(), 0);
                 for secret in &mut change.secrets {
-                    while let Some(splice) = splices.next_if(|it| it.span.end as usize <= secret.start_after) {
+                    while let Some(splice) =
+                        splices.next_if(|it| it.span.end as usize <= secret.start_after)
+                    {
                         shift += splice.growth();
                     }
                     secret.start_after = secret.start_after.saturating_add_signed(shift as isize);
@@ -182,7 +248,14 @@ fn unchanged(files: &dyn Files, document: &Document) -> Result<FileChange, RunEr
         path: document.path.clone(),
         after: before.clone(),
         before,
-        secrets: document.secrets.iter().map(|it| Secret { before: *it, start_after: it.start as usize }).collect(),
+        secrets: document
+            .secrets
+            .iter()
+            .map(|it| Secret {
+                before: *it,
+                start_after: it.start as usize,
+            })
+            .collect(),
         set: 0,
     })
 }

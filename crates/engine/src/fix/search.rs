@@ -26,8 +26,14 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub const CHECKING: Budget = Budget { times: 8, extra_bytes: 512 << 10 };
-    pub const FIXING: Budget = Budget { times: 24, extra_bytes: 4 << 20 };
+    pub const CHECKING: Budget = Budget {
+        times: 8,
+        extra_bytes: 512 << 10,
+    };
+    pub const FIXING: Budget = Budget {
+        times: 24,
+        extra_bytes: 4 << 20,
+    };
 }
 
 /// A finding, and the first of its repairs that is yet to be tried.
@@ -39,9 +45,15 @@ struct Attempt {
 
 /// For each finding that has one, the first repair that holds.
 pub(super) fn best_repairs(bench: &Bench, budget: Budget) -> Vec<Candidate> {
-    let attempts = (0..bench.findings.len()).map(|finding| Attempt { finding, rank: 0 }).collect();
-    let clusters = clusters(bench, attempts, Depth::Everything).into_par_iter().with_max_len(1);
-    let mut held: Vec<Candidate> = clusters.flat_map_iter(|attempts| search(bench, attempts, budget)).collect();
+    let attempts = (0..bench.findings.len())
+        .map(|finding| Attempt { finding, rank: 0 })
+        .collect();
+    let clusters = clusters(bench, attempts, Depth::Everything)
+        .into_par_iter()
+        .with_max_len(1);
+    let mut held: Vec<Candidate> = clusters
+        .flat_map_iter(|attempts| search(bench, attempts, budget))
+        .collect();
     held.sort_by_key(|it| (it.kind, position(bench, it.finding)));
     held
 }
@@ -49,18 +61,30 @@ pub(super) fn best_repairs(bench: &Bench, budget: Budget) -> Vec<Candidate> {
 /// Most repairs that fail do so in their own module, so the callers, which cost more, see only the others.
 fn search(bench: &Bench, mut attempts: Vec<Attempt>, budget: Budget) -> Vec<Candidate> {
     let screen = |attempts: Vec<Attempt>| {
-        let pending: Vec<_> =
-            attempts.par_iter().filter_map(|it| Candidate::first(bench, it.finding, it.rank)).collect();
-        Trials::new(bench, pending.iter(), Depth::Holders, budget).each_alone(pending).0
+        let pending: Vec<_> = attempts
+            .par_iter()
+            .filter_map(|it| Candidate::first(bench, it.finding, it.rank))
+            .collect();
+        Trials::new(bench, pending.iter(), Depth::Holders, budget)
+            .each_alone(pending)
+            .0
     };
-    let has_no_caller =
-        |it: &Candidate| bench.reach(it.splices.keys().copied(), Depth::Callers).iter().all(Vec::is_empty);
+    let has_no_caller = |it: &Candidate| {
+        bench
+            .reach(it.splices.keys().copied(), Depth::Callers)
+            .iter()
+            .all(Vec::is_empty)
+    };
     let (mut held, mut with_callers) = (Vec::new(), None);
     while !attempts.is_empty() {
-        let clusters = clusters(bench, attempts, Depth::Holders).into_par_iter().with_max_len(1);
-        let (done, mut called): (Vec<_>, Vec<_>) = clusters.flat_map_iter(screen).partition(has_no_caller);
+        let clusters = clusters(bench, attempts, Depth::Holders)
+            .into_par_iter()
+            .with_max_len(1);
+        let (done, mut called): (Vec<_>, Vec<_>) =
+            clusters.flat_map_iter(screen).partition(has_no_caller);
         called.sort_by_key(|it| position(bench, it.finding));
-        let trials = with_callers.get_or_insert_with(|| Trials::new(bench, called.iter(), Depth::Callers, budget));
+        let trials = with_callers
+            .get_or_insert_with(|| Trials::new(bench, called.iter(), Depth::Callers, budget));
         let confirmed;
         (confirmed, attempts) = trials.each_alone(called);
         held.extend(done.into_iter().chain(confirmed));
@@ -74,12 +98,20 @@ pub(super) fn together<'c, 'a>(
     candidates: Vec<&'c Candidate>,
 ) -> Option<(Vec<&'c Candidate>, Edited<'a>)> {
     let candidates = independent(candidates).0;
-    let mut trials = Trials::new(bench, candidates.iter().copied(), Depth::Everything, Budget::FIXING);
+    let mut trials = Trials::new(
+        bench,
+        candidates.iter().copied(),
+        Depth::Everything,
+        Budget::FIXING,
+    );
     let (mut taken, mut result, mut sets) = (Vec::new(), None, vec![candidates]);
     while let Some(mut set) = sets.pop().filter(|set| !set.is_empty()) {
-        let Some((verdict, edited)) = trials.run(&[&taken[..], &set].concat()) else { break };
-        let is_suspect =
-            |it: &&Candidate| verdict.failed.contains(&it.finding) || verdict.better_apart.contains(&it.finding);
+        let Some((verdict, edited)) = trials.run(&[&taken[..], &set].concat()) else {
+            break;
+        };
+        let is_suspect = |it: &&Candidate| {
+            verdict.failed.contains(&it.finding) || verdict.better_apart.contains(&it.finding)
+        };
         if verdict.holds() {
             taken.append(&mut set);
             result = edited;
@@ -99,11 +131,21 @@ fn position<'b>(bench: &Bench<'b, '_>, finding: usize) -> impl Ord + use<'b> {
     let finding = &bench.findings[finding];
     let (module, place) = (finding.draft.location.module, finding.draft.location.place);
     let directory: &Path = &bench.groups[0].program.module(module).directory;
-    (directory, place.file, place.span.start, std::cmp::Reverse(place.span.end), finding.rule.name)
+    (
+        directory,
+        place.file,
+        place.span.start,
+        std::cmp::Reverse(place.span.end),
+        finding.rule.name,
+    )
 }
 
 fn edited_documents(bench: &Bench, finding: usize) -> impl Iterator<Item = DocumentId> {
-    let edits = bench.findings[finding].draft.repairs.iter().flat_map(|repair| &repair.edits);
+    let edits = bench.findings[finding]
+        .draft
+        .repairs
+        .iter()
+        .flat_map(|repair| &repair.edits);
     edits.filter_map(|(location, _)| bench.documents.find(Holder::of(0, *location)))
 }
 
@@ -112,13 +154,21 @@ fn clusters(bench: &Bench, attempts: Vec<Attempt>, depth: Depth) -> Vec<Vec<Atte
     let (mut sets, mut seen) = (Sets::default(), FxHashSet::default());
     let mut anchors: Vec<(Attempt, &Path)> = Vec::new();
     for attempt in attempts {
-        let Some(first) = edited_documents(bench, attempt.finding).next() else { continue };
+        let Some(first) = edited_documents(bench, attempt.finding).next() else {
+            continue;
+        };
         let anchor = &bench.documents[first].path;
         for id in edited_documents(bench, attempt.finding) {
             sets.unite(anchor, &bench.documents[id].path);
-            let reach = if seen.insert(id) { bench.reach([id], depth) } else { Vec::new() };
+            let reach = if seen.insert(id) {
+                bench.reach([id], depth)
+            } else {
+                Vec::new()
+            };
             for (group, modules) in bench.groups.iter().zip(reach) {
-                modules.into_iter().for_each(|module| sets.unite(anchor, &group.program.module(module).directory));
+                modules
+                    .into_iter()
+                    .for_each(|module| sets.unite(anchor, &group.program.module(module).directory));
             }
         }
         anchors.push((attempt, anchor));
@@ -128,10 +178,14 @@ fn clusters(bench: &Bench, attempts: Vec<Attempt>, depth: Depth) -> Vec<Vec<Atte
     for (attempt, anchor) in anchors {
         let (cluster, count) = clusters.entry(sets.find(anchor)).or_default();
         cluster.extend((*count < MAX_FINDINGS).then_some(attempt));
-        let lines = edited_documents(bench, attempt.finding).map(|id| bench.documents[id].lines_of_longest_block());
+        let lines = edited_documents(bench, attempt.finding)
+            .map(|id| bench.documents[id].lines_of_longest_block());
         *count += 1 + lines.max().unwrap_or(0) / LINES_PER_FINDING;
     }
-    clusters.into_values().map(|(attempts, _)| attempts).collect()
+    clusters
+        .into_values()
+        .map(|(attempts, _)| attempts)
+        .collect()
 }
 
 struct Trials<'t, 'a> {
@@ -153,18 +207,35 @@ impl<'t, 'a> Trials<'t, 'a> {
         let documents = || findings.iter().flat_map(|it| edited_documents(bench, *it));
         let reach = bench.reach(documents(), depth);
         let bytes_left = budget.times * bench.bytes(documents(), depth) + budget.extra_bytes;
-        Trials { bench, depth, before: Before::new(bench, &reach, depth, findings.into_iter()), bytes_left }
+        Trials {
+            bench,
+            depth,
+            before: Before::new(bench, &reach, depth, findings.into_iter()),
+            bytes_left,
+        }
     }
 
     /// `None` once the budget is spent.
     fn run(&mut self, candidates: &[&Candidate]) -> Option<(Verdict, Option<Edited<'a>>)> {
         let documents = || candidates.iter().flat_map(|it| it.splices.keys().copied());
-        self.bytes_left =
-            self.bytes_left.checked_sub(self.bench.bytes(documents(), self.depth).max(MIN_TRIAL_BYTES))?;
+        self.bytes_left = self.bytes_left.checked_sub(
+            self.bench
+                .bytes(documents(), self.depth)
+                .max(MIN_TRIAL_BYTES),
+        )?;
         let reach = self.bench.reach(documents(), self.depth);
         let edited = self.bench.edit(candidates, &reach);
         let compare = |edited| self.before.compare(self.bench, &reach, candidates, edited);
-        Some((edited.as_ref().map_or_else(|| Verdict { is_worse: true, ..Verdict::default() }, compare), edited))
+        Some((
+            edited.as_ref().map_or_else(
+                || Verdict {
+                    is_worse: true,
+                    ..Verdict::default()
+                },
+                compare,
+            ),
+            edited,
+        ))
     }
 
     /// Tries independent candidates at once, and splits a set only when a new finding cannot be laid to one of them.
@@ -172,11 +243,19 @@ impl<'t, 'a> Trials<'t, 'a> {
     fn each_alone(&mut self, mut pending: Vec<Candidate>) -> (Vec<Candidate>, Vec<Attempt>) {
         let (mut held, mut parts, mut unscreened) = (Vec::new(), Vec::new(), Vec::new());
         while let Some(mut set) = parts.pop().or_else(|| next_set(&mut pending)) {
-            let Some((verdict, _)) = self.run(&set.iter().collect::<Vec<_>>()) else { break };
+            let Some((verdict, _)) = self.run(&set.iter().collect::<Vec<_>>()) else {
+                break;
+            };
             let is_one_edit = set.iter().all(|it| it.splices == set[0].splices);
-            let failed =
-                set.extract_if(.., |it| verdict.failed.contains(&it.finding) || verdict.is_worse && is_one_edit);
-            let next: Vec<Attempt> = failed.map(|it| Attempt { finding: it.finding, rank: it.rank + 1 }).collect();
+            let failed = set.extract_if(.., |it| {
+                verdict.failed.contains(&it.finding) || verdict.is_worse && is_one_edit
+            });
+            let next: Vec<Attempt> = failed
+                .map(|it| Attempt {
+                    finding: it.finding,
+                    rank: it.rank + 1,
+                })
+                .collect();
             let is_apart = |it: &Candidate| verdict.better_apart.contains(&it.finding);
             if !verdict.is_worse {
                 held.append(&mut set);
@@ -188,9 +267,10 @@ impl<'t, 'a> Trials<'t, 'a> {
                 pending.append(&mut set);
             }
             match self.depth {
-                Depth::Holders => {
-                    pending.extend(next.iter().filter_map(|it| Candidate::first(self.bench, it.finding, it.rank)))
-                }
+                Depth::Holders => pending.extend(
+                    next.iter()
+                        .filter_map(|it| Candidate::first(self.bench, it.finding, it.rank)),
+                ),
                 Depth::Callers | Depth::Everything => unscreened.extend(next),
             }
         }

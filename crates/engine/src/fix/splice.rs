@@ -33,14 +33,23 @@ pub(super) fn overlapping(spans: &[Span], span: Span) -> &[Span] {
 }
 
 /// One list of splices that does what `first` and then `second` do. `first` turned `within` into `between`.
-pub(super) fn compose(within: Span, first: &[Splice], between: &str, second: &[Splice]) -> Vec<Splice> {
+pub(super) fn compose(
+    within: Span,
+    first: &[Splice],
+    between: &str,
+    second: &[Splice],
+) -> Vec<Splice> {
     let mut shift = -i64::from(within.start);
     let moved = |splice: &Splice| {
         let start = (i64::from(splice.span.start) + shift) as usize;
         shift += splice.growth();
         (Span::new(start, start + splice.text.len()), splice.growth())
     };
-    let mut pieces: Vec<(Span, i64)> = first.iter().map(moved).chain(second.iter().map(|it| (it.span, 0))).collect();
+    let mut pieces: Vec<(Span, i64)> = first
+        .iter()
+        .map(moved)
+        .chain(second.iter().map(|it| (it.span, 0)))
+        .collect();
     pieces.sort_by_key(|(span, _)| *span);
     pieces.dedup_by(|(span, growth), (joined, total)| {
         let touches = span.start <= joined.end;
@@ -56,7 +65,10 @@ pub(super) fn compose(within: Span, first: &[Splice], between: &str, second: &[S
         let start = i64::from(span.start) - shift;
         shift += growth;
         let end = i64::from(span.end) - shift;
-        Splice { span: Span::new(start as usize, end as usize), text: apply_to_text(between, span, inside) }
+        Splice {
+            span: Span::new(start as usize, end as usize),
+            text: apply_to_text(between, span, inside),
+        }
     };
     pieces.into_iter().map(composed).collect()
 }
@@ -70,32 +82,66 @@ impl Splice {
     pub fn trimmed(&self, text: &str, comments: &[Span]) -> Vec<Splice> {
         let mut pieces = Vec::new();
         let (mut start, mut new) = (self.span.start as usize, self.text.as_str());
-        for comment in overlapping(comments, self.span).iter().filter(|it| self.span.contains(**it)) {
+        for comment in overlapping(comments, self.span)
+            .iter()
+            .filter(|it| self.span.contains(**it))
+        {
             if let Some((before, after)) = new.split_once(&text[comment.range()]) {
-                push_trimmed(&mut pieces, start, &text[start..comment.start as usize], before);
+                push_trimmed(
+                    &mut pieces,
+                    start,
+                    &text[start..comment.start as usize],
+                    before,
+                );
                 (start, new) = (comment.end as usize, after);
             }
         }
-        push_trimmed(&mut pieces, start, &text[start..self.span.end as usize], new);
+        push_trimmed(
+            &mut pieces,
+            start,
+            &text[start..self.span.end as usize],
+            new,
+        );
         pieces
     }
 }
 
 fn push_trimmed(pieces: &mut Vec<Splice>, start: usize, old: &str, new: &str) {
-    let same = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
-    let head = (0..=same).rfind(|at| is_boundary(old, *at) && is_boundary(new, *at)).unwrap_or(0);
+    let same = old
+        .bytes()
+        .zip(new.bytes())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let head = (0..=same)
+        .rfind(|at| is_boundary(old, *at) && is_boundary(new, *at))
+        .unwrap_or(0);
     let (start, old, new) = (start + head, &old[head..], &new[head..]);
-    let same = old.bytes().rev().zip(new.bytes().rev()).take_while(|(a, b)| a == b).count();
-    let tail = (0..=same).rfind(|it| is_boundary(old, old.len() - it) && is_boundary(new, new.len() - it)).unwrap_or(0);
+    let same = old
+        .bytes()
+        .rev()
+        .zip(new.bytes().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let tail = (0..=same)
+        .rfind(|it| is_boundary(old, old.len() - it) && is_boundary(new, new.len() - it))
+        .unwrap_or(0);
     let (old, new) = (&old[..old.len() - tail], &new[..new.len() - tail]);
     let end = start + old.len();
     let parts = match (around(new, old), around(old, new)) {
         (Some((before, after)), _) => [(start, start, before), (end, end, after)],
-        (_, Some((before, after))) => [(start, start + before.len(), ""), (end - after.len(), end, "")],
+        (_, Some((before, after))) => [
+            (start, start + before.len(), ""),
+            (end - after.len(), end, ""),
+        ],
         _ => [(start, end, new), (end, end, "")],
     };
-    let changes = parts.into_iter().filter(|(start, end, text)| start < end || !text.is_empty());
-    pieces.extend(changes.map(|(start, end, text)| Splice { span: Span::new(start, end), text: text.to_owned() }));
+    let changes = parts
+        .into_iter()
+        .filter(|(start, end, text)| start < end || !text.is_empty());
+    pieces.extend(changes.map(|(start, end, text)| Splice {
+        span: Span::new(start, end),
+        text: text.to_owned(),
+    }));
 }
 
 /// What stands before and after `inner` in `outer`.
@@ -103,13 +149,19 @@ fn around<'a>(outer: &'a str, inner: &str) -> Option<(&'a str, &'a str)> {
     let is_whole = |(before, after): &(&str, &str)| {
         is_boundary(outer, before.len()) && is_boundary(outer, outer.len() - after.len())
     };
-    outer.split_once(inner).filter(|it| !inner.is_empty() && is_whole(it))
+    outer
+        .split_once(inner)
+        .filter(|it| !inner.is_empty() && is_whole(it))
 }
 
 /// An edit reads badly if it splits a word, and an editor has no position between the two bytes of a line break.
 fn is_boundary(text: &str, at: usize) -> bool {
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
-    match text.as_bytes().get(at.wrapping_sub(1)).zip(text.as_bytes().get(at)) {
+    match text
+        .as_bytes()
+        .get(at.wrapping_sub(1))
+        .zip(text.as_bytes().get(at))
+    {
         Some((b'\r', b'\n')) => false,
         Some((before, after)) => !(is_word(*before) && is_word(*after)),
         None => true,

@@ -59,69 +59,129 @@ enum Tally {
 
 impl Before {
     /// `subjects` are the findings on the bench that will be tried.
-    pub fn new(bench: &Bench, reach: &Reach, depth: Depth, subjects: impl Iterator<Item = usize>) -> Before {
+    pub fn new(
+        bench: &Bench,
+        reach: &Reach,
+        depth: Depth,
+        subjects: impl Iterator<Item = usize>,
+    ) -> Before {
         let mut paths = FxHashMap::default();
         let mut real_path = |group: usize, location: Location| {
             let known = paths.entry(Holder::of(group, location));
-            known.or_insert_with(|| bench.groups[group].real_path(location)).clone()
+            known
+                .or_insert_with(|| bench.groups[group].real_path(location))
+                .clone()
         };
         let mut by_place: FxHashMap<_, Vec<usize>> = FxHashMap::default();
         for index in subjects {
-            let (rule, location) = (bench.findings[index].rule.name, bench.findings[index].draft.location);
-            by_place.entry((rule, location.place.span, real_path(0, location))).or_default().push(index);
+            let (rule, location) = (
+                bench.findings[index].rule.name,
+                bench.findings[index].draft.location,
+            );
+            by_place
+                .entry((rule, location.place.span, real_path(0, location)))
+                .or_default()
+                .push(index);
         }
         let rules: FxHashSet<&str> = by_place.keys().map(|(rule, ..)| *rule).collect();
         let mut marks = Vec::new();
         let errors = survey(bench.groups, reach, depth, &mut |mark, finding| {
             let is_wanted = mark.tally == Tally::Any && rules.contains(mark.rule);
-            let place = is_wanted.then(|| (mark.rule, mark.span, real_path(mark.holder.group, finding.draft.location)));
-            let there = place.and_then(|it| by_place.get(&it)).map_or(&[][..], Vec::as_slice);
+            let place = is_wanted.then(|| {
+                (
+                    mark.rule,
+                    mark.span,
+                    real_path(mark.holder.group, finding.draft.location),
+                )
+            });
+            let there = place
+                .and_then(|it| by_place.get(&it))
+                .map_or(&[][..], Vec::as_slice);
             // An event's words differ from caller to caller, while other rules may say several things of one place.
-            let same = there.iter().find(|it| bench.findings[**it].draft.message == finding.draft.message);
+            let same = there
+                .iter()
+                .find(|it| bench.findings[**it].draft.message == finding.draft.message);
             marks.push((
                 mark,
-                same.or(there.first().filter(|_| matches!(finding.rule.check, Check::Event(_)))).copied(),
+                same.or(there
+                    .first()
+                    .filter(|_| matches!(finding.rule.check, Check::Event(_))))
+                    .copied(),
             ));
         });
-        Before { marks, errors, depth }
+        Before {
+            marks,
+            errors,
+            depth,
+        }
     }
 
     /// `reach` is that of the candidates, and within the one that was surveyed.
-    pub fn compare(&self, bench: &Bench, reach: &Reach, candidates: &[&Candidate], edited: &Edited) -> Verdict {
+    pub fn compare(
+        &self,
+        bench: &Bench,
+        reach: &Reach,
+        candidates: &[&Candidate],
+        edited: &Edited,
+    ) -> Verdict {
         let zones = Zones::of(candidates, edited);
-        let zones_of = |holder: Holder| bench.documents.find(holder).and_then(|id| Some((id, zones.get(&id)?)));
+        let zones_of = |holder: Holder| {
+            bench
+                .documents
+                .find(holder)
+                .and_then(|id| Some((id, zones.get(&id)?)))
+        };
         let tried: FxHashSet<usize> = candidates.iter().map(|it| it.finding).collect();
         let mut allowed: FxHashMap<Mark, usize> = FxHashMap::default();
         let mut due: FxHashMap<Mark, Vec<usize>> = FxHashMap::default();
         for (mark, subject) in &self.marks {
-            let mark = Mark { span: zones_of(mark.holder).map_or(mark.span, |(_, it)| it.of_old(mark.span)), ..*mark };
+            let mark = Mark {
+                span: zones_of(mark.holder).map_or(mark.span, |(_, it)| it.of_old(mark.span)),
+                ..*mark
+            };
             match subject.filter(|it| tried.contains(it)) {
                 Some(subject) => due.entry(mark).or_default().push(subject),
                 None => *allowed.entry(mark).or_default() += 1,
             }
         }
-        let (mut verdict, suspects) = (Verdict::default(), LazyCell::new(|| Suspects::new(bench, candidates)));
-        let errors = survey(&edited.groups.iter().collect::<Vec<_>>(), reach, self.depth, &mut |mark, finding| {
-            let mark = Mark { span: zones_of(mark.holder).map_or(mark.span, |(_, it)| it.of_new(mark.span)), ..mark };
-            let group = (mark.holder.group, &edited.groups[mark.holder.group]);
-            if let Some(count) = allowed.get_mut(&mark).filter(|count| **count > 0) {
-                *count -= 1;
-            } else if mark.tally == Tally::Any {
-                let Some(unmended) = due.remove(&mark) else { return };
-                match suspects.removing_what_it_names(group, finding) {
-                    Some(removals) => verdict.blame(removals),
-                    None => verdict.failed.extend(unmended),
-                }
-            } else {
-                let in_old_text = |location: &Location| {
-                    zones_of(Holder::of(mark.holder.group, *location))
-                        .map(|(id, it)| (id, it.of_new(location.place.span)))
+        let (mut verdict, suspects) = (
+            Verdict::default(),
+            LazyCell::new(|| Suspects::new(bench, candidates)),
+        );
+        let errors = survey(
+            &edited.groups.iter().collect::<Vec<_>>(),
+            reach,
+            self.depth,
+            &mut |mark, finding| {
+                let mark = Mark {
+                    span: zones_of(mark.holder).map_or(mark.span, |(_, it)| it.of_new(mark.span)),
+                    ..mark
                 };
-                let related = finding.draft.related.iter().map(|(location, _)| location);
-                let places = [&finding.draft.location].into_iter().chain(&finding.callers).chain(related);
-                verdict.blame(&suspects.of(group, finding, places.filter_map(in_old_text)));
-            }
-        });
+                let group = (mark.holder.group, &edited.groups[mark.holder.group]);
+                if let Some(count) = allowed.get_mut(&mark).filter(|count| **count > 0) {
+                    *count -= 1;
+                } else if mark.tally == Tally::Any {
+                    let Some(unmended) = due.remove(&mark) else {
+                        return;
+                    };
+                    match suspects.removing_what_it_names(group, finding) {
+                        Some(removals) => verdict.blame(removals),
+                        None => verdict.failed.extend(unmended),
+                    }
+                } else {
+                    let in_old_text = |location: &Location| {
+                        zones_of(Holder::of(mark.holder.group, *location))
+                            .map(|(id, it)| (id, it.of_new(location.place.span)))
+                    };
+                    let related = finding.draft.related.iter().map(|(location, _)| location);
+                    let places = [&finding.draft.location]
+                        .into_iter()
+                        .chain(&finding.callers)
+                        .chain(related);
+                    verdict.blame(&suspects.of(group, finding, places.filter_map(in_old_text)));
+                }
+            },
+        );
         verdict.is_worse |= errors > self.errors;
         verdict
     }
@@ -136,35 +196,63 @@ impl Verdict {
         self.is_worse = true;
         match suspects.iter().all(|it| it.splices == suspects[0].splices) {
             true => self.failed.extend(suspects.iter().map(|it| it.finding)),
-            false => self.better_apart.extend(suspects.last().map(|it| it.finding)),
+            false => self
+                .better_apart
+                .extend(suspects.last().map(|it| it.finding)),
         }
     }
 }
 
 /// Visits each finding of these modules once for each tally that it counts in. Returns how many rules failed.
-fn survey(groups: &[&Group], reach: &Reach, depth: Depth, visit: &mut dyn FnMut(Mark, &Finding)) -> usize {
+fn survey(
+    groups: &[&Group],
+    reach: &Reach,
+    depth: Depth,
+    visit: &mut dyn FnMut(Mark, &Finding),
+) -> usize {
     let mut failures = 0;
     for (index, (group, modules)) in groups.iter().zip(reach).enumerate() {
         let mut count = |tally, finding: &Finding| {
             if depth == Depth::Callers && finding.rule.style().is_some() {
                 return;
             }
-            let (holder, span) = (Holder::of(index, finding.draft.location), finding.draft.location.place.span);
-            visit(Mark { tally, rule: finding.rule.name, checked: finding.checked, holder, span }, finding);
+            let (holder, span) = (
+                Holder::of(index, finding.draft.location),
+                finding.draft.location.place.span,
+            );
+            visit(
+                Mark {
+                    tally,
+                    rule: finding.rule.name,
+                    checked: finding.checked,
+                    holder,
+                    span,
+                },
+                finding,
+            );
         };
         let (mut findings, errors) = group.findings(modules);
         failures += errors.len();
         for finding in &findings {
             count(Tally::Any, finding);
             let levels = [Severity::Warning, Severity::Error].into_iter();
-            let reached = levels.filter(|level| *level <= finding.severity && !is_about_style(finding));
+            let reached =
+                levels.filter(|level| *level <= finding.severity && !is_about_style(finding));
             reached.for_each(|level| count(Tally::AtLeast(level), finding));
         }
-        let mentioned = findings.iter().flat_map(|it| it.callers.iter().chain([&it.draft.location]));
-        let commenting: BTreeSet<ModuleId> = mentioned.map(|it| it.module).chain(modules.iter().copied()).collect();
+        let mentioned = findings
+            .iter()
+            .flat_map(|it| it.callers.iter().chain([&it.draft.location]));
+        let commenting: BTreeSet<ModuleId> = mentioned
+            .map(|it| it.module)
+            .chain(modules.iter().copied())
+            .collect();
         crate::suppress::apply_in(group, commenting.into_iter(), &mut findings);
         findings.retain(|finding| modules.binary_search(&finding.checked).is_ok());
-        for finding in findings.into_iter().filter_map(|finding| group.with_configured_level(finding)) {
+        for finding in findings
+            .into_iter()
+            .filter_map(|finding| group.with_configured_level(finding))
+        {
             if matches!(finding.rule.check, Check::UnusedIgnore) {
                 count(Tally::Any, &finding);
             }
@@ -183,10 +271,20 @@ struct Zones {
 impl Zones {
     fn of(candidates: &[&Candidate], edited: &Edited) -> BTreeMap<DocumentId, Zones> {
         let mut spans: BTreeMap<DocumentId, Vec<Span>> = BTreeMap::new();
-        for (id, splices) in candidates.iter().flat_map(|it| &it.splices).chain(&edited.splices) {
-            spans.entry(*id).or_default().extend(splices.iter().map(|it| it.span));
+        for (id, splices) in candidates
+            .iter()
+            .flat_map(|it| &it.splices)
+            .chain(&edited.splices)
+        {
+            spans
+                .entry(*id)
+                .or_default()
+                .extend(splices.iter().map(|it| it.span));
         }
-        spans.into_iter().map(|(id, spans)| (id, Zones::new(spans, &edited.splices[&id]))).collect()
+        spans
+            .into_iter()
+            .map(|(id, spans)| (id, Zones::new(spans, &edited.splices[&id])))
+            .collect()
     }
 
     fn new(mut old: Vec<Span>, splices: &[Splice]) -> Zones {
@@ -199,7 +297,10 @@ impl Zones {
             }
             Span::new(start as usize, (i64::from(zone.end) + shift) as usize)
         };
-        Zones { new: old.iter().map(moved).collect(), old }
+        Zones {
+            new: old.iter().map(moved).collect(),
+            old,
+        }
     }
 
     fn of_old(&self, span: Span) -> Span {
@@ -214,12 +315,18 @@ impl Zones {
     fn locate(&self, zones: &[Span], span: Span) -> Span {
         let place = |offset: u32| {
             let point = |at: u32| Span { start: at, end: at };
-            match zones.partition_point(|zone| zone.start <= offset).checked_sub(1) {
+            match zones
+                .partition_point(|zone| zone.start <= offset)
+                .checked_sub(1)
+            {
                 Some(last) if offset <= zones[last].end => self.old[last],
                 Some(last) => point(self.old[last].end + offset - zones[last].end),
                 None => point(offset),
             }
         };
-        Span { start: place(span.start).start, end: place(span.end).end }
+        Span {
+            start: place(span.start).start,
+            end: place(span.end).end,
+        }
     }
 }

@@ -10,7 +10,8 @@ use tempfile::TempPath;
 use super::FileChange;
 use crate::report::RunError;
 
-pub(super) const CHANGED_MEANWHILE: &str = "it changed while it was being checked; run the command again";
+pub(super) const CHANGED_MEANWHILE: &str =
+    "it changed while it was being checked; run the command again";
 
 /// Writes one file. On an error it keeps its content.
 pub fn write(change: &FileChange) -> Result<(), RunError> {
@@ -21,8 +22,12 @@ pub fn write(change: &FileChange) -> Result<(), RunError> {
 /// all of them can be.
 pub fn write_all(changes: &[FileChange]) -> Vec<RunError> {
     let mut sets: BTreeMap<usize, Vec<&FileChange>> = BTreeMap::new();
-    changes.iter().for_each(|change| sets.entry(change.set).or_default().push(change));
-    sets.into_values().flat_map(|set| write_together(&set)).collect()
+    changes
+        .iter()
+        .for_each(|change| sets.entry(change.set).or_default().push(change));
+    sets.into_values()
+        .flat_map(|set| write_together(&set))
+        .collect()
 }
 
 fn write_together(changes: &[&FileChange]) -> Vec<RunError> {
@@ -30,7 +35,10 @@ fn write_together(changes: &[&FileChange]) -> Vec<RunError> {
     let mut has_failed = staged.iter().any(Result::is_err);
     let finish = |staged: Result<Staged, RunError>| {
         let result = staged.and_then(|staged| match has_failed {
-            true => Err(unfixed(&staged.change.path, "it shares a fix with a file that cannot be written")),
+            true => Err(unfixed(
+                &staged.change.path,
+                "it shares a fix with a file that cannot be written",
+            )),
             false => staged.commit(),
         });
         has_failed |= result.is_err();
@@ -59,18 +67,29 @@ impl<'a> Staged<'a> {
         let real = fs::canonicalize(&change.path)?;
         let metadata = writable_original(&real, &change.before)?;
         // Terraform skips hidden files, should it run at this moment.
-        let created = tempfile::Builder::new().prefix(".tflint-rs-").tempfile_in(real.parent().unwrap_or(&real));
+        let created = tempfile::Builder::new()
+            .prefix(".tflint-rs-")
+            .tempfile_in(real.parent().unwrap_or(&real));
         let (mut file, temporary) = created.map_err(about_directory)?.into_parts();
         file.write_all(&change.after)?;
         copy_owner(&metadata, &file)?;
         file.set_permissions(metadata.permissions())?;
         file.sync_all()?;
-        Ok(Staged { change, real, temporary })
+        Ok(Staged {
+            change,
+            real,
+            temporary,
+        })
     }
 
     fn commit(self) -> Result<(), RunError> {
-        let Staged { change, real, temporary } = self;
-        let replaced = writable_original(&real, &change.before).and_then(|_| Ok(temporary.persist(&real)?));
+        let Staged {
+            change,
+            real,
+            temporary,
+        } = self;
+        let replaced =
+            writable_original(&real, &change.before).and_then(|_| Ok(temporary.persist(&real)?));
         replaced.map_err(|error| failure(change, &error))
     }
 }
@@ -85,8 +104,17 @@ fn writable_original(path: &Path, expected: &[u8]) -> io::Result<Metadata> {
         return Err(ErrorKind::PermissionDenied.into());
     }
     let mut content = Vec::new();
-    OpenOptions::new().read(true).write(true).open(path)?.take(expected.len() as u64 + 1).read_to_end(&mut content)?;
-    if content == expected { Ok(metadata) } else { Err(io::Error::other(CHANGED_MEANWHILE)) }
+    OpenOptions::new()
+        .read(true)
+        .write(true)
+        .open(path)?
+        .take(expected.len() as u64 + 1)
+        .read_to_end(&mut content)?;
+    if content == expected {
+        Ok(metadata)
+    } else {
+        Err(io::Error::other(CHANGED_MEANWHILE))
+    }
 }
 
 fn about_directory(error: io::Error) -> io::Error {
@@ -104,8 +132,9 @@ fn copy_owner(original: &Metadata, file: &File) -> io::Result<()> {
     if (own.uid(), own.gid()) == (original.uid(), original.gid()) {
         return Ok(());
     }
-    fchown(file, Some(original.uid()), Some(original.gid()))
-        .map_err(|_| io::Error::other("its owner or group cannot be kept; run the command as its owner"))
+    fchown(file, Some(original.uid()), Some(original.gid())).map_err(|_| {
+        io::Error::other("its owner or group cannot be kept; run the command as its owner")
+    })
 }
 
 #[cfg(not(unix))]

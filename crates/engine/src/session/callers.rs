@@ -19,14 +19,22 @@ pub(super) struct Callers(FxHashMap<PathBuf, BTreeSet<PathBuf>>);
 impl Callers {
     pub fn in_repository(settings: &Settings) -> Callers {
         let found = walk(settings.root(), Recursion::Subdirectories, settings);
-        let glances: Vec<_> = found.modules.par_iter().map(|it| (it, glance(&Disk, it).callees)).collect();
+        let glances: Vec<_> = found
+            .modules
+            .par_iter()
+            .map(|it| (it, glance(&Disk, it).callees))
+            .collect();
         let mut callers = Callers::default();
         for (caller, callees) in glances {
-            callees.into_iter().for_each(|callee| _ = callers.add(caller, callee));
+            callees
+                .into_iter()
+                .for_each(|callee| _ = callers.add(caller, callee));
         }
         for link in &found.links {
             let target = Disk.resolve(link);
-            if let Some((caller, callee)) = link.parent().zip(target.as_deref().and_then(Path::parent)) {
+            if let Some((caller, callee)) =
+                link.parent().zip(target.as_deref().and_then(Path::parent))
+            {
                 callers.add(caller, callee.to_owned());
             }
         }
@@ -39,9 +47,13 @@ impl Callers {
 
     /// Takes in the calls in a file's text, and returns the modules that have gained a caller.
     pub fn learn(&mut self, file: &Path, text: &[u8]) -> Vec<PathBuf> {
-        let Some(caller) = file.parent() else { return Vec::new() };
+        let Some(caller) = file.parent() else {
+            return Vec::new();
+        };
         let callees = local_sources(text).map(|source| normalize(&caller.join(source)));
-        callees.filter(|callee| self.add(caller, callee.clone())).collect()
+        callees
+            .filter(|callee| self.add(caller, callee.clone()))
+            .collect()
     }
 
     fn add(&mut self, caller: &Path, callee: PathBuf) -> bool {

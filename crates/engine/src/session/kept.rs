@@ -45,23 +45,47 @@ impl Kept {
         for id in group.program.ids() {
             let module = group.program.module(id);
             for (file_id, file) in module.file_ids().zip(&module.files) {
-                let real = checker.files.resolve(&file.path).unwrap_or_else(|| file.path.clone());
-                let held = files.entry(real).or_insert_with(|| Held { file: file.clone(), holders: Vec::new() });
+                let real = checker
+                    .files
+                    .resolve(&file.path)
+                    .unwrap_or_else(|| file.path.clone());
+                let held = files.entry(real).or_insert_with(|| Held {
+                    file: file.clone(),
+                    holders: Vec::new(),
+                });
                 held.holders.push((id, file_id));
             }
         }
-        let subject = group.program.ids().find(|id| group.interest(*id) == Interest::Asked);
+        let subject = group
+            .program
+            .ids()
+            .find(|id| group.interest(*id) == Interest::Asked);
         let (program, members) = (group.program.detach(), group.members);
-        Kept { program, members, subject, files, errors, checked: None, trace: None }
+        Kept {
+            program,
+            members,
+            subject,
+            files,
+            errors,
+            checked: None,
+            trace: None,
+        }
     }
 
     /// Stands in after an internal error, so that the check is not tried again before the next edit.
     pub fn failed() -> Kept {
-        Kept { checked: Some(Scope::WithCallers), ..Kept::default() }
+        Kept {
+            checked: Some(Scope::WithCallers),
+            ..Kept::default()
+        }
     }
 
     /// A `Kept` whose `work` panics is left empty, and must be dropped.
-    pub fn with_group<T>(&mut self, checker: &Checker, work: impl FnOnce(&mut Group, &mut Kept) -> T) -> T {
+    pub fn with_group<T>(
+        &mut self,
+        checker: &Checker,
+        work: impl FnOnce(&mut Group, &mut Kept) -> T,
+    ) -> T {
         let mut group = self.take_group(checker);
         let result = work(&mut group, self);
         self.put_back(group);
@@ -70,8 +94,13 @@ impl Kept {
 
     /// Reads a file again, if one of the modules holds it.
     pub fn update(&mut self, checker: &Checker, real: &Path) -> Result<(), NeedsLoading> {
-        let Some(held) = self.files.get(real) else { return Ok(()) };
-        let bytes = checker.files.read(real, MAX_FILE_BYTES).map_err(|_| NeedsLoading)?;
+        let Some(held) = self.files.get(real) else {
+            return Ok(());
+        };
+        let bytes = checker
+            .files
+            .read(real, MAX_FILE_BYTES)
+            .map_err(|_| NeedsLoading)?;
         if bytes == held.file.text.as_bytes() {
             return Ok(());
         }
@@ -80,22 +109,44 @@ impl Kept {
         for (id, file_id) in holders {
             let unit = group.program.unit(id);
             let old = unit.module.file(file_id);
-            latest = Arc::new(SourceFile::new(old.path.clone(), old.kind, old.role, bytes.clone()));
-            let module = unit.module.with_replaced_files(&[(file_id, latest.clone())]);
-            let callees = module.calls.iter().map(|call| callee_of(&group, id, &module, call));
+            latest = Arc::new(SourceFile::new(
+                old.path.clone(),
+                old.kind,
+                old.role,
+                bytes.clone(),
+            ));
+            let module = unit
+                .module
+                .with_replaced_files(&[(file_id, latest.clone())]);
+            let callees = module
+                .calls
+                .iter()
+                .map(|call| callee_of(&group, id, &module, call));
             let callees = callees.collect::<Result<_, _>>()?;
-            let unit = Unit { module: Arc::new(module), callees, ..unit.clone() };
-            group.program = group.program.with_units(environment(checker), vec![(id, unit)]);
+            let unit = Unit {
+                module: Arc::new(module),
+                callees,
+                ..unit.clone()
+            };
+            group.program = group
+                .program
+                .with_units(environment(checker), vec![(id, unit)]);
         }
         self.put_back(group);
-        self.files.entry(real.to_owned()).and_modify(|held| held.file = latest);
+        self.files
+            .entry(real.to_owned())
+            .and_modify(|held| held.file = latest);
         (self.checked, self.trace) = (None, None);
         Ok(())
     }
 
     fn take_group<'a>(&mut self, checker: &'a Checker<'a>) -> Group<'a> {
         let program = take(&mut self.program).attach(environment(checker));
-        Group { checker, program, members: take(&mut self.members) }
+        Group {
+            checker,
+            program,
+            members: take(&mut self.members),
+        }
     }
 
     fn put_back(&mut self, group: Group) {
@@ -104,22 +155,37 @@ impl Kept {
 }
 
 /// What a call in the edited `module` leads to, among the modules that are loaded.
-fn callee_of(group: &Group, id: ModuleId, module: &Module, call: &Call) -> Result<Callee, NeedsLoading> {
+fn callee_of(
+    group: &Group,
+    id: ModuleId,
+    module: &Module,
+    call: &Call,
+) -> Result<Callee, NeedsLoading> {
     let unit = group.program.unit(id);
-    let before = unit.module.call_index(&call.name).filter(|index| unit.module.calls[*index].source == call.source);
+    let before = unit
+        .module
+        .call_index(&call.name)
+        .filter(|index| unit.module.calls[*index].source == call.source);
     if let Some(index) = before.filter(|_| matches!(call.source, ModuleSource::Local(_))) {
         return Ok(unit.callees[index]);
     }
     if unit.ownership == Ownership::Remote {
         return Err(NeedsLoading);
     }
-    let directory = match target_in(group.checker, module, call, &group.members[id.index()].settings) {
+    let directory = match target_in(
+        group.checker,
+        module,
+        call,
+        &group.members[id.index()].settings,
+    ) {
         Target::Directory(directory, _) => directory,
         Target::Missing => return Ok(Callee::Missing),
         Target::Unavailable => return Ok(Callee::Unavailable),
     };
     match group.find(&directory) {
-        Some(callee) if !group.program.module(callee).has_configuration() => Ok(Callee::Unavailable),
+        Some(callee) if !group.program.module(callee).has_configuration() => {
+            Ok(Callee::Unavailable)
+        }
         Some(callee) if callee < id => Ok(Callee::Module(callee)),
         None if group.interest(id) == Interest::Caller => Ok(Callee::Unavailable),
         _ => Err(NeedsLoading),

@@ -25,17 +25,23 @@ pub(super) fn check(
     let mut errors = group.analyse_where(|id| is_called[id.index()]);
     if scope > Scope::Interfaces {
         let copy = hurried_copy(group, is_interrupted);
-        errors.extend(copy.analyse_where(|id| (scope == Scope::WithCallers || id == subject) && !is_interrupted()));
+        errors.extend(copy.analyse_where(|id| {
+            (scope == Scope::WithCallers || id == subject) && !is_interrupted()
+        }));
         if is_interrupted() {
             return None;
         }
         group.program = copy.program.detach().attach(environment(group.checker));
-    } else if group.program.analysis(subject).is_none() && bytes_in(group, &is_called) > MAX_BYTES_CALLED_AT_ONCE {
+    } else if group.program.analysis(subject).is_none()
+        && bytes_in(group, &is_called) > MAX_BYTES_CALLED_AT_ONCE
+    {
         let sketch = hurried_copy(group, &|| true);
         errors.extend(sketch.analyse_where(|id| id == subject));
         let mut report = sketch.report_on(&[subject], FixSearch::Skipped, |_| true);
         // A comment may hide something that only a later stage finds.
-        report.diagnostics.retain(|it| !matches!(it.rule.check, Check::UnusedIgnore));
+        report
+            .diagnostics
+            .retain(|it| !matches!(it.rule.check, Check::UnusedIgnore));
         report.errors.extend(errors);
         return Some((Scope::Interfaces, report));
     } else {
@@ -59,11 +65,19 @@ pub(super) fn analyse_with_callees(group: &Group, subject: ModuleId) -> Vec<RunE
 
 /// The open module and its callers. A callee's own findings are never shown, so it is not checked.
 pub(super) fn with_callers(group: &Group) -> Vec<ModuleId> {
-    group.program.ids().filter(|id| group.interest(*id) != Interest::Callee).collect()
+    group
+        .program
+        .ids()
+        .filter(|id| group.interest(*id) != Interest::Callee)
+        .collect()
 }
 
 pub(super) fn environment<'a>(checker: &Checker<'a>) -> Environment<'a> {
-    Environment::new(checker.files, checker.settings.schemas(), checker.settings.root())
+    Environment::new(
+        checker.files,
+        checker.settings.schemas(),
+        checker.settings.root(),
+    )
 }
 
 /// An analysis that was hurried must not be kept, so it is made on a copy.
@@ -71,7 +85,11 @@ fn hurried_copy<'a>(group: &Group<'a>, is_hurried: Signal<'a>) -> Group<'a> {
     let mut environment = environment(group.checker);
     environment.is_hurried = is_hurried;
     let program = group.program.with_units(environment, Vec::new());
-    Group { checker: group.checker, program, members: group.members.clone() }
+    Group {
+        checker: group.checker,
+        program,
+        members: group.members.clone(),
+    }
 }
 
 /// By module, whether `subject` calls it, directly or not.
@@ -79,13 +97,24 @@ fn callees_of(group: &Group, subject: ModuleId) -> Vec<bool> {
     let mut is_called = vec![false; group.members.len()];
     for id in group.program.ids().rev() {
         if id == subject || is_called[id.index()] {
-            group.program.unit(id).called_modules().for_each(|callee| is_called[callee.index()] = true);
+            group
+                .program
+                .unit(id)
+                .called_modules()
+                .for_each(|callee| is_called[callee.index()] = true);
         }
     }
     is_called
 }
 
 fn bytes_in(group: &Group, is_counted: &[bool]) -> usize {
-    let modules = group.program.ids().filter(|id| is_counted[id.index()]).map(|id| group.program.module(id));
-    modules.flat_map(|module| &module.files).map(|file| file.text.len()).sum()
+    let modules = group
+        .program
+        .ids()
+        .filter(|id| is_counted[id.index()])
+        .map(|id| group.program.module(id));
+    modules
+        .flat_map(|module| &module.files)
+        .map(|file| file.text.len())
+        .sum()
 }

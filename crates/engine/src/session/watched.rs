@@ -45,8 +45,14 @@ impl WatchedDisk {
     /// What has changed since it was read, or since the last call.
     pub fn changes(&self) -> DiskChange {
         let mut seen = self.seen();
-        let mut has_moved = seen.directories.iter().any(|(path, names)| terraform_names(&Disk.list(path)) != *names)
-            || seen.real_paths.iter().any(|(path, real)| real.is_none() && Path::new(path).exists());
+        let mut has_moved = seen
+            .directories
+            .iter()
+            .any(|(path, names)| terraform_names(&Disk.list(path)) != *names)
+            || seen
+                .real_paths
+                .iter()
+                .any(|(path, real)| real.is_none() && Path::new(path).exists());
         let mut written = Vec::new();
         for (path, known) in &mut seen.files {
             let now = stamp(path);
@@ -69,13 +75,22 @@ impl WatchedDisk {
 }
 
 fn stamp(path: &Path) -> Option<Stamp> {
-    path.metadata().ok().map(|it| Stamp { modified: it.modified().ok(), bytes: it.len() })
+    path.metadata().ok().map(|it| Stamp {
+        modified: it.modified().ok(),
+        bytes: it.len(),
+    })
 }
 
 /// Swap files and backups come and go all the time, and do not count.
 fn terraform_names(entries: &io::Result<Vec<Entry>>) -> Vec<OsString> {
     let counts = |name: &&OsString| classify(name).is_some() || *name == ".terraform.lock.hcl";
-    let mut names: Vec<OsString> = entries.iter().flatten().map(|it| &it.name).filter(counts).cloned().collect();
+    let mut names: Vec<OsString> = entries
+        .iter()
+        .flatten()
+        .map(|it| &it.name)
+        .filter(counts)
+        .cloned()
+        .collect();
     names.sort_unstable();
     names
 }
@@ -83,7 +98,10 @@ fn terraform_names(entries: &io::Result<Vec<Entry>>) -> Vec<OsString> {
 impl Files for WatchedDisk {
     fn list(&self, directory: &Path) -> io::Result<Vec<Entry>> {
         let entries = Disk.list(directory);
-        self.seen().directories.entry(directory.to_owned()).or_insert_with(|| terraform_names(&entries));
+        self.seen()
+            .directories
+            .entry(directory.to_owned())
+            .or_insert_with(|| terraform_names(&entries));
         entries
     }
 

@@ -14,10 +14,17 @@ pub(super) struct Environment {
 
 impl Environment {
     pub fn read() -> Environment {
-        let path = |name: &str| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
+        let path = |name: &str| {
+            env::var_os(name)
+                .filter(|it| !it.is_empty())
+                .map(PathBuf::from)
+        };
         let mut variables: Vec<(String, String)> = env::vars_os()
             .filter_map(|(name, value)| {
-                Some((name.to_str()?.strip_prefix("TF_VAR_")?.to_owned(), value.into_string().ok()?))
+                Some((
+                    name.to_str()?.strip_prefix("TF_VAR_")?.to_owned(),
+                    value.into_string().ok()?,
+                ))
             })
             .collect();
         variables.sort();

@@ -84,8 +84,11 @@ pub enum CallModules {
 }
 
 impl CallModules {
-    pub const NAMES: [(&'static str, CallModules); 3] =
-        [("all", CallModules::All), ("local", CallModules::Local), ("none", CallModules::None)];
+    pub const NAMES: [(&'static str, CallModules); 3] = [
+        ("all", CallModules::All),
+        ("local", CallModules::Local),
+        ("none", CallModules::None),
+    ];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,7 +108,11 @@ impl Settings {
             root: crate::walk::repository_root(working_directory),
             rules: &[],
             flags: Flags::default(),
-            targets: vec![Target { directory: working_directory.to_owned(), is_module: false, is_whole: true }],
+            targets: vec![Target {
+                directory: working_directory.to_owned(),
+                is_module: false,
+                is_whole: true,
+            }],
             environment: Environment::default(),
             own: OwnFile::default(),
             lookup: Lookup::nothing(),
@@ -140,7 +147,10 @@ impl Settings {
 
     /// `.terraform`, or `TF_DATA_DIR`.
     pub fn data_directory(&self) -> &Path {
-        self.environment.data_directory.as_deref().unwrap_or(Path::new(".terraform"))
+        self.environment
+            .data_directory
+            .as_deref()
+            .unwrap_or(Path::new(".terraform"))
     }
 
     /// `TF_VAR_*`, without the prefix.
@@ -155,7 +165,10 @@ impl Settings {
 
     /// Whether a file or directory, or one above it, is excluded.
     pub fn is_excluded(&self, path: &Path) -> bool {
-        self.own.exclude.as_ref().is_some_and(|patterns| patterns.matches(path))
+        self.own
+            .exclude
+            .as_ref()
+            .is_some_and(|patterns| patterns.matches(path))
     }
 
     /// The local directory that stands in for a remote source.
@@ -170,7 +183,12 @@ impl Settings {
 
     /// For a module whose TFLint configuration cannot be read, so that its types are still checked.
     pub(crate) fn without_tflint_file(&self, directory: &Path) -> Arc<ModuleSettings> {
-        Arc::new(ModuleSettings::new(self, directory, None, Arc::new(RuleSettings::new(self, None))))
+        Arc::new(ModuleSettings::new(
+            self,
+            directory,
+            None,
+            Arc::new(RuleSettings::new(self, None)),
+        ))
     }
 
     pub fn for_module(&self, directory: &Path) -> Result<Arc<ModuleSettings>, RunError> {
@@ -178,65 +196,124 @@ impl Settings {
             return Ok(known.clone());
         }
         // The configuration that comes with a downloaded module is its authors', not the user's.
-        let own = directory.ancestors().find(|it| it.ends_with(self.data_directory())).and_then(Path::parent);
+        let own = directory
+            .ancestors()
+            .find(|it| it.ends_with(self.data_directory()))
+            .and_then(Path::parent);
         let file = self.lookup.in_force(own.unwrap_or(directory), &self.root)?;
         let key = file.as_ref().map(|it| it.path.clone());
-        let rules =
-            self.cache().rules.entry(key).or_insert_with(|| Arc::new(RuleSettings::new(self, file.as_deref()))).clone();
+        let rules = self
+            .cache()
+            .rules
+            .entry(key)
+            .or_insert_with(|| Arc::new(RuleSettings::new(self, file.as_deref())))
+            .clone();
         let module = Arc::new(ModuleSettings::new(self, directory, file, rules));
-        self.cache().modules.insert(directory.to_owned(), module.clone());
+        self.cache()
+            .modules
+            .insert(directory.to_owned(), module.clone());
         Ok(module)
     }
 
     /// The `format` of TFLint's configuration, with the path of that file.
     pub fn format(&self) -> Option<(String, PathBuf)> {
-        self.file_for_run().and_then(|file| Some((file.format.clone()?, file.path.clone())))
+        self.file_for_run()
+            .and_then(|file| Some((file.format.clone()?, file.path.clone())))
     }
 
     /// Whether a finding makes the run fail.
     pub fn fails(&self, diagnostic: &Diagnostic) -> bool {
         let (rule, file) = (diagnostic.rule, &diagnostic.primary.range.source.path);
         let module = || self.for_module(file.parent()?).ok();
-        let is_grave = match self.flags.minimum_failure_severity.or(self.own.minimum_failure_severity) {
+        let is_grave = match self
+            .flags
+            .minimum_failure_severity
+            .or(self.own.minimum_failure_severity)
+        {
             Some(minimum) => diagnostic.severity >= minimum,
             None if diagnostic.severity >= Severity::Warning => true,
-            None => module().is_some_and(|it| it.runs_as_tflint(rule) && it.level(rule, file) == Level::On),
+            None => module()
+                .is_some_and(|it| it.runs_as_tflint(rule) && it.level(rule, file) == Level::On),
         };
         // TFLint fails a run that fixed something.
-        let counts = || !diagnostic.is_fixed() || module().is_some_and(|it| it.tflint_file.is_some());
+        let counts =
+            || !diagnostic.is_fixed() || module().is_some_and(|it| it.tflint_file.is_some());
         is_grave && counts() && !self.file_for_run().is_some_and(|it| it.force)
     }
 
     /// What was asked for and is not done. It is complete once the modules have been checked.
     pub fn notices(&self) -> Vec<RunError> {
-        let files: Vec<Arc<TflintFile>> =
-            self.cache().modules.values().filter_map(|it| it.tflint_file.clone()).collect();
-        let flagged = self.flags.enabled_plugins.iter().filter(|it| *it != BUNDLED_PLUGIN);
-        let plugins: BTreeSet<&String> = files.iter().flat_map(|it| &it.skipped_plugins).chain(flagged).collect();
-        let flagged =
-            self.flags.only.iter().chain(&self.flags.enabled_rules).filter(|it| find_rule(self.rules, it).is_none());
-        let rules: BTreeSet<&String> = files.iter().flat_map(|it| &it.skipped_rules).chain(flagged).collect();
-        let mut names: Vec<String> = plugins.iter().map(|it| format!("plugin `{}`", it.escape_debug())).collect();
-        names.extend(rules.iter().take(MAX_NAMED_RULES).map(|it| format!("rule `{}`", it.escape_debug())));
-        names.extend((rules.len() > MAX_NAMED_RULES).then(|| format!("and {} more", rules.len() - MAX_NAMED_RULES)));
-        let skipped =
-            (!names.is_empty()).then(|| RunError::new(format!("TFLint's plugins are not run: {}", names.join(", "))));
+        let files: Vec<Arc<TflintFile>> = self
+            .cache()
+            .modules
+            .values()
+            .filter_map(|it| it.tflint_file.clone())
+            .collect();
+        let flagged = self
+            .flags
+            .enabled_plugins
+            .iter()
+            .filter(|it| *it != BUNDLED_PLUGIN);
+        let plugins: BTreeSet<&String> = files
+            .iter()
+            .flat_map(|it| &it.skipped_plugins)
+            .chain(flagged)
+            .collect();
+        let flagged = self
+            .flags
+            .only
+            .iter()
+            .chain(&self.flags.enabled_rules)
+            .filter(|it| find_rule(self.rules, it).is_none());
+        let rules: BTreeSet<&String> = files
+            .iter()
+            .flat_map(|it| &it.skipped_rules)
+            .chain(flagged)
+            .collect();
+        let mut names: Vec<String> = plugins
+            .iter()
+            .map(|it| format!("plugin `{}`", it.escape_debug()))
+            .collect();
+        names.extend(
+            rules
+                .iter()
+                .take(MAX_NAMED_RULES)
+                .map(|it| format!("rule `{}`", it.escape_debug())),
+        );
+        names.extend(
+            (rules.len() > MAX_NAMED_RULES)
+                .then(|| format!("and {} more", rules.len() - MAX_NAMED_RULES)),
+        );
+        let skipped = (!names.is_empty()).then(|| {
+            RunError::new(format!(
+                "TFLint's plugins are not run: {}",
+                names.join(", ")
+            ))
+        });
         self.own.notices.iter().cloned().chain(skipped).collect()
     }
 
     /// The first of the paths to check that lies where no fix is made.
     pub fn directory_outside_repository(&self) -> Option<&Path> {
-        self.targets.iter().map(|it| it.directory.as_path()).find(|it| !it.starts_with(&self.root))
+        self.targets
+            .iter()
+            .map(|it| it.directory.as_path())
+            .find(|it| !it.starts_with(&self.root))
     }
 
     /// Whether every module of the repository is part of the run, and so every local caller of each.
     pub(crate) fn covers_repository(&self) -> bool {
-        self.targets.iter().any(|it| it.is_whole && self.root.starts_with(&it.directory))
+        self.targets
+            .iter()
+            .any(|it| it.is_whole && self.root.starts_with(&it.directory))
     }
 
     /// TFLint reads `format` and `force` from the file where it starts, and not with `--recursive`.
     fn file_for_run(&self) -> Option<Arc<TflintFile>> {
-        self.lookup.fallback().ok()?.filter(|_| !self.flags.is_recursive)
+        self.lookup
+            .fallback()
+            .ok()?
+            .filter(|_| !self.flags.is_recursive)
     }
 
     fn is_named(&self, directory: &Path) -> bool {
@@ -247,7 +324,10 @@ impl Settings {
     fn is_inspected(&self, directory: &Path) -> bool {
         let stands_for_all = |target: &Target| self.flags.is_recursive || !target.is_module;
         self.is_named(directory)
-            || self.targets.iter().any(|it| stands_for_all(it) && directory.starts_with(&it.directory))
+            || self
+                .targets
+                .iter()
+                .any(|it| stands_for_all(it) && directory.starts_with(&it.directory))
     }
 
     fn cache(&self) -> MutexGuard<'_, Cache> {
@@ -260,5 +340,7 @@ fn find_rule(rules: &[&'static Rule], name: &str) -> Option<&'static Rule> {
 }
 
 pub(crate) fn is_plugin_rule(name: &str) -> bool {
-    PLUGIN_RULE_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    PLUGIN_RULE_PREFIXES
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
 }

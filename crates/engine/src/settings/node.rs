@@ -30,7 +30,10 @@ enum Data<'a> {
 impl<'a> Node<'a> {
     pub fn from_toml(file: Text<'a>) -> Result<Node<'a>> {
         let table = DeTable::parse(file.text).map_err(|error| {
-            file.error(error.span().map_or(0, |span| span.start), format!("invalid TOML: {}", error.message()))
+            file.error(
+                error.span().map_or(0, |span| span.start),
+                format!("invalid TOML: {}", error.message()),
+            )
         })?;
         Ok(Node::new(file, "", 0, toml_table(file, table.get_ref())))
     }
@@ -44,7 +47,12 @@ impl<'a> Node<'a> {
     }
 
     fn new(file: Text<'a>, key: &str, offset: usize, data: Data<'a>) -> Node<'a> {
-        Node { key: key.to_owned(), file, offset, data }
+        Node {
+            key: key.to_owned(),
+            file,
+            offset,
+            data,
+        }
     }
 
     pub fn error(&self, message: impl Into<String>) -> RunError {
@@ -66,7 +74,11 @@ impl<'a> Node<'a> {
     pub fn entries(&self) -> Result<&[Node<'a>]> {
         match &self.data {
             Data::Table(entries) => Ok(entries),
-            _ => Err(self.must_be(if self.file.is_toml() { "a table" } else { "a block or an object" })),
+            _ => Err(self.must_be(if self.file.is_toml() {
+                "a table"
+            } else {
+                "a block or an object"
+            })),
         }
     }
 
@@ -91,7 +103,10 @@ impl<'a> Node<'a> {
     }
 
     pub fn texts(&self) -> Result<Vec<String>> {
-        self.items().iter().map(|item| item.text().map(str::to_owned)).collect()
+        self.items()
+            .iter()
+            .map(|item| item.text().map(str::to_owned))
+            .collect()
     }
 
     pub fn flag(&self) -> Result<bool> {
@@ -105,7 +120,10 @@ impl<'a> Node<'a> {
 
     pub fn choice<T: Copy>(&self, what: &str, choices: &[(&str, T)]) -> Result<T> {
         let text = self.text()?;
-        let found = choices.iter().find(|(name, _)| *name == text).map(|(_, choice)| *choice);
+        let found = choices
+            .iter()
+            .find(|(name, _)| *name == text)
+            .map(|(_, choice)| *choice);
         found.ok_or_else(|| self.error(unknown(what, text, choices.iter().map(|(name, _)| *name))))
     }
 
@@ -113,15 +131,20 @@ impl<'a> Node<'a> {
         match &self.data {
             Data::Plain(value) => Ok(value.clone()),
             Data::List(items) => items.iter().map(Node::to_json).collect(),
-            Data::Table(entries) => entries.iter().map(|it| Ok((it.key.clone(), it.to_json()?))).collect(),
+            Data::Table(entries) => entries
+                .iter()
+                .map(|it| Ok((it.key.clone(), it.to_json()?)))
+                .collect(),
             Data::Computed => Err(self.must_be("written out, not computed")),
         }
     }
 }
 
 fn toml_table<'a>(file: Text<'a>, table: &DeTable) -> Data<'a> {
-    let mut entries: Vec<Node> =
-        table.iter().map(|(key, value)| toml_node(file, key.get_ref(), key.span().start, value)).collect();
+    let mut entries: Vec<Node> = table
+        .iter()
+        .map(|(key, value)| toml_node(file, key.get_ref(), key.span().start, value))
+        .collect();
     entries.sort_by_key(|entry| entry.offset);
     Data::Table(entries)
 }
@@ -130,7 +153,12 @@ fn toml_node<'a>(file: Text<'a>, key: &str, offset: usize, value: &Spanned<DeVal
     let data = match value.get_ref() {
         DeValue::String(text) => Data::Plain(text.as_ref().into()),
         DeValue::Boolean(flag) => Data::Plain((*flag).into()),
-        DeValue::Array(items) => Data::List(items.iter().map(|it| toml_node(file, key, it.span().start, it)).collect()),
+        DeValue::Array(items) => Data::List(
+            items
+                .iter()
+                .map(|it| toml_node(file, key, it.span().start, it))
+                .collect(),
+        ),
         DeValue::Table(table) => toml_table(file, table),
         _ => number(file.text.get(value.span()).unwrap_or_default()),
     };
@@ -138,18 +166,30 @@ fn toml_node<'a>(file: Text<'a>, key: &str, offset: usize, value: &Spanned<DeVal
 }
 
 fn number<'a>(text: &str) -> Data<'a> {
-    text.parse().map_or(Data::Computed, |number| Data::Plain(Json::Number(number)))
+    text.parse()
+        .map_or(Data::Computed, |number| Data::Plain(Json::Number(number)))
 }
 
 fn hcl_body<'a>(file: Text<'a>, tree: &Tree, body: &Body) -> Data<'a> {
     let attributes = body.attributes.iter().filter(|it| it.name.text != "//");
-    let attributes = attributes.map(|it| hcl_node(file, tree, &it.name.text, it.name.span.start, it.value));
+    let attributes =
+        attributes.map(|it| hcl_node(file, tree, &it.name.text, it.name.span.start, it.value));
     let blocks = body.blocks.iter().map(|block| {
         let innermost = hcl_body(file, tree, &block.body);
         let labelled = block.labels.iter().rfold(innermost, |data, label| {
-            Data::Table(vec![Node::new(file, &label.text, label.span.start as usize, data)])
+            Data::Table(vec![Node::new(
+                file,
+                &label.text,
+                label.span.start as usize,
+                data,
+            )])
         });
-        Node::new(file, &block.kind.text, block.kind.span.start as usize, labelled)
+        Node::new(
+            file,
+            &block.kind.text,
+            block.kind.span.start as usize,
+            labelled,
+        )
     });
     Data::Table(attributes.chain(blocks).collect())
 }
@@ -160,18 +200,30 @@ fn hcl_node<'a>(file: Text<'a>, tree: &Tree, key: &str, offset: u32, expr: ExprI
         Expr::Bool(flag) => Data::Plain((*flag).into()),
         Expr::Number(digits) => number(digits),
         Expr::String(text) => Data::Plain(text.as_str().into()),
-        Expr::Tuple(items) => {
-            Data::List(items.iter().map(|it| hcl_node(file, tree, key, tree.span(*it).start, *it)).collect())
-        }
+        Expr::Tuple(items) => Data::List(
+            items
+                .iter()
+                .map(|it| hcl_node(file, tree, key, tree.span(*it).start, *it))
+                .collect(),
+        ),
         Expr::Object(items) => {
             let entry = |item: &tflint_parser::ObjectItem| match tree.expr(tree.unwrap(item.key)) {
-                Expr::Key(key) | Expr::String(key) => {
-                    Some(hcl_node(file, tree, key, tree.span(item.key).start, item.value))
-                }
+                Expr::Key(key) | Expr::String(key) => Some(hcl_node(
+                    file,
+                    tree,
+                    key,
+                    tree.span(item.key).start,
+                    item.value,
+                )),
                 _ => None,
             };
-            let entries = items.iter().map(entry).filter(|entry| entry.as_ref().is_none_or(|it| it.key != "//"));
-            entries.collect::<Option<_>>().map_or(Data::Computed, Data::Table)
+            let entries = items
+                .iter()
+                .map(entry)
+                .filter(|entry| entry.as_ref().is_none_or(|it| it.key != "//"));
+            entries
+                .collect::<Option<_>>()
+                .map_or(Data::Computed, Data::Table)
         }
         _ => Data::Computed,
     };

@@ -30,9 +30,15 @@ const KEYS: [&str; 10] = [
     "tfvars",
     "modules",
 ];
-const PRESETS: [(&str, Preset); 3] =
-    [("none", Preset::None), ("recommended", Preset::Recommended), ("all", Preset::All)];
-const DIALECTS: [(&str, Dialect); 2] = [("terraform", Dialect::Terraform), ("opentofu", Dialect::OpenTofu)];
+const PRESETS: [(&str, Preset); 3] = [
+    ("none", Preset::None),
+    ("recommended", Preset::Recommended),
+    ("all", Preset::All),
+];
+const DIALECTS: [(&str, Dialect); 2] = [
+    ("terraform", Dialect::Terraform),
+    ("opentofu", Dialect::OpenTofu),
+];
 const LEVELS: [(&str, Level); 5] = [
     ("off", Level::Off),
     ("on", Level::On),
@@ -73,7 +79,9 @@ impl OwnFile {
     pub fn read(path: &Path, rules: &[&'static Rule]) -> Result<OwnFile, RunError> {
         let text = read_text(path, "configuration file", MAX_CONFIGURATION_BYTES)?;
         let directory = path.parent().unwrap_or(path);
-        let base = directory.canonicalize().unwrap_or_else(|_| directory.to_owned());
+        let base = directory
+            .canonicalize()
+            .unwrap_or_else(|_| directory.to_owned());
         let to_path = |node: &Node| node.text().map(|it| normalize(&base.join(it)));
         let mut file = OwnFile::default();
         for entry in Node::from_toml(Text { path, text: &text })?.entries()? {
@@ -82,25 +90,40 @@ impl OwnFile {
                 "preset" => file.preset = Some(entry.choice("preset", &PRESETS)?),
                 "dialect" => file.dialect = Some(entry.choice("dialect", &DIALECTS)?),
                 "minimum_failure_severity" => {
-                    file.minimum_failure_severity = Some(entry.choice("severity", &Severity::NAMES)?)
+                    file.minimum_failure_severity =
+                        Some(entry.choice("severity", &Severity::NAMES)?)
                 }
                 "baseline" => file.baseline = Some(to_path(entry)?),
                 "provider_schemas" => {
-                    file.provider_schemas = entry.items().iter().map(to_path).collect::<Result<_, _>>()?
+                    file.provider_schemas = entry
+                        .items()
+                        .iter()
+                        .map(to_path)
+                        .collect::<Result<_, _>>()?
                 }
-                "rules" => entry.entries()?.iter().try_for_each(|it| file.add_rule(it, rules))?,
+                "rules" => entry
+                    .entries()?
+                    .iter()
+                    .try_for_each(|it| file.add_rule(it, rules))?,
                 "overrides" => {
-                    file.overrides =
-                        entry.items().iter().map(|it| Override::read(it, &base, rules)).collect::<Result<_, _>>()?
+                    file.overrides = entry
+                        .items()
+                        .iter()
+                        .map(|it| Override::read(it, &base, rules))
+                        .collect::<Result<_, _>>()?
                 }
-                "tfvars" => entry.items().iter().try_for_each(|it| file.values.add(it, &base, &mut file.notices))?,
+                "tfvars" => entry
+                    .items()
+                    .iter()
+                    .try_for_each(|it| file.values.add(it, &base, &mut file.notices))?,
                 "modules" => {
                     for mapping in entry.entries()? {
                         let directory = to_path(mapping)?;
                         if !directory.is_dir() {
-                            file.notices.push(
-                                mapping.error(format!("there is no directory `{}`", mapping.text()?.escape_debug())),
-                            );
+                            file.notices.push(mapping.error(format!(
+                                "there is no directory `{}`",
+                                mapping.text()?.escape_debug()
+                            )));
                         }
                         file.sources.add(&mapping.key, directory);
                     }
@@ -125,8 +148,12 @@ impl OwnFile {
         for option in entry.entries()? {
             match option.key.as_str() {
                 "level" => level = level_of(option)?,
-                key if known.contains(&key) => _ = options.insert(option.key.clone(), option.to_json()?),
-                _ => return Err(option.unknown_key("option", known.iter().copied().chain(["level"]))),
+                key if known.contains(&key) => {
+                    _ = options.insert(option.key.clone(), option.to_json()?)
+                }
+                _ => {
+                    return Err(option.unknown_key("option", known.iter().copied().chain(["level"])));
+                }
             }
         }
         self.levels.insert(rule.name, level);
@@ -137,15 +164,29 @@ impl OwnFile {
 impl Override {
     fn read(table: &Node, base: &Path, rules: &[&'static Rule]) -> Result<Override, RunError> {
         const KEYS: [&str; 2] = ["paths", "rules"];
-        if let Some(other) = table.entries()?.iter().find(|it| !KEYS.contains(&it.key.as_str())) {
+        if let Some(other) = table
+            .entries()?
+            .iter()
+            .find(|it| !KEYS.contains(&it.key.as_str()))
+        {
             return Err(other.unknown_key("key", KEYS));
         }
         let level = |entry: &Node| match rule_of(entry, rules)? {
-            _ if entry.is_table() => Err(entry.must_be("a level here; options belong under [rules]")),
+            _ if entry.is_table() => {
+                Err(entry.must_be("a level here; options belong under [rules]"))
+            }
             rule => Ok((rule.name, level_of(entry)?)),
         };
         let paths = Patterns::read(table.required("paths")?, base)?;
-        Ok(Override { paths, levels: table.required("rules")?.entries()?.iter().map(level).collect::<Result<_, _>>()? })
+        Ok(Override {
+            paths,
+            levels: table
+                .required("rules")?
+                .entries()?
+                .iter()
+                .map(level)
+                .collect::<Result<_, _>>()?,
+        })
     }
 }
 
@@ -154,23 +195,43 @@ impl Patterns {
         let mut builder = GitignoreBuilder::new(".");
         for item in list.items() {
             // Git would match nothing with `./x`, but its meaning is plain.
-            let pattern =
-                item.text().map(|it| it.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(it))?;
-            builder.add_line(None, pattern).map_err(|error| item.error(error.to_string()))?;
+            let pattern = item.text().map(|it| {
+                it.strip_prefix('.')
+                    .filter(|rest| rest.starts_with('/'))
+                    .unwrap_or(it)
+            })?;
+            builder
+                .add_line(None, pattern)
+                .map_err(|error| item.error(error.to_string()))?;
         }
-        Ok(Patterns { base: base.to_owned(), matcher: builder.build().map_err(|error| list.error(error.to_string()))? })
+        Ok(Patterns {
+            base: base.to_owned(),
+            matcher: builder
+                .build()
+                .map_err(|error| list.error(error.to_string()))?,
+        })
     }
 
     /// Whether the path, or a directory above it, matches.
     pub fn matches(&self, path: &Path) -> bool {
-        let relative = path.strip_prefix(&self.base).ok().filter(|it| !it.as_os_str().is_empty());
-        relative.is_some_and(|it| self.matcher.matched_path_or_any_parents(it, true).is_ignore())
+        let relative = path
+            .strip_prefix(&self.base)
+            .ok()
+            .filter(|it| !it.as_os_str().is_empty());
+        relative.is_some_and(|it| {
+            self.matcher
+                .matched_path_or_any_parents(it, true)
+                .is_ignore()
+        })
     }
 }
 
 fn rule_of(entry: &Node, rules: &[&'static Rule]) -> Result<&'static Rule, RunError> {
     find_rule(rules, &entry.key).ok_or_else(|| match KEYS.contains(&entry.key.as_str()) {
-        true => entry.error(format!("`{}` is not a rule; move it above the first [table]", entry.key)),
+        true => entry.error(format!(
+            "`{}` is not a rule; move it above the first [table]",
+            entry.key
+        )),
         false => entry.unknown_key("rule", rules.iter().map(|rule| rule.name)),
     })
 }

@@ -15,8 +15,13 @@ pub(crate) fn read_text(path: &Path, what: &str, limit: u64) -> Result<String, R
     let bytes = Disk.read(path, limit).map_err(|reason| match reason {
         UnreadReason::DanglingLink => unread("it is a link to nothing"),
         UnreadReason::NotRegularFile => unread("it is not a regular file"),
-        UnreadReason::TooLarge { .. } => unread(&format!("it is larger than the limit of {} MiB", limit >> 20)),
-        UnreadReason::Io(_) if path.try_exists().is_ok_and(|exists| !exists) => unread("there is no such file"),
+        UnreadReason::TooLarge { .. } => unread(&format!(
+            "it is larger than the limit of {} MiB",
+            limit >> 20
+        )),
+        UnreadReason::Io(_) if path.try_exists().is_ok_and(|exists| !exists) => {
+            unread("there is no such file")
+        }
         UnreadReason::Io(reason) => unread(&reason),
     })?;
     if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, 0, _, ..] | [_, 0, _, 0, ..] = bytes[..] {
@@ -42,8 +47,14 @@ impl Text<'_> {
     pub fn error(&self, offset: usize, message: impl Into<String>) -> RunError {
         let before = self.text.get(..offset).unwrap_or(self.text);
         let column = 1 + before.chars().rev().take_while(|it| *it != '\n').count();
-        let position = Position { line: 1 + before.matches('\n').count(), column };
-        RunError { position: Some(position), ..RunError::at(self.path, message) }
+        let position = Position {
+            line: 1 + before.matches('\n').count(),
+            column,
+        };
+        RunError {
+            position: Some(position),
+            ..RunError::at(self.path, message)
+        }
     }
 }
 
@@ -53,7 +64,9 @@ pub fn unknown<'a>(what: &str, name: &str, choices: impl IntoIterator<Item = &'a
     let choices: Vec<&str> = choices.into_iter().collect();
     let advice = match closest(name, choices.iter().copied()) {
         Some(meant) => format!("; did you mean `{meant}`?"),
-        None if (1..=MAX_LISTED_CHOICES).contains(&choices.len()) => format!("; expected `{}`", choices.join("`, `")),
+        None if (1..=MAX_LISTED_CHOICES).contains(&choices.len()) => {
+            format!("; expected `{}`", choices.join("`, `"))
+        }
         None => String::new(),
     };
     format!("unknown {what} `{}`{advice}", name.escape_debug())

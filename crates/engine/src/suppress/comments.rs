@@ -65,9 +65,21 @@ pub(super) fn ignores_in(file: &SourceFile) -> Vec<Ignore<'_>> {
         let start = comment.start as usize;
         let line = line_breaks.partition_point(|at| *at < start);
         let first = line.checked_sub(1).map_or(0, |it| line_breaks[it] + 1);
-        let lines = Span::new(first, line_breaks.get(line + 1).copied().unwrap_or(text.len()));
-        let whole = if start == text.len() - body.len() { Ok(Reach::File) } else { Err(Flaw::NotAtTop) };
-        in_comment(text.get(comment.range()).unwrap_or_default(), start, Ok(Reach::Lines(lines)), whole)
+        let lines = Span::new(
+            first,
+            line_breaks.get(line + 1).copied().unwrap_or(text.len()),
+        );
+        let whole = if start == text.len() - body.len() {
+            Ok(Reach::File)
+        } else {
+            Err(Flaw::NotAtTop)
+        };
+        in_comment(
+            text.get(comment.range()).unwrap_or_default(),
+            start,
+            Ok(Reach::Lines(lines)),
+            whole,
+        )
     };
     file.tree.comments.iter().flat_map(of_comment).collect()
 }
@@ -76,28 +88,64 @@ pub(super) fn ignores_in(file: &SourceFile) -> Vec<Ignore<'_>> {
 fn in_json<'a>(text: &'a str, body: &str) -> Option<Vec<Ignore<'a>>> {
     let comment = serde_json::from_str::<JsonComment>(body).ok()?.text;
     // The names are taken from the file, up to the first escape, so that they have a place in it.
-    let plain = comment[comment.find(KEYWORD)?..].split(['\n', '"', '\\', '/']).next()?;
+    let plain = comment[comment.find(KEYWORD)?..]
+        .split(['\n', '"', '\\', '/'])
+        .next()?;
     let start = text.find(plain)?;
-    let whole = if comment.starts_with(plain) { Ok(Reach::File) } else { Err(Flaw::NotAtTop) };
-    Some(in_comment(&text[start..start + plain.len()], start, Err(Flaw::LinesInJson), whole))
+    let whole = if comment.starts_with(plain) {
+        Ok(Reach::File)
+    } else {
+        Err(Flaw::NotAtTop)
+    };
+    Some(in_comment(
+        &text[start..start + plain.len()],
+        start,
+        Err(Flaw::LinesInJson),
+        whole,
+    ))
 }
 
-fn in_comment(comment: &str, start: usize, lines: Result<Reach, Flaw>, whole: Result<Reach, Flaw>) -> Vec<Ignore<'_>> {
+fn in_comment(
+    comment: &str,
+    start: usize,
+    lines: Result<Reach, Flaw>,
+    whole: Result<Reach, Flaw>,
+) -> Vec<Ignore<'_>> {
     let after = |marker: &str| comment.find(marker).map(|at| at + marker.len());
     let malformed = || {
-        let rest = comment[after(KEYWORD)?..].trim_start_matches("-file").trim_start_matches([':', ' ', '\t']);
+        let rest = comment[after(KEYWORD)?..]
+            .trim_start_matches("-file")
+            .trim_start_matches([':', ' ', '\t']);
         Some((comment.len() - rest.len(), Err(Flaw::NoColonAndSpace)))
     };
-    let found = after(FOR_LINES).map(|at| (at, lines)).or(after(FOR_FILE).map(|at| (at, whole))).or_else(malformed);
-    let Some((mut at, reach)) = found else { return Vec::new() };
+    let found = after(FOR_LINES)
+        .map(|at| (at, lines))
+        .or(after(FOR_FILE).map(|at| (at, whole)))
+        .or_else(malformed);
+    let Some((mut at, reach)) = found else {
+        return Vec::new();
+    };
     let mut ignores = Vec::new();
-    for item in comment[at..].split(LIST_ENDS).next().unwrap_or_default().split(',') {
+    for item in comment[at..]
+        .split(LIST_ENDS)
+        .next()
+        .unwrap_or_default()
+        .split(',')
+    {
         let words = item.trim_start();
-        let name = words.split(|it: char| !it.is_alphanumeric() && it != '_').next().unwrap_or_default();
+        let name = words
+            .split(|it: char| !it.is_alphanumeric() && it != '_')
+            .next()
+            .unwrap_or_default();
         let name_start = start + at + item.len() - words.len();
         at += item.len() + 1;
-        let reach =
-            reach.and_then(|reach| if name == words.trim_end() { Ok(reach) } else { Err(Flaw::WordsAfterName) });
+        let reach = reach.and_then(|reach| {
+            if name == words.trim_end() {
+                Ok(reach)
+            } else {
+                Err(Flaw::WordsAfterName)
+            }
+        });
         ignores.extend((!name.is_empty()).then(|| Ignore {
             name,
             span: Span::new(name_start, name_start + name.len()),

@@ -4,7 +4,9 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 use tflint_module::closest;
 use tflint_parser::{Expr, ExprId};
-use tflint_types::{Mapping, Presence, Reason, Rest, Sequence, SequenceKinds, Shape, Type, Value, convert, join_all};
+use tflint_types::{
+    Mapping, Presence, Reason, Rest, Sequence, SequenceKinds, Shape, Type, Value, convert, join_all,
+};
 
 use super::{Evaluator, Reach};
 use crate::event::{Circumstance, Evidence, ObserverKind};
@@ -21,30 +23,64 @@ impl Evaluator<'_, '_> {
             return result;
         }
         let Some(mapping) = base.members().iter().find_map(Value::as_mapping) else {
-            return self.fail(id, Problem::Attribute { base, name: name.clone() });
+            return self.fail(
+                id,
+                Problem::Attribute {
+                    base,
+                    name: name.clone(),
+                },
+            );
         };
         if let Some(field) = mapping.field(name) {
             self.risk_if(!field.is_sure());
             return field.value.clone().marked_like(&base).made_at(base.origin);
         }
         if is_near_miss_in_schema(mapping, name) {
-            return self.fail_with(id, Problem::Attribute { base, name: name.clone() }, Evidence::FailsWithKnownSchema);
+            return self.fail_with(
+                id,
+                Problem::Attribute {
+                    base,
+                    name: name.clone(),
+                },
+                Evidence::FailsWithKnownSchema,
+            );
         }
         if self.skips_the_key(base_id, mapping, name) {
             let evidence = Evidence::FailsSometimes(Circumstance::NoSuchKey);
-            return self.fail_with(id, Problem::Attribute { base, name: name.clone() }, evidence);
+            return self.fail_with(
+                id,
+                Problem::Attribute {
+                    base,
+                    name: name.clone(),
+                },
+                evidence,
+            );
         }
         self.risks += 1;
         match &mapping.rest {
             Some(rest) => rest.value.clone().marked_like(&base).made_at(base.origin),
-            None => self.fail(id, Problem::Attribute { base, name: name.clone() }),
+            None => self.fail(
+                id,
+                Problem::Attribute {
+                    base,
+                    name: name.clone(),
+                },
+            ),
         }
     }
 
     /// Whether `name` is an attribute of the elements, read from the whole map as in `map[*].name` or `module.each.name`.
     fn skips_the_key(&self, base_id: ExprId, mapping: &Mapping, name: &str) -> bool {
-        let Some(element) = mapping.rest.as_ref().and_then(|rest| rest.value.as_mapping()) else { return false };
-        let is_declared = element.field(name).is_some_and(|field| field.presence == Presence::Declared);
+        let Some(element) = mapping
+            .rest
+            .as_ref()
+            .and_then(|rest| rest.value.as_mapping())
+        else {
+            return false;
+        };
+        let is_declared = element
+            .field(name)
+            .is_some_and(|field| field.presence == Presence::Declared);
         let splat_base = || match self.tree().expr(base_id) {
             Expr::SplatItem => self.splat_base,
             _ => None,
@@ -52,7 +88,11 @@ impl Evaluator<'_, '_> {
         match (self.referenced_node(base_id), splat_base()) {
             (Some(Node::Call(_)), _) => is_declared,
             (_, Some(base)) => {
-                is_declared || matches!(self.referenced_node(base), Some(Node::Resource(_) | Node::Call(_)))
+                is_declared
+                    || matches!(
+                        self.referenced_node(base),
+                        Some(Node::Resource(_) | Node::Call(_))
+                    )
             }
             _ => false,
         }
@@ -64,9 +104,14 @@ impl Evaluator<'_, '_> {
         match base.shape {
             _ if base.holds_failure() => Some(Value::failed()),
             Shape::Unknown(reason) => Some(Value::unknown(reason).marked_like(base)),
-            Shape::Null(_) => Some(
-                self.fail(base_id, Problem::Unfit { role: Role::Container, value: base.clone(), fault: Fault::Null }),
-            ),
+            Shape::Null(_) => Some(self.fail(
+                base_id,
+                Problem::Unfit {
+                    role: Role::Container,
+                    value: base.clone(),
+                    fault: Fault::Null,
+                },
+            )),
             _ => None,
         }
     }
@@ -74,7 +119,10 @@ impl Evaluator<'_, '_> {
     fn entry(&mut self, mapping: &Mapping, name: &str) -> Option<Value> {
         let field = mapping.field(name);
         self.risk_if(!field.is_some_and(|field| field.is_sure()));
-        field.map(|field| &field.value).or(mapping.rest.as_ref().map(|rest| &rest.value)).cloned()
+        field
+            .map(|field| &field.value)
+            .or(mapping.rest.as_ref().map(|rest| &rest.value))
+            .cloned()
     }
 
     pub(super) fn index(&mut self, id: ExprId, base_id: ExprId, key_id: ExprId) -> Value {
@@ -83,7 +131,14 @@ impl Evaluator<'_, '_> {
             return Value::failed();
         }
         if key.is_null() && !base.holds_failure() && !base.is_null() {
-            return self.fail(key_id, Problem::Unfit { role: Role::Key, value: key, fault: Fault::Null });
+            return self.fail(
+                key_id,
+                Problem::Unfit {
+                    role: Role::Key,
+                    value: key,
+                    fault: Fault::Null,
+                },
+            );
         }
         if let Some(result) = self.unreadable(base_id, &base) {
             return result.derived_from(&key);
@@ -104,7 +159,10 @@ impl Evaluator<'_, '_> {
             self.observe_whole(id, &base, ObserverKind::Position);
         }
         match join_all(&found) {
-            Some(value) => value.marked_like(&base).derived_from(&key).made_at(base.origin),
+            Some(value) => value
+                .marked_like(&base)
+                .derived_from(&key)
+                .made_at(base.origin),
             None => self.fail(id, Problem::Index { base, key, fault }),
         }
     }
@@ -116,9 +174,15 @@ impl Evaluator<'_, '_> {
         let key = convert(key, &Type::Number).map_err(|_| IndexFault::KeyType)?;
         let Some(number) = key.as_number() else {
             self.risks += 1;
-            return Ok(sequence.element().cloned().unwrap_or_else(|| Value::unknown(Reason::Computed)));
+            return Ok(sequence
+                .element()
+                .cloned()
+                .unwrap_or_else(|| Value::unknown(Reason::Computed)));
         };
-        let index = number.to_i64().and_then(|it| usize::try_from(it).ok()).ok_or(IndexFault::OutOfRange)?;
+        let index = number
+            .to_i64()
+            .and_then(|it| usize::try_from(it).ok())
+            .ok_or(IndexFault::OutOfRange)?;
         self.risk_if(index >= sequence.min_len() || sequence.kinds.contains(SequenceKinds::SET));
         sequence
             .items
@@ -134,7 +198,10 @@ impl Evaluator<'_, '_> {
             Some(name) => self.entry(mapping, name).ok_or(IndexFault::NoSuchKey),
             None => {
                 self.risks += 1;
-                Ok(mapping.element().cloned().unwrap_or_else(|| Value::unknown(Reason::Computed)))
+                Ok(mapping
+                    .element()
+                    .cloned()
+                    .unwrap_or_else(|| Value::unknown(Reason::Computed)))
             }
         }
     }
@@ -151,8 +218,17 @@ impl Evaluator<'_, '_> {
     fn splat_value(&mut self, base_id: ExprId, base: Value, each: ExprId) -> Value {
         let result = match &base.shape {
             _ if base.holds_failure() => Value::failed(),
-            Shape::Null(ty) if base.class() == Some(tflint_types::Class::Sequence) && !ty.has_unknown() => {
-                return self.fail(base_id, Problem::Unfit { role: Role::Splat, value: base, fault: Fault::Null });
+            Shape::Null(ty)
+                if base.class() == Some(tflint_types::Class::Sequence) && !ty.has_unknown() =>
+            {
+                return self.fail(
+                    base_id,
+                    Problem::Unfit {
+                        role: Role::Splat,
+                        value: base,
+                        fault: Fault::Null,
+                    },
+                );
             }
             Shape::Null(ty) => {
                 self.risk_if(ty.has_unknown());
@@ -164,14 +240,26 @@ impl Evaluator<'_, '_> {
             }
             Shape::Sequence(_) | Shape::Union(_) | Shape::Unknown(_) => {
                 self.risks += 1;
-                let elements =
-                    base.members().iter().filter_map(|it| it.as_sequence().map_or(Some(it), Sequence::element));
-                let element = join_all(elements).unwrap_or_else(|| Value::unknown(Reason::Computed));
+                let elements = base
+                    .members()
+                    .iter()
+                    .filter_map(|it| it.as_sequence().map_or(Some(it), Sequence::element));
                 let element =
-                    if base.is_unknown() { element.with_nullness(tflint_types::Nullness::Untyped) } else { element };
+                    join_all(elements).unwrap_or_else(|| Value::unknown(Reason::Computed));
+                let element = if base.is_unknown() {
+                    element.with_nullness(tflint_types::Nullness::Untyped)
+                } else {
+                    element
+                };
                 let value = self.splat_step(&element, each, Reach::PerElement);
                 let kinds = SequenceKinds::TUPLE | SequenceKinds::LIST;
-                Sequence::shape(kinds, Type::Unknown, Vec::new(), Some(Rest::any_number_of(value))).into()
+                Sequence::shape(
+                    kinds,
+                    Type::Unknown,
+                    Vec::new(),
+                    Some(Rest::any_number_of(value)),
+                )
+                .into()
             }
             _ if base.may_be_null() => {
                 let value = self.splat_step(&base.clone().not_null(), each, Reach::PerElement);
@@ -179,19 +267,27 @@ impl Evaluator<'_, '_> {
             }
             _ => Value::tuple(vec![self.splat_step(&base, each, Reach::Sure)]),
         };
-        if result.holds_failure() { Value::failed() } else { result.marked_like(&base) }
+        if result.holds_failure() {
+            Value::failed()
+        } else {
+            result.marked_like(&base)
+        }
     }
 
     fn splat_step(&mut self, element: &Value, each: ExprId, reach: Reach) -> Value {
-        self.scope.push((SmolStr::new_inline(SPLAT_ITEM), element.clone()));
+        self.scope
+            .push((SmolStr::new_inline(SPLAT_ITEM), element.clone()));
         let attempt = self.attempt(|it| it.eval(each));
         self.scope.pop();
         self.accept(attempt, reach)
     }
 
     fn splat_sequence(&mut self, sequence: &Sequence, kinds: SequenceKinds, each: ExprId) -> Value {
-        let kinds =
-            if kinds.contains(SequenceKinds::SET) { (kinds - SequenceKinds::SET) | SequenceKinds::LIST } else { kinds };
+        let kinds = if kinds.contains(SequenceKinds::SET) {
+            (kinds - SequenceKinds::SET) | SequenceKinds::LIST
+        } else {
+            kinds
+        };
         let is_unrolled = sequence.items.len() <= 1 || self.run.has_fuel();
         let mut items = Vec::new();
         for item in sequence.items.iter().filter(|_| is_unrolled) {
@@ -201,8 +297,18 @@ impl Evaluator<'_, '_> {
             }
             items.push(value);
         }
-        let rest = if is_unrolled { sequence.rest.clone() } else { sequence.as_rest() };
-        let reach = |rest: &Rest| if rest.at_least_one { Reach::Sure } else { Reach::PerElement };
+        let rest = if is_unrolled {
+            sequence.rest.clone()
+        } else {
+            sequence.as_rest()
+        };
+        let reach = |rest: &Rest| {
+            if rest.at_least_one {
+                Reach::Sure
+            } else {
+                Reach::PerElement
+            }
+        };
         let rest = rest.map(|rest| rest.map(|value| self.splat_step(value, each, reach(&rest))));
         let mut parts = items.iter().chain(rest.iter().map(|rest| &rest.value));
         let element_type = match parts.next().map(Value::ty) {
@@ -228,7 +334,13 @@ impl Evaluator<'_, '_> {
 
 /// Another release of a provider may have attributes that ours lacks, but hardly one spelt almost like a known one.
 fn is_near_miss_in_schema(mapping: &Mapping, name: &str) -> bool {
-    mapping.rest.as_ref().is_some_and(|rest| matches!(rest.value.shape, Shape::Unknown(Reason::NoSchema)))
-        && mapping.fields.iter().all(|field| field.presence == Presence::Declared)
+    mapping
+        .rest
+        .as_ref()
+        .is_some_and(|rest| matches!(rest.value.shape, Shape::Unknown(Reason::NoSchema)))
+        && mapping
+            .fields
+            .iter()
+            .all(|field| field.presence == Presence::Declared)
         && closest(name, mapping.fields.iter().map(|field| field.name.as_str())).is_some()
 }

@@ -5,7 +5,8 @@ use tflint_module::Repetition;
 use tflint_parser::{Expr, ExprId};
 use tflint_types::MismatchKind;
 use tflint_types::{
-    Certainty, Converter, Marks, Mismatch, Nullness, Reason, Shape, Type, Unified, Value, join_all, unify_values,
+    Certainty, Converter, Marks, Mismatch, Nullness, Reason, Shape, Type, Unified, Value, join_all,
+    unify_values,
 };
 
 use super::raised::Attempt;
@@ -27,56 +28,107 @@ impl Branch {
 }
 
 impl Evaluator<'_, '_> {
-    pub(super) fn conditional(&mut self, id: ExprId, condition: ExprId, then: ExprId, otherwise: ExprId) -> Value {
-        let branches = [then, otherwise].map(|id| Branch { id, attempt: self.attempt(|it| it.eval(id)) });
+    pub(super) fn conditional(
+        &mut self,
+        id: ExprId,
+        condition: ExprId,
+        then: ExprId,
+        otherwise: ExprId,
+    ) -> Value {
+        let branches = [then, otherwise].map(|id| Branch {
+            id,
+            attempt: self.attempt(|it| it.eval(id)),
+        });
         let test = self.eval_as(condition, &Type::Bool, || Role::Condition);
         if branches.iter().any(|branch| branch.attempt.is_poisoned()) {
             return Value::failed();
         }
         let values = [0, 1].map(|index| branches[index].attempt.value.clone());
-        let facts = Branches { values, may_fail: [0, 1].map(|index| branches[index].attempt.may_fail) };
+        let facts = Branches {
+            values,
+            may_fail: [0, 1].map(|index| branches[index].attempt.may_fail),
+        };
         let values = &facts.values;
         if !values.iter().all(|value| self.can_afford(value)) {
             self.risks += 1;
-            return Value::unknown(Reason::Limit).derived_from(&values[0]).derived_from(&values[1]);
+            return Value::unknown(Reason::Limit)
+                .derived_from(&values[0])
+                .derived_from(&values[1]);
         }
         let can_be_untyped = branches.each_ref().map(|branch| self.can_lose_type(branch));
-        let unified = if branches.iter().any(Branch::has_no_type) || values.iter().any(Value::is_bare_null) {
+        let unified = if branches.iter().any(Branch::has_no_type)
+            || values.iter().any(Value::is_bare_null)
+        {
             None
         } else {
             match unify_values(values) {
                 Ok(unified) => Some(unified),
                 // What is wrong inside a branch that runs says more than the mismatch that follows from it.
-                Err(_) if test.as_bool().is_none() && branches.iter().any(|it| it.attempt.surely_fails()) => None,
+                Err(_)
+                    if test.as_bool().is_none()
+                        && branches.iter().any(|it| it.attempt.surely_fails()) =>
+                {
+                    None
+                }
                 // `c ? a[0] : b[0]` usually has opposite counts, so that one branch fails and nothing is compared.
-                Err(_) if can_be_untyped == [true; 2] && branches.iter().all(|it| self.reads_counted(it.id)) => None,
+                Err(_)
+                    if can_be_untyped == [true; 2]
+                        && branches.iter().all(|it| self.reads_counted(it.id)) =>
+                {
+                    None
+                }
                 // Likewise, each may be null just when the other is not.
                 Err(_) if values.iter().all(|it| it.nullness == Nullness::Untyped) => None,
                 Err(mismatch) => {
-                    let is_outermost =
-                        matches!(&mismatch.kind, MismatchKind::NoCommonType(it) if it.first.0.is_empty());
+                    let is_outermost = matches!(&mismatch.kind, MismatchKind::NoCommonType(it) if it.first.0.is_empty());
                     let can_escape = |index: usize| {
-                        can_be_untyped[index] && !(is_outermost && self.is_constructor(branches[index].id))
+                        can_be_untyped[index]
+                            && !(is_outermost && self.is_constructor(branches[index].id))
                     };
                     let evidence = evidence_for(&mismatch, can_escape(0) || can_escape(1));
-                    return self.fail_with(id, Problem::Branches { branches: facts, mismatch }, evidence);
+                    return self.fail_with(
+                        id,
+                        Problem::Branches {
+                            branches: facts,
+                            mismatch,
+                        },
+                        evidence,
+                    );
                 }
             }
         };
         if test.holds_failure() {
-            return Shape::Failed(unified.as_ref().and_then(Unified::ty).cloned().unwrap_or(Type::Dynamic)).into();
+            return Shape::Failed(
+                unified
+                    .as_ref()
+                    .and_then(Unified::ty)
+                    .cloned()
+                    .unwrap_or(Type::Dynamic),
+            )
+            .into();
         }
-        let reach = if test.as_bool().is_some() { Reach::Sure } else { Reach::Guarded };
+        let reach = if test.as_bool().is_some() {
+            Reach::Sure
+        } else {
+            Reach::Guarded
+        };
         let mut results: SmallVec<[Value; 4]> = SmallVec::new();
-        for (index, branch) in branches.into_iter().enumerate().filter(|(index, _)| test.as_bool() != Some(*index == 1))
+        for (index, branch) in branches
+            .into_iter()
+            .enumerate()
+            .filter(|(index, _)| test.as_bool() != Some(*index == 1))
         {
             let (branch_id, fails) = (branch.id, branch.attempt.surely_fails());
             let first = self.raised.len();
             let value = self.accept(branch.attempt, reach);
             if reach != Reach::Sure && index == 1 && self.is_probe(condition) {
                 // For a typed value, the other branch of a type test runs only on null, if at all.
-                let certain = self.raised[first..].iter_mut().filter(|it| it.event.evidence.is_certain());
-                certain.for_each(|it| it.event.evidence = Evidence::FailsSometimes(Circumstance::Reached));
+                let certain = self.raised[first..]
+                    .iter_mut()
+                    .filter(|it| it.event.evidence.is_certain());
+                certain.for_each(|it| {
+                    it.event.evidence = Evidence::FailsSometimes(Circumstance::Reached)
+                });
             }
             if fails {
                 results.extend((reach == Reach::Sure).then_some(value));
@@ -84,18 +136,31 @@ impl Evaluator<'_, '_> {
             }
             let start = self.raised.len();
             let converted = match &unified {
-                Some(unified) => self.convert_branch(id, unified, index, &facts, can_be_untyped[1 - index], reach),
+                Some(unified) => self.convert_branch(
+                    id,
+                    unified,
+                    index,
+                    &facts,
+                    can_be_untyped[1 - index],
+                    reach,
+                ),
                 None if value.is_bare_null() => Some(null_beside(&value, &values[1 - index])),
                 None => Some(value.clone()),
             };
             self.weaken(start, reach);
             let Some(converted) = converted else {
                 let is_certain = self.raised.last().is_some_and(|it| it.surely_fails());
-                results.push(if is_certain { Value::failed() } else { Value::unknown(Reason::Computed) });
+                results.push(if is_certain {
+                    Value::failed()
+                } else {
+                    Value::unknown(Reason::Computed)
+                });
                 continue;
             };
             self.trace_conversion(branch_id, id, &value, &converted);
-            if can_be_untyped[1 - index] && !(value.has_exact_type() && value.ty() == converted.ty()) {
+            if can_be_untyped[1 - index]
+                && !(value.has_exact_type() && value.ty() == converted.ty())
+            {
                 // When the other branch fails, this one comes out as it is.
                 results.push(converted);
                 results.push(value);
@@ -103,8 +168,13 @@ impl Evaluator<'_, '_> {
                 results.push(converted);
             }
         }
-        let mut result = join_all(&results).unwrap_or_else(|| Value::unknown(Reason::Computed)).marked_like(&test);
-        if values.iter().any(|value| value.marks.contains(Marks::SECRET)) {
+        let mut result = join_all(&results)
+            .unwrap_or_else(|| Value::unknown(Reason::Computed))
+            .marked_like(&test);
+        if values
+            .iter()
+            .any(|value| value.marks.contains(Marks::SECRET))
+        {
             result.marks |= Marks::SECRET;
         }
         result
@@ -123,7 +193,9 @@ impl Evaluator<'_, '_> {
         match unified.convert_branch(index, &branches.values, &mut converter) {
             Ok(converted) => {
                 self.risk_if(unified.ty().is_none());
-                self.note_losses(id, converter.losses, || Cause::Conditional(branches.clone()));
+                self.note_losses(id, converter.losses, || {
+                    Cause::Conditional(branches.clone())
+                });
                 Some(converted)
             }
             Err(mismatch) => {
@@ -132,7 +204,14 @@ impl Evaluator<'_, '_> {
                     Reach::Sure => evidence_for(&mismatch, other_can_be_untyped),
                     _ => Evidence::FailsSometimes(Circumstance::Reached),
                 };
-                self.fail_with(id, Problem::Branches { branches: branches.clone(), mismatch }, evidence);
+                self.fail_with(
+                    id,
+                    Problem::Branches {
+                        branches: branches.clone(),
+                        mismatch,
+                    },
+                    evidence,
+                );
                 None
             }
         }
@@ -142,17 +221,19 @@ impl Evaluator<'_, '_> {
     fn can_lose_type(&self, branch: &Branch) -> bool {
         let tree = self.tree();
         // Operators and templates have a type even when something inside them fails.
-        let keeps_type =
-            matches!(tree.expr(tree.unwrap(branch.id)), Expr::Template(_) | Expr::Unary { .. } | Expr::Binary { .. });
+        let keeps_type = matches!(
+            tree.expr(tree.unwrap(branch.id)),
+            Expr::Template(_) | Expr::Unary { .. } | Expr::Binary { .. }
+        );
         branch.attempt.may_fail && !branch.attempt.surely_fails() && !keeps_type
     }
 
     fn is_constructor(&self, id: ExprId) -> bool {
         match self.tree().expr(self.tree().unwrap(id)) {
             Expr::Tuple(_) => true,
-            Expr::Object(items) => {
-                items.iter().all(|item| matches!(self.tree().expr(item.key), Expr::Key(_) | Expr::String(_)))
-            }
+            Expr::Object(items) => items
+                .iter()
+                .all(|item| matches!(self.tree().expr(item.key), Expr::Key(_) | Expr::String(_))),
             _ => false,
         }
     }
@@ -169,14 +250,18 @@ impl Evaluator<'_, '_> {
             _ => Repetition::Single,
         };
         let mut reads = matches!(repetition, Repetition::Count(_));
-        self.tree().expr(id).for_each_child(&mut |child| reads = reads || self.reads_counted(child));
+        self.tree()
+            .expr(id)
+            .for_each_child(&mut |child| reads = reads || self.reads_counted(child));
         reads
     }
 }
 
 fn evidence_for(mismatch: &Mismatch, can_be_untyped: bool) -> Evidence {
     match mismatch.certainty {
-        Certainty::Always if can_be_untyped => Evidence::FailsSometimes(Circumstance::BothBranchesWork),
+        Certainty::Always if can_be_untyped => {
+            Evidence::FailsSometimes(Circumstance::BothBranchesWork)
+        }
         certainty => Evidence::of(certainty),
     }
 }

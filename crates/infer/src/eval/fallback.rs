@@ -19,7 +19,11 @@ impl Evaluator<'_, '_> {
             if attempt.is_poisoned() {
                 return Value::failed();
             }
-            let reach = if results.is_empty() { Reach::Sure } else { Reach::Guarded };
+            let reach = if results.is_empty() {
+                Reach::Sure
+            } else {
+                Reach::Guarded
+            };
             let (fails, may_fail) = (attempt.surely_fails(), attempt.may_fail);
             if index + 1 == arguments.len() && (results.is_empty() || !fails) {
                 if fails {
@@ -49,7 +53,11 @@ impl Evaluator<'_, '_> {
         if attempt.is_poisoned() {
             return Value::failed();
         }
-        let verdict = if attempt.surely_fails() { Some(false) } else { (!attempt.may_fail).then_some(true) };
+        let verdict = if attempt.surely_fails() {
+            Some(false)
+        } else {
+            (!attempt.may_fail).then_some(true)
+        };
         self.catch("can", attempt, Reach::Sure);
         Shape::Bool(verdict).into()
     }
@@ -59,13 +67,17 @@ impl Evaluator<'_, '_> {
         let (start, fails) = (self.raised.len(), attempt.surely_fails());
         for mut raised in attempt.raised {
             if raised.event.evidence.is_failure() {
-                if !raised.event.evidence.is_certain() && raised.event.evidence != Evidence::FailsWithKnownSchema
+                if !raised.event.evidence.is_certain()
+                    && raised.event.evidence != Evidence::FailsWithKnownSchema
                     || !is_slip(&raised.event.problem)
                 {
                     continue;
                 }
                 let hidden = Box::new(raised.event.problem);
-                raised.event.problem = Problem::Masked { function: function.into(), hidden };
+                raised.event.problem = Problem::Masked {
+                    function: function.into(),
+                    hidden,
+                };
                 raised.event.evidence = Evidence::NeverWorks;
             } else if fails && !raised.event.problem.must_hold_for_all_inputs() {
                 continue;
@@ -77,7 +89,13 @@ impl Evaluator<'_, '_> {
     }
 
     /// Follows the null of an omitted attribute that came out in place of a default, to see whether it matters.
-    pub fn note_bypass(&mut self, id: ExprId, function: &str, mut value: Value, default: ExprId) -> Value {
+    pub fn note_bypass(
+        &mut self,
+        id: ExprId,
+        function: &str,
+        mut value: Value,
+        default: ExprId,
+    ) -> Value {
         let default = self.tree().expr(self.tree().unwrap(default));
         if value.is_null() && value.marks.contains(Marks::OMITTED) && *default != Expr::Null {
             let is_default_empty = match default {
@@ -86,7 +104,11 @@ impl Evaluator<'_, '_> {
                 Expr::String(text) => text.is_empty(),
                 other => *other == Expr::Bool(false),
             };
-            let problem = Problem::BypassedDefault { function: function.into(), null: value.clone(), is_default_empty };
+            let problem = Problem::BypassedDefault {
+                function: function.into(),
+                null: value.clone(),
+                is_default_empty,
+            };
             self.raise(id, problem, Evidence::ChangesData);
             value.changed_by = self.origin(id);
         }
@@ -100,20 +122,35 @@ pub(crate) fn is_slip(problem: &Problem) -> bool {
         Some(mapping) => {
             mapping.is_declared()
                 || (!base.is_wholly_known()
-                    && name
-                        .is_some_and(|name| closest(name, mapping.fields.iter().map(|it| it.name.as_str())).is_some()))
+                    && name.is_some_and(|name| {
+                        closest(name, mapping.fields.iter().map(|it| it.name.as_str())).is_some()
+                    }))
         }
         None => !base.is_wholly_known(),
     };
     match problem {
         Problem::UnknownFunction { .. } | Problem::ArgumentCount { .. } => true,
         Problem::Attribute { base, name } => lacks(base, Some(name)),
-        Problem::Index { base, key, fault: IndexFault::NoSuchKey } => lacks(base, key.as_str().map(|it| it.as_str())),
-        Problem::Index { key, fault: IndexFault::KeyType, base } => !key.is_wholly_known() || !base.is_wholly_known(),
-        Problem::Index { base, fault: IndexFault::Set | IndexFault::NotIndexable, .. } => !base.is_wholly_known(),
-        Problem::Unfit { value, fault: Fault::Kind(_) | Fault::Mismatch(_), .. } => {
-            !value.is_wholly_known() && !problem.hangs_on_value()
-        }
+        Problem::Index {
+            base,
+            key,
+            fault: IndexFault::NoSuchKey,
+        } => lacks(base, key.as_str().map(|it| it.as_str())),
+        Problem::Index {
+            key,
+            fault: IndexFault::KeyType,
+            base,
+        } => !key.is_wholly_known() || !base.is_wholly_known(),
+        Problem::Index {
+            base,
+            fault: IndexFault::Set | IndexFault::NotIndexable,
+            ..
+        } => !base.is_wholly_known(),
+        Problem::Unfit {
+            value,
+            fault: Fault::Kind(_) | Fault::Mismatch(_),
+            ..
+        } => !value.is_wholly_known() && !problem.hangs_on_value(),
         Problem::Branches { .. } => !problem.hangs_on_value(),
         _ => false,
     }

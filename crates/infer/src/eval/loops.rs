@@ -3,7 +3,9 @@
 use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 use tflint_parser::{ExprId, For, Loop};
-use tflint_types::{Field, Marks, Presence, Reason, Rest, SequenceKinds, Shape, Type, Value, join, join_all};
+use tflint_types::{
+    Field, Marks, Presence, Reason, Rest, SequenceKinds, Shape, Type, Value, join, join_all,
+};
 
 use super::{Evaluator, Reach};
 use crate::problem::{Expected, Fault, Problem, Role};
@@ -22,12 +24,26 @@ pub(crate) type Elements = SmallVec<[Element; 1]>;
 
 impl Element {
     fn one(key: Value, value: &Value) -> Element {
-        Element { key, value: value.clone(), reach: Reach::Sure, is_many: false }
+        Element {
+            key,
+            value: value.clone(),
+            reach: Reach::Sure,
+            is_many: false,
+        }
     }
 
     fn many(key: Value, rest: &Rest) -> Element {
-        let reach = if rest.at_least_one { Reach::Sure } else { Reach::PerElement };
-        Element { key, value: rest.value.clone(), reach, is_many: true }
+        let reach = if rest.at_least_one {
+            Reach::Sure
+        } else {
+            Reach::PerElement
+        };
+        Element {
+            key,
+            value: rest.value.clone(),
+            reach,
+            is_many: true,
+        }
     }
 }
 
@@ -49,25 +65,48 @@ fn elements_of(collection: &Value, limit: usize) -> Option<Elements> {
                 return Some(sequence.as_rest().iter().map(many).collect());
             }
             let items = sequence.items.iter().enumerate();
-            let items = items.map(|(index, item)| Element::one(key(Value::number(index as i64), item), item));
+            let items = items
+                .map(|(index, item)| Element::one(key(Value::number(index as i64), item), item));
             Some(items.chain(sequence.rest.iter().map(many)).collect())
         }
         Shape::Mapping(mapping) => {
             if mapping.fields.len() > limit {
-                return Some(mapping.as_rest().iter().map(|rest| Element::many(Value::some_string(), rest)).collect());
+                return Some(
+                    mapping
+                        .as_rest()
+                        .iter()
+                        .map(|rest| Element::many(Value::some_string(), rest))
+                        .collect(),
+                );
             }
             let fields = mapping.fields.iter().map(|field| Element {
-                reach: if field.is_sure() { Reach::Sure } else { Reach::Guarded },
-                ..Element::one(Value::string(field.name.clone()).made_at(field.origin), &field.value)
+                reach: if field.is_sure() {
+                    Reach::Sure
+                } else {
+                    Reach::Guarded
+                },
+                ..Element::one(
+                    Value::string(field.name.clone()).made_at(field.origin),
+                    &field.value,
+                )
             });
             let rest = mapping.rest.iter().map(|rest| {
                 let at_least_one = rest.at_least_one && mapping.fields.is_empty();
-                Element::many(Value::some_string(), &Rest { at_least_one, ..rest.clone() })
+                Element::many(
+                    Value::some_string(),
+                    &Rest {
+                        at_least_one,
+                        ..rest.clone()
+                    },
+                )
             });
             Some(fields.chain(rest).collect())
         }
         Shape::Union(members) => {
-            let rounds: Vec<Elements> = members.iter().filter_map(|member| elements_of(member, 0)).collect();
+            let rounds: Vec<Elements> = members
+                .iter()
+                .filter_map(|member| elements_of(member, 0))
+                .collect();
             let all = || rounds.iter().flatten();
             let joined = join_all(all().map(|it| &it.key)).zip(join_all(all().map(|it| &it.value)));
             let many = joined.map(|(key, value)| Element::many(key, &Rest::any_number_of(value)));
@@ -93,15 +132,32 @@ impl Yield {
 
 impl Evaluator<'_, '_> {
     /// The rounds of a loop over `collection`, or `None` after a failure.
-    pub fn elements(&mut self, id: ExprId, collection: &Value, limit: usize, role: Role) -> Option<Elements> {
+    pub fn elements(
+        &mut self,
+        id: ExprId,
+        collection: &Value,
+        limit: usize,
+        role: Role,
+    ) -> Option<Elements> {
         if collection.holds_failure() {
             return None;
         }
         self.risk_if(collection.may_be_null() || collection.class().is_none());
         let limit = if self.run.has_fuel() { limit } else { 1 };
         let Some(mut elements) = elements_of(collection, limit) else {
-            let fault = if collection.is_null() { Fault::Null } else { Fault::Kind(Expected::Collection) };
-            self.fail(id, Problem::Unfit { role, value: collection.clone(), fault });
+            let fault = if collection.is_null() {
+                Fault::Null
+            } else {
+                Fault::Kind(Expected::Collection)
+            };
+            self.fail(
+                id,
+                Problem::Unfit {
+                    role,
+                    value: collection.clone(),
+                    fault,
+                },
+            );
             return None;
         };
         for element in &mut elements {
@@ -114,7 +170,11 @@ impl Evaluator<'_, '_> {
     }
 
     /// Runs `round` for each element.
-    pub fn for_each_round(&mut self, elements: Elements, mut round: impl FnMut(&mut Self, Element)) {
+    pub fn for_each_round(
+        &mut self,
+        elements: Elements,
+        mut round: impl FnMut(&mut Self, Element),
+    ) {
         let mut starts: SmallVec<[usize; 8]> = SmallVec::with_capacity(elements.len());
         for element in elements {
             let (start, scope, reach) = (self.raised.len(), self.scope.len(), element.reach);
@@ -122,7 +182,11 @@ impl Evaluator<'_, '_> {
             round(self, element);
             self.scope.truncate(scope);
             self.weaken(start, reach);
-            if self.raised[start..].iter().any(|raised| raised.surely_fails()) && self.raised.len() > MAX_PENDING {
+            if self.raised[start..]
+                .iter()
+                .any(|raised| raised.surely_fails())
+                && self.raised.len() > MAX_PENDING
+            {
                 break;
             }
         }
@@ -138,10 +202,19 @@ impl Evaluator<'_, '_> {
 
     pub(super) fn for_expression(&mut self, it: &For) -> Value {
         let collection = self.eval(it.head.collection);
-        let Some(elements) = self.elements(it.head.collection, &collection, usize::MAX, Role::Collection) else {
+        let Some(elements) = self.elements(
+            it.head.collection,
+            &collection,
+            usize::MAX,
+            Role::Collection,
+        ) else {
             return Value::failed();
         };
-        if elements.is_empty() && it.filter.is_some_and(|filter| self.filter_fails_without_elements(&it.head, filter)) {
+        if elements.is_empty()
+            && it
+                .filter
+                .is_some_and(|filter| self.filter_fails_without_elements(&it.head, filter))
+        {
             return Value::failed();
         }
         let start = self.raised.len();
@@ -150,26 +223,48 @@ impl Evaluator<'_, '_> {
         let mut has_failure = false;
         self.for_each_round(elements, |this, element| {
             this.bind_loop(&it.head, &element);
-            let passes = it.filter.map(|filter| this.eval_as(filter, &Type::Bool, || Role::Condition));
+            let passes = it
+                .filter
+                .map(|filter| this.eval_as(filter, &Type::Bool, || Role::Condition));
             let verdict = passes.as_ref().map_or(Some(true), Value::as_bool);
             has_failure |= passes.as_ref().is_some_and(Value::holds_failure);
             if verdict == Some(false) || passes.as_ref().is_some_and(Value::holds_failure) {
                 return;
             }
             let body_start = this.raised.len();
-            let key = it.key.map(|key| this.eval_as(key, &Type::String, || Role::Key));
+            let key = it
+                .key
+                .map(|key| this.eval_as(key, &Type::String, || Role::Key));
             let value = this.eval(it.value);
-            this.weaken(body_start, if verdict.is_some() { Reach::Sure } else { Reach::Guarded });
+            this.weaken(
+                body_start,
+                if verdict.is_some() {
+                    Reach::Sure
+                } else {
+                    Reach::Guarded
+                },
+            );
             has_failure |= value.holds_failure() || key.as_ref().is_some_and(Value::holds_failure);
             if key.as_ref().is_some_and(Value::holds_secret) {
                 marks.marks |= Marks::SECRET;
             }
             let is_sure = verdict.is_some() && element.reach == Reach::Sure;
-            yields.push(Yield { key, value, is_sure, is_many: element.is_many });
+            yields.push(Yield {
+                key,
+                value,
+                is_sure,
+                is_many: element.is_many,
+            });
         });
         if has_failure {
-            let is_certain = self.raised[start..].iter().any(|raised| raised.surely_fails());
-            return if is_certain { Value::failed() } else { Value::unknown(Reason::Computed) };
+            let is_certain = self.raised[start..]
+                .iter()
+                .any(|raised| raised.surely_fails());
+            return if is_certain {
+                Value::failed()
+            } else {
+                Value::unknown(Reason::Computed)
+            };
         }
         match it.key {
             None => collect_tuple(&yields),
@@ -183,7 +278,12 @@ impl Evaluator<'_, '_> {
     fn filter_fails_without_elements(&mut self, head: &Loop, filter: ExprId) -> bool {
         let scope = self.scope.len();
         let unknown = Value::unknown(Reason::Computed);
-        self.scope.extend(head.key.iter().chain([&head.value]).map(|name| (name.text.clone(), unknown.clone())));
+        self.scope.extend(
+            head.key
+                .iter()
+                .chain([&head.value])
+                .map(|name| (name.text.clone(), unknown.clone())),
+        );
         let mut attempt = self.attempt(|it| it.eval_as(filter, &Type::Bool, || Role::Condition));
         self.scope.truncate(scope);
         attempt.raised.retain(|raised| raised.surely_fails());
@@ -201,11 +301,28 @@ impl Evaluator<'_, '_> {
                 return self.fail(key_id, Problem::DuplicateKey { key });
             }
             self.risk_if(group.len() > 1 || group[0].is_many);
-            let presence = if sure.is_empty() { Presence::Maybe } else { Presence::Written };
-            let others = rest.iter().map(|rest| &rest.value).filter(|_| sure.is_empty());
-            let value = join_all(group.iter().map(|it| &it.value).chain(others)).unwrap_or_else(Value::bare_null);
-            let origin = group[0].key.as_ref().map(|key| key.origin).unwrap_or_default();
-            fields.push(Field { name, value, presence, origin });
+            let presence = if sure.is_empty() {
+                Presence::Maybe
+            } else {
+                Presence::Written
+            };
+            let others = rest
+                .iter()
+                .map(|rest| &rest.value)
+                .filter(|_| sure.is_empty());
+            let value = join_all(group.iter().map(|it| &it.value).chain(others))
+                .unwrap_or_else(Value::bare_null);
+            let origin = group[0]
+                .key
+                .as_ref()
+                .map(|key| key.origin)
+                .unwrap_or_default();
+            fields.push(Field {
+                name,
+                value,
+                presence,
+                origin,
+            });
         }
         Value::open_object(fields, rest)
     }
@@ -215,14 +332,23 @@ impl Evaluator<'_, '_> {
 const MAX_PENDING: usize = 64;
 
 fn collect_tuple(yields: &[Yield]) -> Value {
-    let (certain, uncertain) =
-        yields.split_at(yields.iter().position(|it| !it.is_sure || it.is_many).unwrap_or(yields.len()));
-    Value::open_tuple(certain.iter().map(|it| it.value.clone()).collect(), rest_of(uncertain))
+    let (certain, uncertain) = yields.split_at(
+        yields
+            .iter()
+            .position(|it| !it.is_sure || it.is_many)
+            .unwrap_or(yields.len()),
+    );
+    Value::open_tuple(
+        certain.iter().map(|it| it.value.clone()).collect(),
+        rest_of(uncertain),
+    )
 }
 
 fn rest_of(yields: &[Yield]) -> Option<Rest> {
-    join_all(yields.iter().map(|it| &it.value))
-        .map(|value| Rest { value, at_least_one: yields.iter().any(|it| it.is_sure) })
+    join_all(yields.iter().map(|it| &it.value)).map(|value| Rest {
+        value,
+        at_least_one: yields.iter().any(|it| it.is_sure),
+    })
 }
 
 /// The yields with a known key, grouped and sorted by it, and all others together.
@@ -230,19 +356,45 @@ fn split_by_key(yields: &mut [Yield]) -> (impl Iterator<Item = (SmolStr, &[Yield
     yields.sort_by(|a, b| a.name().cmp(&b.name()));
     let (unnamed, named) = yields.split_at(yields.partition_point(|it| it.name().is_none()));
     let groups = named.chunk_by(|a, b| a.name() == b.name());
-    (groups.filter_map(|group| Some((group[0].name()?.clone(), group))), rest_of(unnamed))
+    (
+        groups.filter_map(|group| Some((group[0].name()?.clone(), group))),
+        rest_of(unnamed),
+    )
 }
 
 fn collect_groups(yields: &mut [Yield]) -> Value {
     let (named, rest) = split_by_key(yields);
-    let filled = |value: Value| Value::open_tuple(Vec::new(), Some(Rest { value, at_least_one: true }));
+    let filled = |value: Value| {
+        Value::open_tuple(
+            Vec::new(),
+            Some(Rest {
+                value,
+                at_least_one: true,
+            }),
+        )
+    };
     let fields = named.map(|(name, group)| {
-        let presence = if group.iter().any(|it| it.is_sure) { Presence::Written } else { Presence::Maybe };
+        let presence = if group.iter().any(|it| it.is_sure) {
+            Presence::Written
+        } else {
+            Presence::Maybe
+        };
         let value = match &rest {
-            Some(rest) => filled(group.iter().fold(rest.value.clone(), |all, it| join(&all, &it.value))),
+            Some(rest) => filled(
+                group
+                    .iter()
+                    .fold(rest.value.clone(), |all, it| join(&all, &it.value)),
+            ),
             None => collect_tuple(group),
         };
-        Field { presence, ..Field::new(name, value) }
+        Field {
+            presence,
+            ..Field::new(name, value)
+        }
     });
-    Value::open_object(fields.collect(), rest.clone().map(|rest| rest.map(|value| filled(value.clone()))))
+    Value::open_object(
+        fields.collect(),
+        rest.clone()
+            .map(|rest| rest.map(|value| filled(value.clone()))),
+    )
 }

@@ -13,7 +13,12 @@ impl<'a> Evaluator<'a, '_> {
     pub fn expr_at(&self, origin: Origin) -> Option<&'a Expr> {
         self.run.glance_around();
         let site = Site::of_origin(origin)?;
-        Some(self.run.program.module(site.module).expr(site.anchor.expr()?))
+        Some(
+            self.run
+                .program
+                .module(site.module)
+                .expr(site.anchor.expr()?),
+        )
     }
 
     /// Raises what an implicit conversion at `id` lost. Most of it counts only once something observes it.
@@ -21,41 +26,84 @@ impl<'a> Evaluator<'a, '_> {
         if losses.is_empty() {
             return;
         }
-        let (of_sets, mut of_data): (Vec<Loss>, Vec<Loss>) =
-            losses.into_iter().partition(|loss| matches!(loss.kind, LossKind::Deduplicated | LossKind::Reordered));
-        of_data.retain(|loss| !matches!(loss.kind, LossKind::Parsed) || has_leading_zero(&loss.value));
+        let (of_sets, mut of_data): (Vec<Loss>, Vec<Loss>) = losses
+            .into_iter()
+            .partition(|loss| matches!(loss.kind, LossKind::Deduplicated | LossKind::Reordered));
+        of_data
+            .retain(|loss| !matches!(loss.kind, LossKind::Parsed) || has_leading_zero(&loss.value));
         if !of_data.is_empty() {
-            self.raise(id, Problem::Loss { cause: cause(), losses: of_data }, Evidence::ChangesData);
+            self.raise(
+                id,
+                Problem::Loss {
+                    cause: cause(),
+                    losses: of_data,
+                },
+                Evidence::ChangesData,
+            );
         }
         // Only what someone wrote out has an order and repeats that may be meant.
-        if let Some(loss) = of_sets.into_iter().find(|loss| self.is_written_out(&loss.value)) {
-            self.raise(id, Problem::Loss { cause: cause(), losses: vec![loss] }, Evidence::MayBeIntended);
+        if let Some(loss) = of_sets
+            .into_iter()
+            .find(|loss| self.is_written_out(&loss.value))
+        {
+            self.raise(
+                id,
+                Problem::Loss {
+                    cause: cause(),
+                    losses: vec![loss],
+                },
+                Evidence::MayBeIntended,
+            );
         }
     }
 
     fn is_written_out(&self, value: &Value) -> bool {
-        let is_literal = |item: &Value| matches!(self.expr_at(item.origin), Some(Expr::String(_) | Expr::Number(_)));
+        let is_literal = |item: &Value| {
+            matches!(
+                self.expr_at(item.origin),
+                Some(Expr::String(_) | Expr::Number(_))
+            )
+        };
         matches!(self.expr_at(value.origin), Some(Expr::Tuple(_)))
-            && value.as_sequence().is_some_and(|sequence| sequence.items.iter().all(is_literal))
+            && value
+                .as_sequence()
+                .is_some_and(|sequence| sequence.items.iter().all(is_literal))
     }
 
     /// Raises each literal that a conversion to a declared type spells differently from how it is written.
     pub fn note_respellings(&mut self, id: ExprId, losses: &[Loss], role: impl Fn() -> Role) {
         for loss in losses.iter().filter(|loss| !loss.value.holds_secret()) {
-            let (before, after) = match (&loss.kind, &loss.value.shape, self.expr_at(loss.value.origin)) {
+            let (before, after) = match (
+                &loss.kind,
+                &loss.value.shape,
+                self.expr_at(loss.value.origin),
+            ) {
                 (LossKind::Parsed, ..) if has_leading_zero(&loss.value) => {
                     let number = tflint_types::convert(&loss.value, &tflint_types::Type::Number);
-                    (loss.value.literal().unwrap_or_default(), number.unwrap_or_else(|_| Value::some_number()))
+                    (
+                        loss.value.literal().unwrap_or_default(),
+                        number.unwrap_or_else(|_| Value::some_number()),
+                    )
                 }
-                (LossKind::Stringified, Shape::Number(Some(number)), Some(Expr::Number(digits)))
-                    if digits.as_str() != number.to_string() && !digits.contains(['e', 'E']) =>
-                {
+                (
+                    LossKind::Stringified,
+                    Shape::Number(Some(number)),
+                    Some(Expr::Number(digits)),
+                ) if digits.as_str() != number.to_string() && !digits.contains(['e', 'E']) => {
                     (digits.to_string(), Value::string(number.to_string()))
                 }
                 _ => continue,
             };
             let after = after.made_at(loss.value.origin);
-            self.raise(id, Problem::Respelt { before, after, role: role() }, Evidence::ChangesData);
+            self.raise(
+                id,
+                Problem::Respelt {
+                    before,
+                    after,
+                    role: role(),
+                },
+                Evidence::ChangesData,
+            );
         }
     }
 
@@ -66,20 +114,31 @@ impl<'a> Evaluator<'a, '_> {
         conversions.sort_unstable();
         conversions.dedup();
         for conversion in conversions {
-            self.raise(id, Problem::Observed { conversion, kind }, Evidence::MayBeIntended);
+            self.raise(
+                id,
+                Problem::Observed { conversion, kind },
+                Evidence::MayBeIntended,
+            );
         }
     }
 
     pub fn observe_whole(&mut self, id: ExprId, value: &Value, kind: ObserverKind) {
         if value.changed_by.is_some() {
-            self.raise(id, Problem::Observed { conversion: value.changed_by, kind }, Evidence::MayBeIntended);
+            self.raise(
+                id,
+                Problem::Observed {
+                    conversion: value.changed_by,
+                    kind,
+                },
+                Evidence::MayBeIntended,
+            );
         }
     }
 }
 
 /// `"007"` is an identifier; `"1.50"` and `"1e3"` are numbers whichever way they are written.
 fn has_leading_zero(value: &Value) -> bool {
-    value
-        .as_str()
-        .is_some_and(|text| text.len() > 1 && text.starts_with('0') && text.bytes().all(|it| it.is_ascii_digit()))
+    value.as_str().is_some_and(|text| {
+        text.len() > 1 && text.starts_with('0') && text.bytes().all(|it| it.is_ascii_digit())
+    })
 }

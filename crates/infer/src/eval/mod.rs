@@ -14,7 +14,9 @@ use std::path::Path;
 use smol_str::SmolStr;
 use tflint_module::{ExprRef, FileId, Module, Place};
 use tflint_parser::{Expr, ExprId, ObjectItem, Span, Tree};
-use tflint_types::{Class, Field, Number, Origin, Reason, Rest, Shape, Text, Type, Value, convert, join, join_all};
+use tflint_types::{
+    Class, Field, Number, Origin, Reason, Rest, Shape, Text, Type, Value, convert, join, join_all,
+};
 
 pub(crate) use fallback::is_slip;
 pub(crate) use loops::{Element, Elements};
@@ -63,7 +65,13 @@ pub(crate) struct Evaluator<'a, 'p> {
 }
 
 impl<'a, 'p> Evaluator<'a, 'p> {
-    pub fn new(run: &'a mut Run<'p>, id: ModuleId, plan: &'a Plan, values: &'a [Option<Value>], node: NodeId) -> Self {
+    pub fn new(
+        run: &'a mut Run<'p>,
+        id: ModuleId,
+        plan: &'a Plan,
+        values: &'a [Option<Value>],
+        node: NodeId,
+    ) -> Self {
         static NO_TREE: std::sync::LazyLock<Tree> = std::sync::LazyLock::new(Tree::default);
         let module = run.program.module(id);
         Evaluator {
@@ -85,11 +93,16 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     }
 
     pub fn enter_file(&mut self, file: FileId) {
-        (self.file, self.tree, self.resolutions) = (file, &self.module.file(file).tree, self.plan.resolutions(file));
+        (self.file, self.tree, self.resolutions) = (
+            file,
+            &self.module.file(file).tree,
+            self.plan.resolutions(file),
+        );
     }
 
     pub fn enter_template(&mut self, template: &'a Template, call: ExprRef) {
-        (self.source, self.tree, self.resolutions) = (Source::Template { template, call }, &template.tree, &[]);
+        (self.source, self.tree, self.resolutions) =
+            (Source::Template { template, call }, &template.tree, &[]);
     }
 
     pub fn tree(&self) -> &'a Tree {
@@ -100,7 +113,11 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     pub fn evaluate(&mut self, expr: ExprRef) -> Value {
         self.enter_file(expr.file);
         let value = self.eval(expr.id);
-        if value.holds_failure() { Value::failed() } else { value }
+        if value.holds_failure() {
+            Value::failed()
+        } else {
+            value
+        }
     }
 
     pub fn evaluate_constant(&mut self, expr: ExprRef) -> Value {
@@ -114,12 +131,18 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     pub fn at(&self, id: ExprId) -> ExprRef {
         match self.source {
             Source::Template { call, .. } => call,
-            _ => ExprRef { file: self.file, id },
+            _ => ExprRef {
+                file: self.file,
+                id,
+            },
         }
     }
 
     pub fn place(&self, span: Span) -> Place {
-        Place { file: self.file, span }
+        Place {
+            file: self.file,
+            span,
+        }
     }
 
     pub fn origin(&self, id: ExprId) -> Origin {
@@ -129,7 +152,9 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     pub fn eval(&mut self, id: ExprId) -> Value {
         self.run.fuel -= 1;
         let mut value = match self.resolutions.get(id.0 as usize) {
-            None | Some(Resolved::Nothing | Resolved::Bound(_) | Resolved::Instance) => self.compute(id),
+            None | Some(Resolved::Nothing | Resolved::Bound(_) | Resolved::Instance) => {
+                self.compute(id)
+            }
             Some(resolved) => self.referenced(*resolved),
         };
         if !value.origin.is_some() {
@@ -150,14 +175,18 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     }
 
     fn referenced(&mut self, resolved: Resolved) -> Value {
-        let path = |directory: &Path| Shape::String(Text::Path(directory.to_string_lossy().into())).into();
+        let path =
+            |directory: &Path| Shape::String(Text::Path(directory.to_string_lossy().into())).into();
         match resolved {
             Resolved::Node(node) => match &self.values[node.index()] {
                 Some(value) => value.clone(),
                 None => self.value_on_cycle(node),
             },
             Resolved::ModulePath => path(&self.module.directory),
-            Resolved::RootPath => self.run.working_directory().map_or_else(Value::some_string, path),
+            Resolved::RootPath => self
+                .run
+                .working_directory()
+                .map_or_else(Value::some_string, path),
             Resolved::SomeString => Value::some_string(),
             Resolved::Invalid => Value::failed(),
             _ => Value::unknown(Reason::Computed),
@@ -180,11 +209,21 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             Expr::Attribute { base, name } => self.attribute(id, *base, &name.text),
             Expr::Index { base, key, .. } => self.index(id, *base, *key),
             Expr::Splat { base, each, .. } => self.splat(*base, *each),
-            Expr::Call(_) if matches!(self.source, Source::Constant) => self.fail(id, Problem::NotConstant),
+            Expr::Call(_) if matches!(self.source, Source::Constant) => {
+                self.fail(id, Problem::NotConstant)
+            }
             Expr::Call(call) => self.call(id, call),
             Expr::Unary { operator, operand } => self.unary(*operator, *operand),
-            Expr::Binary { operator, left, right } => self.binary(id, *operator, *left, *right),
-            Expr::Conditional { condition, then, otherwise } => self.conditional(id, *condition, *then, *otherwise),
+            Expr::Binary {
+                operator,
+                left,
+                right,
+            } => self.binary(id, *operator, *left, *right),
+            Expr::Conditional {
+                condition,
+                then,
+                otherwise,
+            } => self.conditional(id, *condition, *then, *otherwise),
             Expr::For(it) => self.for_expression(it),
         }
     }
@@ -212,14 +251,19 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             has_failed_key |= key.holds_failure();
             marks = marks.marked_like(&key);
             match key.as_str() {
-                Some(name) => fields.push(Field { origin: self.origin(item.key), ..Field::new(name.clone(), value) }),
+                Some(name) => fields.push(Field {
+                    origin: self.origin(item.key),
+                    ..Field::new(name.clone(), value)
+                }),
                 None => {
                     // The unknown key may be one of those before it.
                     self.run.fuel -= fields.len() as i64;
                     if !self.run.has_fuel() {
                         return Value::unknown(Reason::Limit);
                     }
-                    fields.iter_mut().for_each(|field| field.value = join(&field.value, &value));
+                    fields
+                        .iter_mut()
+                        .for_each(|field| field.value = join(&field.value, &value));
                     unnamed.push(value);
                 }
             }
@@ -227,8 +271,14 @@ impl<'a, 'p> Evaluator<'a, 'p> {
         if has_failed_key {
             return Value::failed();
         }
-        Value::open_object(fields, join_all(&unnamed).map(|value| Rest { value, at_least_one: true }))
-            .marked_like(&marks)
+        Value::open_object(
+            fields,
+            join_all(&unnamed).map(|value| Rest {
+                value,
+                at_least_one: true,
+            }),
+        )
+        .marked_like(&marks)
     }
 
     fn is_ambiguous_key(&self, key: ExprId) -> bool {
@@ -245,12 +295,25 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     }
 
     /// Converts the value of `id` to a primitive that must not be null.
-    pub fn expect(&mut self, id: ExprId, value: Value, wanted: &Type, role: impl FnOnce() -> Role) -> Value {
+    pub fn expect(
+        &mut self,
+        id: ExprId,
+        value: Value,
+        wanted: &Type,
+        role: impl FnOnce() -> Role,
+    ) -> Value {
         if value.holds_failure() {
             return Value::failed();
         }
         if value.is_null() {
-            return self.fail(id, Problem::Unfit { role: role(), value, fault: Fault::Null });
+            return self.fail(
+                id,
+                Problem::Unfit {
+                    role: role(),
+                    value,
+                    fault: Fault::Null,
+                },
+            );
         }
         self.risk_if(value.may_be_null());
         if value.class() == wanted.class() {
@@ -259,11 +322,19 @@ impl<'a, 'p> Evaluator<'a, 'p> {
         let value = value.not_null();
         match convert(&value, wanted) {
             Ok(converted) => {
-                let always_converts = *wanted == Type::String && value.class().is_some_and(Class::is_primitive);
+                let always_converts =
+                    *wanted == Type::String && value.class().is_some_and(Class::is_primitive);
                 self.risk_if(!always_converts && !converted.is_wholly_known());
                 converted.not_null()
             }
-            Err(mismatch) => self.fail(id, Problem::Unfit { role: role(), value, fault: Fault::Mismatch(mismatch) }),
+            Err(mismatch) => self.fail(
+                id,
+                Problem::Unfit {
+                    role: role(),
+                    value,
+                    fault: Fault::Mismatch(mismatch),
+                },
+            ),
         }
     }
 
@@ -305,7 +376,14 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             && !before.is_unknown()
             && before.describe() != after.describe()
         {
-            trace.conversions.insert(operand, crate::Conversion { by, before: before.clone(), after: after.clone() });
+            trace.conversions.insert(
+                operand,
+                crate::Conversion {
+                    by,
+                    before: before.clone(),
+                    after: after.clone(),
+                },
+            );
         }
     }
 }

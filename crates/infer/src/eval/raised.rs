@@ -61,15 +61,31 @@ impl Attempt {
 
 impl Evaluator<'_, '_> {
     pub fn raise_at(&mut self, anchor: impl Into<Anchor>, problem: Problem, evidence: Evidence) {
-        let event = Box::new(Event::new(Site { module: self.id, anchor: anchor.into() }, problem, evidence));
-        self.raised.push(Raised { event, reach: Reach::Sure, node: self.node });
+        let event = Box::new(Event::new(
+            Site {
+                module: self.id,
+                anchor: anchor.into(),
+            },
+            problem,
+            evidence,
+        ));
+        self.raised.push(Raised {
+            event,
+            reach: Reach::Sure,
+            node: self.node,
+        });
     }
 
     pub fn raise(&mut self, id: ExprId, problem: Problem, evidence: Evidence) {
         self.raise_at(self.at(id), problem, evidence);
-        if let (Source::Template { template, .. }, Some(raised)) = (self.source, self.raised.last_mut()) {
+        if let (Source::Template { template, .. }, Some(raised)) =
+            (self.source, self.raised.last_mut())
+        {
             let line = template.line_at(template.tree.span(id).start);
-            raised.event.template = Some(TemplateLine { path: Default::default(), line });
+            raised.event.template = Some(TemplateLine {
+                path: Default::default(),
+                line,
+            });
         }
     }
 
@@ -84,18 +100,29 @@ impl Evaluator<'_, '_> {
     pub fn fail_with(&mut self, id: ExprId, problem: Problem, evidence: Evidence) -> Value {
         self.raise(id, problem, evidence);
         self.risks += 1;
-        if evidence.is_certain() { Value::failed() } else { Value::unknown(Reason::Computed) }
+        if evidence.is_certain() {
+            Value::failed()
+        } else {
+            Value::unknown(Reason::Computed)
+        }
     }
 
     pub fn checkpoint(&self) -> Checkpoint {
-        Checkpoint { raised: self.raised.len(), risks: self.risks }
+        Checkpoint {
+            raised: self.raised.len(),
+            risks: self.risks,
+        }
     }
 
     pub fn attempt(&mut self, compute: impl FnOnce(&mut Self) -> Value) -> Attempt {
         let start = self.checkpoint();
         let value = compute(self);
         let may_fail = std::mem::replace(&mut self.risks, start.risks) != start.risks;
-        Attempt { value, raised: self.raised.split_off(start.raised), may_fail }
+        Attempt {
+            value,
+            raised: self.raised.split_off(start.raised),
+            may_fail,
+        }
     }
 
     /// Lets an attempt take effect. A failure that may not be reached leaves an unknown value.
@@ -105,18 +132,27 @@ impl Evaluator<'_, '_> {
         self.raised.extend(attempt.raised);
         self.weaken(start, reach);
         self.risk_if(attempt.may_fail);
-        if is_caught { Value::unknown(Reason::Computed) } else { attempt.value }
+        if is_caught {
+            Value::unknown(Reason::Computed)
+        } else {
+            attempt.value
+        }
     }
 
     pub fn weaken(&mut self, start: usize, reach: Reach) {
-        self.raised[start..].iter_mut().for_each(|raised| raised.reach = raised.reach.max(reach));
+        self.raised[start..]
+            .iter_mut()
+            .for_each(|raised| raised.reach = raised.reach.max(reach));
     }
 
     /// Ends a loop that ran once for each known element. `starts` holds where each round's problems begin.
     ///
     /// What may not be reached, and what speaks of the code as such, counts only if every round raised it.
     pub fn settle_rounds(&mut self, starts: &[usize]) {
-        let Some(&first) = starts.first().filter(|first| starts.len() > 1 && **first < self.raised.len()) else {
+        let Some(&first) = starts
+            .first()
+            .filter(|first| starts.len() > 1 && **first < self.raised.len())
+        else {
             return;
         };
         let key = |raised: &Raised| {
@@ -125,7 +161,12 @@ impl Evaluator<'_, '_> {
                 _ => None,
             };
             let line = raised.event.template.as_ref().map(|it| it.line);
-            (raised.event.site, line, std::mem::discriminant(&raised.event.problem), conversion)
+            (
+                raised.event.site,
+                line,
+                std::mem::discriminant(&raised.event.problem),
+                conversion,
+            )
         };
         let mut rounds: FxHashMap<_, (usize, usize)> = FxHashMap::default();
         for (index, raised) in self.raised.iter().enumerate().skip(first) {
@@ -137,9 +178,10 @@ impl Evaluator<'_, '_> {
         let mut raised = self.raised.split_off(first);
         raised.retain(|it| {
             let is_weak_failure = it.event.evidence.is_failure() && it.reach == Reach::Guarded;
-            let needs_every_round =
-                is_weak_failure || (it.event.problem.must_hold_for_all_inputs() && !it.surely_fails());
-            (!needs_every_round || rounds[&key(it)].0 == starts.len()) && kept.insert((key(it), it.surely_fails()))
+            let needs_every_round = is_weak_failure
+                || (it.event.problem.must_hold_for_all_inputs() && !it.surely_fails());
+            (!needs_every_round || rounds[&key(it)].0 == starts.len())
+                && kept.insert((key(it), it.surely_fails()))
         });
         self.raised.append(&mut raised);
     }

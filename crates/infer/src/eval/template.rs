@@ -61,16 +61,25 @@ impl Rendering {
 
 impl Evaluator<'_, '_> {
     pub(super) fn template(&mut self, parts: &[TemplatePart]) -> Value {
-        let mut rendering = Rendering { text: String::new(), progress: Progress::Known, marks: Marks::empty() };
+        let mut rendering = Rendering {
+            text: String::new(),
+            progress: Progress::Known,
+            marks: Marks::empty(),
+        };
         self.render(parts, &mut rendering);
         self.run.fuel -= (rendering.text.len() / 256) as i64;
         let shape = match rendering.progress {
-            Progress::Known => Shape::String(Text::Known(tflint_builtins::normalize_text(rendering.text).into())),
+            Progress::Known => Shape::String(Text::Known(
+                tflint_builtins::normalize_text(rendering.text).into(),
+            )),
             Progress::Path => Shape::String(Text::Path(rendering.text.into())),
             Progress::Unknown => Shape::String(Text::Unknown),
             Progress::Failed => Shape::Failed(Type::String),
         };
-        Value { marks: rendering.marks, ..shape.into() }
+        Value {
+            marks: rendering.marks,
+            ..shape.into()
+        }
     }
 
     fn render(&mut self, parts: &[TemplatePart], rendering: &mut Rendering) {
@@ -84,21 +93,26 @@ impl Evaluator<'_, '_> {
                     }
                     rendering.push(&value);
                 }
-                TemplatePart::If { condition, then, otherwise } => {
+                TemplatePart::If {
+                    condition,
+                    then,
+                    otherwise,
+                } => {
                     let test = self.eval_as(*condition, &Type::Bool, || Role::Condition);
                     rendering.note(&test);
                     match test.as_bool() {
                         Some(known) => self.render(if known { then } else { otherwise }, rendering),
                         None if test.holds_failure() => {}
-                        None => {
-                            [then, otherwise].iter().for_each(|body| self.render_maybe(body, Reach::Guarded, rendering))
-                        }
+                        None => [then, otherwise]
+                            .iter()
+                            .for_each(|body| self.render_maybe(body, Reach::Guarded, rendering)),
                     }
                 }
                 TemplatePart::For { head, body } => {
                     let collection = self.eval(head.collection);
                     rendering.note(&collection);
-                    let Some(elements) = self.elements(head.collection, &collection, usize::MAX, Role::Collection)
+                    let Some(elements) =
+                        self.elements(head.collection, &collection, usize::MAX, Role::Collection)
                     else {
                         rendering.degrade(Progress::Failed);
                         continue;

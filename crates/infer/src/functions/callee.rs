@@ -31,9 +31,21 @@ impl<'a> Callee<'a> {
 
     pub fn parameter(self, index: usize) -> Option<Parameter<'a>> {
         match self {
-            Callee::Own(it) => it.parameters.get(index).or(it.parameters.last().filter(|_| it.is_variadic)).cloned(),
-            Callee::Builtin(it) => it.parameters.get(index).or(it.variadic.as_ref()).map(Parameter::of_builtin),
-            Callee::Provider(it) => it.parameters.get(index).or(it.variadic.as_ref()).map(Parameter::of_provider),
+            Callee::Own(it) => it
+                .parameters
+                .get(index)
+                .or(it.parameters.last().filter(|_| it.is_variadic))
+                .cloned(),
+            Callee::Builtin(it) => it
+                .parameters
+                .get(index)
+                .or(it.variadic.as_ref())
+                .map(Parameter::of_builtin),
+            Callee::Provider(it) => it
+                .parameters
+                .get(index)
+                .or(it.variadic.as_ref())
+                .map(Parameter::of_provider),
         }
     }
 }
@@ -44,28 +56,44 @@ impl<'p> Evaluator<'_, 'p> {
         id: ExprId,
         name: &str,
     ) -> Result<Option<Callee<'p>>, UnknownFunctionReason> {
-        let provider_function = name.strip_prefix("provider::").and_then(|it| it.split_once("::"));
+        let provider_function = name
+            .strip_prefix("provider::")
+            .and_then(|it| it.split_once("::"));
         if let Some((provider, _)) = provider_function
-            && !self.module.settings.required_providers.iter().any(|it| it.local_name == provider)
+            && !self
+                .module
+                .settings
+                .required_providers
+                .iter()
+                .any(|it| it.local_name == provider)
             && !self.module.has_unread_declarations
             && self.module.dialect == Dialect::Terraform
         {
-            return Err(UnknownFunctionReason::ProviderNotRequired { provider: provider.into() });
+            return Err(UnknownFunctionReason::ProviderNotRequired {
+                provider: provider.into(),
+            });
         }
         let found = table::find(name).map(|it| (Callee::Own(it), it.availability));
-        let found = found.or_else(|| tflint_builtins::find(name).map(|it| (Callee::Builtin(it), it.availability)));
+        let found = found.or_else(|| {
+            tflint_builtins::find(name).map(|it| (Callee::Builtin(it), it.availability))
+        });
         match (found, provider_function) {
-            (Some((callee, availability)), _) => self.check_availability(id, name, availability).map(|()| Some(callee)),
-            (None, Some((provider, function))) => match self.run.program.provider(self.id, provider) {
-                Ok((provider, trust)) => match provider.function(function) {
-                    None if trust == Trust::Exact => {
-                        let suggestion = closest(function, provider.function_names()).map(SmolStr::new);
-                        Err(UnknownFunctionReason::NoSuchName { suggestion })
-                    }
-                    found => Ok(found.map(Callee::Provider)),
-                },
-                Err(_) => Ok(None),
-            },
+            (Some((callee, availability)), _) => self
+                .check_availability(id, name, availability)
+                .map(|()| Some(callee)),
+            (None, Some((provider, function))) => {
+                match self.run.program.provider(self.id, provider) {
+                    Ok((provider, trust)) => match provider.function(function) {
+                        None if trust == Trust::Exact => {
+                            let suggestion =
+                                closest(function, provider.function_names()).map(SmolStr::new);
+                            Err(UnknownFunctionReason::NoSuchName { suggestion })
+                        }
+                        found => Ok(found.map(Callee::Provider)),
+                    },
+                    Err(_) => Ok(None),
+                }
+            }
             _ if matches!(name, "list" | "map") => {
                 if has_list_and_map_functions(self.module) {
                     Ok(None)
@@ -75,9 +103,16 @@ impl<'p> Evaluator<'_, 'p> {
             }
             _ if needs_unseen_release(self.module) => Ok(None),
             _ => {
-                let names = table::names().chain(tflint_builtins::all().map(|it| it.name)).chain(["try", "can"]);
+                let names = table::names()
+                    .chain(tflint_builtins::all().map(|it| it.name))
+                    .chain(["try", "can"]);
                 self.run.fuel -= 200;
-                let suggestion = self.run.has_fuel().then(|| closest(name, names)).flatten().map(SmolStr::new);
+                let suggestion = self
+                    .run
+                    .has_fuel()
+                    .then(|| closest(name, names))
+                    .flatten()
+                    .map(SmolStr::new);
                 Err(UnknownFunctionReason::NoSuchName { suggestion })
             }
         }
@@ -98,7 +133,10 @@ impl<'p> Evaluator<'_, 'p> {
         match support(self.module, availability) {
             Support::Everywhere => Ok(()),
             Support::NewestOnly(since) => {
-                let problem = Problem::UnknownFunction { name: name.into(), reason: too_new(since) };
+                let problem = Problem::UnknownFunction {
+                    name: name.into(),
+                    reason: too_new(since),
+                };
                 self.raise(id, problem, Evidence::FailsOnOlderRelease);
                 Ok(())
             }

@@ -1,7 +1,9 @@
 //! Explicit conversions, `coalesce`, and sensitivity.
 
 use tflint_parser::ExprId;
-use tflint_types::{Class, Converter, Marks, Nullness, Reason, Shape, Text, Type, Value, join_all, unify_values};
+use tflint_types::{
+    Class, Converter, Marks, Nullness, Reason, Shape, Text, Type, Value, join_all, unify_values,
+};
 
 use super::{Arguments, Call, Outcome, Refusal, marked_by};
 use crate::eval::{Evaluator, Source};
@@ -18,8 +20,10 @@ pub(super) fn to_type(evaluator: &mut Evaluator, call: &Call) -> Outcome {
     };
     let value = &call.arguments[0];
     let mut converter = Converter::at(evaluator.origin(call.id));
-    let result =
-        converter.convert(value, &target).map_err(|it| Refusal { argument: Some(0), fault: Fault::Mismatch(it) })?;
+    let result = converter.convert(value, &target).map_err(|it| Refusal {
+        argument: Some(0),
+        fault: Fault::Mismatch(it),
+    })?;
     let nullness = result.nullness.min(Nullness::Allowed);
     let result = result.with_nullness(nullness);
     evaluator.trace_conversion(call.written_at(0), call.id, value, &result);
@@ -29,7 +33,10 @@ pub(super) fn to_type(evaluator: &mut Evaluator, call: &Call) -> Outcome {
         // Asking for a primitive is meant: it loses nothing, and ends an earlier loss.
         return Ok(result.without_changes());
     }
-    let is_uniform = value.as_sequence().and_then(|it| it.element()).is_some_and(Value::has_exact_type);
+    let is_uniform = value
+        .as_sequence()
+        .and_then(|it| it.element())
+        .is_some_and(Value::has_exact_type);
     evaluator.risk_if(!value.has_exact_type() && !is_uniform);
     evaluator.note_losses(call.id, converter.losses, || call.cause());
     Ok(result)
@@ -39,15 +46,29 @@ pub(super) fn coalesce(evaluator: &mut Evaluator, call: &Call) -> Outcome {
     let operands: Arguments = call.all().map(|(value, _)| value.clone()).collect();
     // Beside a collection, a bare null leaves the type open and nothing is converted.
     let stays_open = operands.iter().any(Value::is_bare_null)
-        && !operands.iter().all(|it| it.class().is_none_or(Class::is_primitive));
+        && !operands
+            .iter()
+            .all(|it| it.class().is_none_or(Class::is_primitive));
     let unified = match unify_values(&operands) {
         _ if stays_open => None,
         Ok(unified) => Some(unified),
         // Arguments that may be absent, or bare nulls, may never be there together.
-        Err(_) if call.more.is_some() || operands.iter().filter(|it| it.nullness == Nullness::Untyped).count() > 1 => {
+        Err(_)
+            if call.more.is_some()
+                || operands
+                    .iter()
+                    .filter(|it| it.nullness == Nullness::Untyped)
+                    .count()
+                    > 1 =>
+        {
             None
         }
-        Err(mismatch) => return Err(Refusal { argument: None, fault: Fault::Mismatch(mismatch) }),
+        Err(mismatch) => {
+            return Err(Refusal {
+                argument: None,
+                fault: Fault::Mismatch(mismatch),
+            });
+        }
     };
     let is_typed = unified.as_ref().and_then(|it| it.ty());
     evaluator.risk_if(is_typed.is_none());
@@ -57,9 +78,13 @@ pub(super) fn coalesce(evaluator: &mut Evaluator, call: &Call) -> Outcome {
     let mut has_result = false;
     for (index, (operand, is_passed)) in call.all().enumerate() {
         // An argument that fails to convert is passed over.
-        let converted =
-            unified.as_ref().map_or_else(|| Ok(operand.clone()), |it| it.convert(index, operand, &mut converter));
-        let Some(value) = converted.ok().filter(|value| !value.is_null()) else { continue };
+        let converted = unified.as_ref().map_or_else(
+            || Ok(operand.clone()),
+            |it| it.convert(index, operand, &mut converter),
+        );
+        let Some(value) = converted.ok().filter(|value| !value.is_null()) else {
+            continue;
+        };
         if skips_empty_text && value.as_str().is_some_and(|text| text.is_empty()) {
             continue;
         }
@@ -77,7 +102,10 @@ pub(super) fn coalesce(evaluator: &mut Evaluator, call: &Call) -> Outcome {
     evaluator.note_losses(call.id, converter.losses, || call.cause());
     match join_all(&candidates) {
         Some(result) => marked_by(result, call),
-        None => Err(Refusal { argument: None, fault: Fault::Null }),
+        None => Err(Refusal {
+            argument: None,
+            fault: Fault::Null,
+        }),
     }
 }
 
@@ -101,7 +129,12 @@ pub(super) fn unknown(_: &mut Evaluator, _: &Call) -> Outcome {
 
 impl Evaluator<'_, '_> {
     /// `convert(value, type)`, whose second argument is a type and not a value.
-    pub(super) fn convert_call(&mut self, id: ExprId, value_id: ExprId, constraint: ExprId) -> Value {
+    pub(super) fn convert_call(
+        &mut self,
+        id: ExprId,
+        value_id: ExprId,
+        constraint: ExprId,
+    ) -> Value {
         let value = self.eval(value_id);
         self.risk_if(!value.is_wholly_known());
         if value.holds_failure() {
@@ -117,9 +150,22 @@ impl Evaluator<'_, '_> {
                 result.without_changes_under(&ty)
             }
             Err(mismatch) => {
-                let (role, certainty) =
-                    (Role::Argument { function: "convert".into(), parameter: "value".into() }, mismatch.certainty);
-                self.fail_unless(value_id, Problem::Unfit { role, value, fault: Fault::Mismatch(mismatch) }, certainty)
+                let (role, certainty) = (
+                    Role::Argument {
+                        function: "convert".into(),
+                        parameter: "value".into(),
+                    },
+                    mismatch.certainty,
+                );
+                self.fail_unless(
+                    value_id,
+                    Problem::Unfit {
+                        role,
+                        value,
+                        fault: Fault::Mismatch(mismatch),
+                    },
+                    certainty,
+                )
             }
         }
     }

@@ -24,9 +24,9 @@ impl Evaluator<'_, '_> {
     fn file_path(&self, value: &Value) -> Option<PathBuf> {
         match &value.shape {
             Shape::String(Text::Path(path)) => Some(normalize(Path::new(&**path))),
-            Shape::String(Text::Known(path)) if !path.starts_with('~') => {
-                Some(normalize(&self.run.working_directory()?.join(path.as_str())))
-            }
+            Shape::String(Text::Known(path)) if !path.starts_with('~') => Some(normalize(
+                &self.run.working_directory()?.join(path.as_str()),
+            )),
             _ => None,
         }
         .filter(|_| self.run.has_fuel())
@@ -40,10 +40,17 @@ impl Evaluator<'_, '_> {
 
     pub(super) fn read_text(&mut self, path: &Value) -> Option<Value> {
         let path = self.file_path(path)?;
-        self.if_available(self.run.program.environment.text(&path))?.map(Value::string)
+        self.if_available(self.run.program.environment.text(&path))?
+            .map(Value::string)
     }
 
-    fn render_template(&mut self, call: &Call, template: &Template, path: &Path, variables: &Mapping) -> Value {
+    fn render_template(
+        &mut self,
+        call: &Call,
+        template: &Template,
+        path: &Path,
+        variables: &Mapping,
+    ) -> Value {
         let (start, at) = (self.raised.len(), self.at(call.id));
         let mut inner = Evaluator::new(self.run, self.id, self.plan, &[], self.node);
         inner.enter_template(template, at);
@@ -55,7 +62,10 @@ impl Evaluator<'_, '_> {
         raised.retain(|it| !(it.event.evidence.is_failure() && it.reach == Reach::Guarded));
         self.raised.append(&mut raised);
         self.risks += risks;
-        for line in self.raised[start..].iter_mut().filter_map(|raised| raised.event.template.as_mut()) {
+        for line in self.raised[start..]
+            .iter_mut()
+            .filter_map(|raised| raised.event.template.as_mut())
+        {
             if line.path.as_os_str().is_empty() {
                 line.path = path.to_owned();
             }
@@ -70,9 +80,20 @@ impl Evaluator<'_, '_> {
                 return Value::unknown(Reason::Limit);
             }
             let at = self.at(template.root);
-            self.raise_at(at, Problem::TemplateSyntax { message: error.message.clone() }, Evidence::AlwaysFails);
-            let line = TemplateLine { path: PathBuf::new(), line: template.line_at(error.span.start) };
-            self.raised.iter_mut().for_each(|raised| raised.event.template = Some(line.clone()));
+            self.raise_at(
+                at,
+                Problem::TemplateSyntax {
+                    message: error.message.clone(),
+                },
+                Evidence::AlwaysFails,
+            );
+            let line = TemplateLine {
+                path: PathBuf::new(),
+                line: template.line_at(error.span.start),
+            };
+            self.raised
+                .iter_mut()
+                .for_each(|raised| raised.event.template = Some(line.clone()));
             self.risks += 1;
             return Value::failed();
         }
@@ -82,22 +103,41 @@ impl Evaluator<'_, '_> {
         for (id, name) in free {
             let field = variables.field(name);
             self.risk_if(!field.is_some_and(|field| field.is_sure()));
-            match field.map(|field| &field.value).or(variables.rest.as_ref().map(|rest| &rest.value)) {
+            match field
+                .map(|field| &field.value)
+                .or(variables.rest.as_ref().map(|rest| &rest.value))
+            {
                 Some(value) => self.scope.push((name.clone(), value.clone())),
                 None => {
                     let suggestion =
-                        closest(name, variables.fields.iter().map(|it| it.name.as_str())).map(SmolStr::new);
-                    return self.fail(id, Problem::TemplateVariable { name: name.clone(), suggestion });
+                        closest(name, variables.fields.iter().map(|it| it.name.as_str()))
+                            .map(SmolStr::new);
+                    return self.fail(
+                        id,
+                        Problem::TemplateVariable {
+                            name: name.clone(),
+                            suggestion,
+                        },
+                    );
                 }
             }
         }
         let result = self.eval(template.root);
-        if result.holds_failure() { Value::failed() } else { result }
+        if result.holds_failure() {
+            Value::failed()
+        } else {
+            result
+        }
     }
 }
 
 /// The first use of each name that no loop of the template binds.
-fn free_names<'t>(tree: &'t Tree, id: ExprId, bound: &mut Vec<&'t SmolStr>, free: &mut Vec<(ExprId, &'t SmolStr)>) {
+fn free_names<'t>(
+    tree: &'t Tree,
+    id: ExprId,
+    bound: &mut Vec<&'t SmolStr>,
+    free: &mut Vec<(ExprId, &'t SmolStr)>,
+) {
     type Names<'t> = Vec<&'t SmolStr>;
     type Uses<'t> = Vec<(ExprId, &'t SmolStr)>;
 
@@ -115,41 +155,64 @@ fn free_names<'t>(tree: &'t Tree, id: ExprId, bound: &mut Vec<&'t SmolStr>, free
         bound.truncate(outer);
     }
 
-    fn in_parts<'t>(tree: &'t Tree, parts: &'t [TemplatePart], bound: &mut Names<'t>, free: &mut Uses<'t>) {
+    fn in_parts<'t>(
+        tree: &'t Tree,
+        parts: &'t [TemplatePart],
+        bound: &mut Names<'t>,
+        free: &mut Uses<'t>,
+    ) {
         for part in parts {
             match part {
                 TemplatePart::Text(_) => {}
                 TemplatePart::Interpolation(id) => free_names(tree, *id, bound, free),
-                TemplatePart::If { condition, then, otherwise } => {
+                TemplatePart::If {
+                    condition,
+                    then,
+                    otherwise,
+                } => {
                     free_names(tree, *condition, bound, free);
-                    [then, otherwise].into_iter().for_each(|body| in_parts(tree, body, bound, free));
+                    [then, otherwise]
+                        .into_iter()
+                        .for_each(|body| in_parts(tree, body, bound, free));
                 }
                 TemplatePart::For { head, body } => {
-                    in_loop(tree, head, bound, free, |bound, free| in_parts(tree, body, bound, free))
+                    in_loop(tree, head, bound, free, |bound, free| {
+                        in_parts(tree, body, bound, free)
+                    })
                 }
             }
         }
     }
 
     match tree.expr(id) {
-        Expr::Name(name) if !bound.contains(&name) && !free.iter().any(|(_, known)| *known == name) => {
+        Expr::Name(name)
+            if !bound.contains(&name) && !free.iter().any(|(_, known)| *known == name) =>
+        {
             free.push((id, name))
         }
         Expr::Template(parts) => in_parts(tree, parts, bound, free),
         Expr::For(it) => in_loop(tree, &it.head, bound, free, |bound, free| {
-            [it.key, Some(it.value), it.filter].into_iter().flatten().for_each(|id| free_names(tree, id, bound, free));
+            [it.key, Some(it.value), it.filter]
+                .into_iter()
+                .flatten()
+                .for_each(|id| free_names(tree, id, bound, free));
         }),
-        Expr::Call(call) if call.name.text == "convert" => {
-            call.arguments.iter().take(1).for_each(|id| free_names(tree, *id, bound, free))
-        }
+        Expr::Call(call) if call.name.text == "convert" => call
+            .arguments
+            .iter()
+            .take(1)
+            .for_each(|id| free_names(tree, *id, bound, free)),
         other => other.for_each_child(&mut |child| free_names(tree, child, bound, free)),
     }
 }
 
 pub(super) fn template_file(evaluator: &mut Evaluator, call: &Call) -> Outcome {
-    let path = evaluator.file_path(&call.arguments[0]).filter(|_| evaluator.run.template_depth < MAX_TEMPLATE_DEPTH);
-    let template =
-        path.as_ref().and_then(|path| evaluator.if_available(evaluator.run.program.environment.template(path)));
+    let path = evaluator
+        .file_path(&call.arguments[0])
+        .filter(|_| evaluator.run.template_depth < MAX_TEMPLATE_DEPTH);
+    let template = path
+        .as_ref()
+        .and_then(|path| evaluator.if_available(evaluator.run.program.environment.template(path)));
     let Some((path, template)) = path.zip(template) else {
         evaluator.risks += 1;
         // A template that is one interpolation gives that value, of any type.
@@ -163,19 +226,26 @@ pub(super) fn template_string(evaluator: &mut Evaluator, call: &Call) -> Outcome
     let text = call.arguments[0]
         .as_str()
         .filter(|_| evaluator.run.template_depth < MAX_TEMPLATE_DEPTH && evaluator.run.has_fuel());
-    let Some(text) = text else { return derived_from(Value::some_string(), call) };
+    let Some(text) = text else {
+        return derived_from(Value::some_string(), call);
+    };
     let result = evaluator.render_template(
         call,
         &Template::parse(text.to_string()),
         Path::new("the template"),
         call.mapping(1)?,
     );
-    derived_from(tflint_types::convert(&result, &Type::String).unwrap_or_else(|_| Value::some_string()), call)
+    derived_from(
+        tflint_types::convert(&result, &Type::String).unwrap_or_else(|_| Value::some_string()),
+        call,
+    )
 }
 
 pub(super) fn file_exists(evaluator: &mut Evaluator, call: &Call) -> Outcome {
     let path = evaluator.file_path(&call.arguments[0]);
-    let is_file = path.is_some_and(|path| evaluator.run.program.environment.text(&path) != Err(Unavailable::Absent));
+    let is_file = path.is_some_and(|path| {
+        evaluator.run.program.environment.text(&path) != Err(Unavailable::Absent)
+    });
     evaluator.risk_if(!is_file);
     derived_from(Shape::Bool(is_file.then_some(true)), call)
 }
@@ -185,8 +255,16 @@ pub(super) fn file_set(evaluator: &mut Evaluator, call: &Call) -> Outcome {
     let names = matching_files(evaluator, call).filter(|names| !names.is_empty());
     evaluator.risk_if(names.is_none());
     let result = match names {
-        Some(names) => Value::set(Type::String, names.into_iter().map(Value::string).collect(), None),
-        None => Value::set(Type::String, Vec::new(), Some(Rest::any_number_of(Value::some_string()))),
+        Some(names) => Value::set(
+            Type::String,
+            names.into_iter().map(Value::string).collect(),
+            None,
+        ),
+        None => Value::set(
+            Type::String,
+            Vec::new(),
+            Some(Rest::any_number_of(Value::some_string())),
+        ),
     };
     derived_from(result, call)
 }
@@ -195,14 +273,29 @@ fn matching_files(evaluator: &mut Evaluator, call: &Call) -> Option<Vec<String>>
     let environment = &evaluator.run.program.environment;
     let base = environment.locate(&evaluator.file_path(&call.arguments[0])?)?;
     let pattern = call.arguments[1].as_str()?.trim_start_matches("./");
-    if pattern.split('/').any(|part| matches!(part, "" | "." | "..") || (part.contains("**") && part != "**")) {
+    if pattern
+        .split('/')
+        .any(|part| matches!(part, "" | "." | "..") || (part.contains("**") && part != "**"))
+    {
         return None;
     }
-    let matcher = GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher();
-    let max_depth = if pattern.contains("**") { usize::MAX } else { pattern.matches('/').count() };
+    let matcher = GlobBuilder::new(pattern)
+        .literal_separator(true)
+        .build()
+        .ok()?
+        .compile_matcher();
+    let max_depth = if pattern.contains("**") {
+        usize::MAX
+    } else {
+        pattern.matches('/').count()
+    };
     let (mut names, mut pending, mut seen) = (Vec::new(), vec![(String::new(), 0)], 0);
     while let Some((prefix, depth)) = pending.pop() {
-        for entry in environment.files.list(&environment.locate(&base.join(&prefix))?).ok()? {
+        for entry in environment
+            .files
+            .list(&environment.locate(&base.join(&prefix))?)
+            .ok()?
+        {
             let name = format!("{prefix}{}", entry.name.to_str()?);
             seen += 1;
             if !entry.is_directory && matcher.is_match(&name) {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use smol_str::SmolStr;
 use tflint_types::{
-    Class, Converter, Field, Mapping, MappingKinds, Marks, Nullness, Presence, Reason, Rest, Sequence, SequenceKinds,
-    Shape, Text, Type, Value, convert, join, join_all,
+    Class, Converter, Field, Mapping, MappingKinds, Marks, Nullness, Presence, Reason, Rest,
+    Sequence, SequenceKinds, Shape, Text, Type, Value, convert, join, join_all,
 };
 
 use super::{Call, Outcome, Refusal, as_mapping, derived_from, marked_by, refuse};
@@ -20,8 +20,15 @@ pub(super) fn length(evaluator: &mut Evaluator, call: &Call) -> Outcome {
         Shape::Sequence(sequence) => sequence.known_len(),
         Shape::Mapping(mapping) => mapping.known_len(),
         Shape::String(Text::Known(text)) => Some(tflint_builtins::character_count(text)),
-        _ if value.members().iter().all(|it| matches!(it.class(), Some(Class::Bool | Class::Number))) => {
-            return Err(Refusal { argument: Some(0), fault: Fault::Kind(Expected::CollectionOrString) });
+        _ if value
+            .members()
+            .iter()
+            .all(|it| matches!(it.class(), Some(Class::Bool | Class::Number))) =>
+        {
+            return Err(Refusal {
+                argument: Some(0),
+                fault: Fault::Kind(Expected::CollectionOrString),
+            });
         }
         _ => None,
     };
@@ -36,45 +43,90 @@ fn in_key_order(
     any: Option<Value>,
 ) -> Shape {
     let mut kinds = SequenceKinds::empty();
-    kinds.set(SequenceKinds::LIST, mapping.kinds.contains(MappingKinds::MAP));
-    kinds.set(SequenceKinds::TUPLE, mapping.kinds.contains(MappingKinds::OBJECT));
+    kinds.set(
+        SequenceKinds::LIST,
+        mapping.kinds.contains(MappingKinds::MAP),
+    );
+    kinds.set(
+        SequenceKinds::TUPLE,
+        mapping.kinds.contains(MappingKinds::OBJECT),
+    );
     if mapping.has_known_keys() {
-        return Sequence::shape(kinds, element_type, mapping.fields.iter().map(of_field).collect(), None);
+        return Sequence::shape(
+            kinds,
+            element_type,
+            mapping.fields.iter().map(of_field).collect(),
+            None,
+        );
     }
     Sequence::shape(
         kinds,
         element_type,
         Vec::new(),
-        any.map(|value| Rest { value, at_least_one: mapping.is_surely_filled() }),
+        any.map(|value| Rest {
+            value,
+            at_least_one: mapping.is_surely_filled(),
+        }),
     )
 }
 
 pub(super) fn keys(_: &mut Evaluator, call: &Call) -> Outcome {
     let name = |field: &Field| Value::string(field.name.clone());
-    marked_by(in_key_order(call.mapping(0)?, Type::String, name, Some(Value::some_string())), call)
+    marked_by(
+        in_key_order(
+            call.mapping(0)?,
+            Type::String,
+            name,
+            Some(Value::some_string()),
+        ),
+        call,
+    )
 }
 
 pub(super) fn values(_: &mut Evaluator, call: &Call) -> Outcome {
     let mapping = call.mapping(0)?;
-    let any = if mapping.has_known_keys() { None } else { mapping.element().cloned() };
-    marked_by(in_key_order(mapping, mapping.element_type.clone(), |field| field.value.clone(), any), call)
+    let any = if mapping.has_known_keys() {
+        None
+    } else {
+        mapping.element().cloned()
+    };
+    marked_by(
+        in_key_order(
+            mapping,
+            mapping.element_type.clone(),
+            |field| field.value.clone(),
+            any,
+        ),
+        call,
+    )
 }
 
 pub(super) fn lookup(evaluator: &mut Evaluator, call: &Call) -> Outcome {
     let (mapping, key) = (call.mapping(0)?, call.arguments[1].as_str());
     let field = key.and_then(|key| mapping.field(key));
     let found = match key {
-        Some(_) => field.map(|field| &field.value).or(mapping.rest.as_ref().map(|rest| &rest.value)),
+        Some(_) => field
+            .map(|field| &field.value)
+            .or(mapping.rest.as_ref().map(|rest| &rest.value)),
         None => mapping.element(),
     };
     let is_there = field.is_some_and(Field::is_sure);
-    let marked = |value: Value| Ok(value.marked_like(&call.arguments[0]).marked_like(&call.arguments[1]));
-    let missing = |name: &SmolStr| Problem::Attribute { base: call.arguments[0].clone(), name: name.clone() };
+    let marked = |value: Value| {
+        Ok(value
+            .marked_like(&call.arguments[0])
+            .marked_like(&call.arguments[1]))
+    };
+    let missing = |name: &SmolStr| Problem::Attribute {
+        base: call.arguments[0].clone(),
+        name: name.clone(),
+    };
     let Some(default) = call.arguments.get(2) else {
         evaluator.risk_if(!is_there);
         return match (found, key) {
             (Some(value), _) => marked(value.clone()),
-            (None, Some(name)) if !call.arguments[1].holds_secret() => Ok(evaluator.fail(call.id, missing(name))),
+            (None, Some(name)) if !call.arguments[1].holds_secret() => {
+                Ok(evaluator.fail(call.id, missing(name)))
+            }
             (None, Some(_)) => refuse(1, "there is no such key"),
             (None, None) => Ok(Value::unknown(Reason::Computed)),
         };
@@ -83,7 +135,9 @@ pub(super) fn lookup(evaluator: &mut Evaluator, call: &Call) -> Outcome {
     let default = lookup_default(evaluator, mapping, default, &mut converter)?;
     match found {
         Some(value) if is_there && call.arguments[2].is_null() => marked(value.clone()),
-        Some(value) if is_there => marked(evaluator.note_bypass(call.id, "lookup", value.clone(), call.written_at(2))),
+        Some(value) if is_there => {
+            marked(evaluator.note_bypass(call.id, "lookup", value.clone(), call.written_at(2)))
+        }
         _ => {
             evaluator.note_losses(call.id, converter.losses, || call.cause());
             if let Some(hidden) = key
@@ -91,7 +145,10 @@ pub(super) fn lookup(evaluator: &mut Evaluator, call: &Call) -> Outcome {
                 .map(missing)
                 .filter(crate::eval::is_slip)
             {
-                let problem = Problem::Masked { function: "lookup".into(), hidden: Box::new(hidden) };
+                let problem = Problem::Masked {
+                    function: "lookup".into(),
+                    hidden: Box::new(hidden),
+                };
                 evaluator.raise(call.id, problem, Evidence::NeverWorks);
             }
             marked(found.map_or_else(|| default.clone(), |value| join(value, &default)))
@@ -110,14 +167,21 @@ fn lookup_default(
         return Ok(default.clone());
     }
     evaluator.risk_if(
-        !default.is_wholly_known() && default.ty() != mapping.element_type || mapping.element_type.has_unknown(),
+        !default.is_wholly_known() && default.ty() != mapping.element_type
+            || mapping.element_type.has_unknown(),
     );
     if mapping.kinds == MappingKinds::MAP && mapping.element_type != Type::Unknown {
         let converted = converter.convert(default, &mapping.element_type);
-        return converted.map_err(|mismatch| Refusal { argument: Some(2), fault: Fault::Mismatch(mismatch) });
+        return converted.map_err(|mismatch| Refusal {
+            argument: Some(2),
+            fault: Fault::Mismatch(mismatch),
+        });
     }
-    let element_type = mapping.element().map_or(Type::Dynamic, |element| element.clone().not_null().ty());
-    Ok(convert(default, &element_type).map_or_else(|_| default.clone(), |converted| join(default, &converted)))
+    let element_type = mapping
+        .element()
+        .map_or(Type::Dynamic, |element| element.clone().not_null().ty());
+    Ok(convert(default, &element_type)
+        .map_or_else(|_| default.clone(), |converted| join(default, &converted)))
 }
 
 pub(super) fn merge(evaluator: &mut Evaluator, call: &Call) -> Outcome {
@@ -127,32 +191,59 @@ pub(super) fn merge(evaluator: &mut Evaluator, call: &Call) -> Outcome {
         let is_mapping_or_untyped = argument.class().is_none_or(|class| class == Class::Mapping);
         evaluator.risk_if(argument.class().is_none() && !argument.is_null());
         match as_mapping(argument).as_ref().and_then(Value::as_mapping) {
-            Some(mapping) => merged.overlay(evaluator, call, mapping, is_passed && !argument.may_be_null()),
+            Some(mapping) => merged.overlay(
+                evaluator,
+                call,
+                mapping,
+                is_passed && !argument.may_be_null(),
+            ),
             None if argument.is_null() && is_mapping_or_untyped => {}
             // After a bare null Terraform stops checking types, and an empty list or a null passes.
             None if has_untyped_null
-                && (argument.is_null() || argument.as_sequence().is_some_and(|it| it.known_len() == Some(0))) => {}
+                && (argument.is_null()
+                    || argument
+                        .as_sequence()
+                        .is_some_and(|it| it.known_len() == Some(0))) => {}
             None if !is_passed => {
-                let role = crate::Role::Argument { function: "merge".into(), parameter: "map".into() };
-                let problem = Problem::Unfit { role, value: argument.clone(), fault: Fault::Kind(Expected::Mapping) };
+                let role = crate::Role::Argument {
+                    function: "merge".into(),
+                    parameter: "map".into(),
+                };
+                let problem = Problem::Unfit {
+                    role,
+                    value: argument.clone(),
+                    fault: Fault::Kind(Expected::Mapping),
+                };
                 return Ok(evaluator.fail_unless(
                     call.written_at(index),
                     problem,
                     tflint_types::Certainty::UnlessEmpty,
                 ));
             }
-            None => return Err(Refusal { argument: Some(index), fault: Fault::Kind(Expected::Mapping) }),
+            None => {
+                return Err(Refusal {
+                    argument: Some(index),
+                    fault: Fault::Kind(Expected::Mapping),
+                });
+            }
         }
         has_untyped_null |= argument.is_bare_null() || argument.nullness == Nullness::Untyped;
     }
     let (kinds, element_type) = merged_kind(call);
-    let rest = merged.rest.map(|value| Rest { value, at_least_one: merged.is_filled });
+    let rest = merged.rest.map(|value| Rest {
+        value,
+        at_least_one: merged.is_filled,
+    });
     let result = Value::from(Mapping::shape(kinds, element_type, merged.fields, rest)).not_null();
-    let result = call
-        .more
+    let result = call.more.iter().fold(result, |result, more| Value {
+        marks: result.marks | (more.value.marks & Marks::SECRET),
+        ..result
+    });
+    Ok(call
+        .arguments
         .iter()
-        .fold(result, |result, more| Value { marks: result.marks | (more.value.marks & Marks::SECRET), ..result });
-    Ok(call.arguments.iter().filter(|it| !it.is_null()).fold(result, Value::marked_like))
+        .filter(|it| !it.is_null())
+        .fold(result, Value::marked_like))
 }
 
 /// The result is a map only if every argument has one and the same map type.
@@ -161,17 +252,29 @@ fn merged_kind(call: &Call) -> (MappingKinds, Type) {
         Shape::Null(ty) => matches!(ty, Type::Map(_) | Type::Unknown),
         _ => {
             value.is_unknown()
-                || value.members().iter().filter_map(Value::as_mapping).any(|it| it.kinds.contains(MappingKinds::MAP))
+                || value
+                    .members()
+                    .iter()
+                    .filter_map(Value::as_mapping)
+                    .any(|it| it.kinds.contains(MappingKinds::MAP))
         }
     };
-    let mut exact_types = call.arguments.iter().filter(|it| it.has_exact_type()).map(Value::ty);
+    let mut exact_types = call
+        .arguments
+        .iter()
+        .filter(|it| it.has_exact_type())
+        .map(Value::ty);
     let first = exact_types.next();
-    if call.all().next().is_none() || !call.arguments.iter().all(may_be_map) || exact_types.any(|ty| Some(ty) != first)
+    if call.all().next().is_none()
+        || !call.arguments.iter().all(may_be_map)
+        || exact_types.any(|ty| Some(ty) != first)
     {
         return (MappingKinds::OBJECT, Type::Unknown);
     }
     match first.as_ref().and_then(Type::element) {
-        Some(element) if call.all().all(|(it, _)| Some(it.ty()) == first) => (MappingKinds::MAP, element.clone()),
+        Some(element) if call.all().all(|(it, _)| Some(it.ty()) == first) => {
+            (MappingKinds::MAP, element.clone())
+        }
         _ if call.arguments.is_empty() && !call.all().all(|(it, _)| may_be_map(it)) => {
             (MappingKinds::OBJECT, Type::Unknown)
         }
@@ -204,12 +307,20 @@ impl Merged {
             }
             let below = earlier.next_if(|it| it.name == field.name);
             self.fields.push(match below {
-                Some(below) if is_sure && field.is_sure() => replace(evaluator, call, &below, field),
+                Some(below) if is_sure && field.is_sure() => {
+                    replace(evaluator, call, &below, field)
+                }
                 None if is_sure && field.is_sure() => field.clone(),
                 Some(below) => below.with_value(join(&below.value, &field.value)),
                 None => {
-                    let value = self.rest.as_ref().map_or_else(|| field.value.clone(), |rest| join(rest, &field.value));
-                    Field { presence: Presence::Maybe, ..field.with_value(value) }
+                    let value = self
+                        .rest
+                        .as_ref()
+                        .map_or_else(|| field.value.clone(), |rest| join(rest, &field.value));
+                    Field {
+                        presence: Presence::Maybe,
+                        ..field.with_value(value)
+                    }
                 }
             });
         }
@@ -222,24 +333,40 @@ impl Merged {
 /// The later of two fields with one name, noting when it wipes out more than was meant.
 fn replace(evaluator: &mut Evaluator, call: &Call, below: &Field, top: &Field) -> Field {
     let mut field = top.clone();
-    if top.value.is_null() && top.value.marks.contains(Marks::OMITTED) && !below.value.may_be_null() {
-        let problem =
-            Problem::ErasedDefault { key: top.name.clone(), default: below.value.clone(), null: top.value.clone() };
+    if top.value.is_null() && top.value.marks.contains(Marks::OMITTED) && !below.value.may_be_null()
+    {
+        let problem = Problem::ErasedDefault {
+            key: top.name.clone(),
+            default: below.value.clone(),
+            null: top.value.clone(),
+        };
         evaluator.raise(call.id, problem, Evidence::ChangesData);
         field.value.changed_by = evaluator.origin(call.id);
     }
-    let is_written_object =
-        |value: &Value| matches!(evaluator.expr_at(value.origin), Some(tflint_parser::Expr::Object(_)));
+    let is_written_object = |value: &Value| {
+        matches!(
+            evaluator.expr_at(value.origin),
+            Some(tflint_parser::Expr::Object(_))
+        )
+    };
     if let (Some(old), Some(new)) = (below.value.as_mapping(), top.value.as_mapping())
         && new.has_known_keys()
         && new.fields.iter().any(|it| old.field(&it.name).is_some())
         && is_written_object(&below.value)
         && is_written_object(&top.value)
     {
-        let lost: Vec<SmolStr> =
-            old.fields.iter().filter(|it| new.field(&it.name).is_none()).map(|it| it.name.clone()).collect();
+        let lost: Vec<SmolStr> = old
+            .fields
+            .iter()
+            .filter(|it| new.field(&it.name).is_none())
+            .map(|it| it.name.clone())
+            .collect();
         if !lost.is_empty() {
-            let problem = Problem::ShallowMerge { key: top.name.clone(), lost, earlier: below.value.origin };
+            let problem = Problem::ShallowMerge {
+                key: top.name.clone(),
+                lost,
+                earlier: below.value.origin,
+            };
             evaluator.raise(call.id, problem, Evidence::MayBeIntended);
         }
     }
@@ -248,41 +375,82 @@ fn replace(evaluator: &mut Evaluator, call: &Call, below: &Field, top: &Field) -
 
 pub(super) fn zip_map(_: &mut Evaluator, call: &Call) -> Outcome {
     let (keys, values) = (call.sequence(0)?, call.sequence(1)?);
-    if keys.known_len().zip(values.known_len()).is_some_and(|(a, b)| a != b) {
+    if keys
+        .known_len()
+        .zip(values.known_len())
+        .is_some_and(|(a, b)| a != b)
+    {
         return refuse(1, "there must be as many values as keys");
     }
     if keys.items.iter().any(Value::is_null) {
         return refuse(0, "one of its elements is null");
     }
     let mut kinds = MappingKinds::empty();
-    kinds.set(MappingKinds::MAP, values.kinds.contains(SequenceKinds::LIST));
-    kinds.set(MappingKinds::OBJECT, values.kinds.contains(SequenceKinds::TUPLE));
-    let names = keys.items.iter().map(Value::as_str).collect::<Option<Vec<_>>>().filter(|_| keys.rest.is_none());
+    kinds.set(
+        MappingKinds::MAP,
+        values.kinds.contains(SequenceKinds::LIST),
+    );
+    kinds.set(
+        MappingKinds::OBJECT,
+        values.kinds.contains(SequenceKinds::TUPLE),
+    );
+    let names = keys
+        .items
+        .iter()
+        .map(Value::as_str)
+        .collect::<Option<Vec<_>>>()
+        .filter(|_| keys.rest.is_none());
     let (fields, rest) = match names {
         Some(names) => {
-            let sources = values.items.iter().chain(values.rest.iter().map(|rest| &rest.value).cycle());
+            let sources = values
+                .items
+                .iter()
+                .chain(values.rest.iter().map(|rest| &rest.value).cycle());
             let by_name: BTreeMap<&SmolStr, &Value> = names.into_iter().zip(sources).collect();
-            (by_name.into_iter().map(|(name, value)| Field::new(name.clone(), value.clone())).collect(), None)
+            (
+                by_name
+                    .into_iter()
+                    .map(|(name, value)| Field::new(name.clone(), value.clone()))
+                    .collect(),
+                None,
+            )
         }
         None => (Vec::new(), values.as_rest()),
     };
-    let result = Value::from(Mapping::shape(kinds, values.element_type.clone(), fields, rest));
+    let result = Value::from(Mapping::shape(
+        kinds,
+        values.element_type.clone(),
+        fields,
+        rest,
+    ));
     marked_by(result.derived_from(&call.arguments[0]), call)
 }
 
 pub(super) fn transpose(_: &mut Evaluator, call: &Call) -> Outcome {
     if !call.arguments[0].is_wholly_known() {
-        let keys = Value::list_of(Rest { value: Value::some_string(), at_least_one: true });
+        let keys = Value::list_of(Rest {
+            value: Value::some_string(),
+            at_least_one: true,
+        });
         return derived_from(Value::map_of(Rest::any_number_of(keys)), call);
     }
     let mut keys_by_value = BTreeMap::<SmolStr, Vec<Value>>::new();
     for field in &call.mapping(0)?.fields {
-        let Some(list) = field.value.as_sequence() else { return refuse(0, "one of its lists is null") };
+        let Some(list) = field.value.as_sequence() else {
+            return refuse(0, "one of its lists is null");
+        };
         for item in &list.items {
-            let Some(text) = item.as_str() else { return refuse(0, "one of its lists holds a null") };
-            keys_by_value.entry(text.clone()).or_default().push(Value::string(field.name.clone()));
+            let Some(text) = item.as_str() else {
+                return refuse(0, "one of its lists holds a null");
+            };
+            keys_by_value
+                .entry(text.clone())
+                .or_default()
+                .push(Value::string(field.name.clone()));
         }
     }
-    let fields = keys_by_value.into_iter().map(|(name, keys)| Field::new(name, Value::list(Type::String, keys)));
+    let fields = keys_by_value
+        .into_iter()
+        .map(|(name, keys)| Field::new(name, Value::list(Type::String, keys)));
     derived_from(Value::map(Type::list(Type::String), fields.collect()), call)
 }

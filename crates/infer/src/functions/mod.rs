@@ -13,7 +13,8 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 use tflint_parser::{self as syntax, ExprId};
 use tflint_types::{
-    Certainty, Converter, Mapping, MappingKinds, Reason, Rest, Sequence, SequenceKinds, Shape, Type, Value,
+    Certainty, Converter, Mapping, MappingKinds, Reason, Rest, Sequence, SequenceKinds, Shape,
+    Type, Value,
 };
 
 use crate::eval::Evaluator;
@@ -42,69 +43,114 @@ pub(crate) struct Refusal {
 type Outcome = Result<Value, Refusal>;
 
 fn refuse<T>(argument: usize, reason: &str) -> Result<T, Refusal> {
-    Err(Refusal { argument: Some(argument), fault: Fault::Value(reason.to_owned()) })
+    Err(Refusal {
+        argument: Some(argument),
+        fault: Fault::Value(reason.to_owned()),
+    })
 }
 
 impl Call<'_> {
     fn written_at(&self, index: usize) -> ExprId {
-        self.written.get(index).or(self.written.last()).copied().unwrap_or(self.id)
+        self.written
+            .get(index)
+            .or(self.written.last())
+            .copied()
+            .unwrap_or(self.id)
     }
 
     fn cause(&self) -> Cause {
-        Cause::Function { name: self.name.into(), arguments: self.arguments.to_vec() }
+        Cause::Function {
+            name: self.name.into(),
+            arguments: self.arguments.to_vec(),
+        }
     }
 
     /// Each argument, with whether it is surely passed exactly once.
     fn all(&self) -> impl Iterator<Item = (&Value, bool)> + Clone {
-        self.arguments.iter().map(|it| (it, true)).chain(self.more.iter().map(|rest| (&rest.value, false)))
+        self.arguments
+            .iter()
+            .map(|it| (it, true))
+            .chain(self.more.iter().map(|rest| (&rest.value, false)))
     }
 
     /// An argument that its parameter made a sequence.
     fn sequence(&self, index: usize) -> Result<&Sequence, Refusal> {
-        self.arguments[index]
-            .as_sequence()
-            .ok_or(Refusal { argument: Some(index), fault: Fault::Kind(Expected::Sequence) })
+        self.arguments[index].as_sequence().ok_or(Refusal {
+            argument: Some(index),
+            fault: Fault::Kind(Expected::Sequence),
+        })
     }
 
     fn mapping(&self, index: usize) -> Result<&Mapping, Refusal> {
-        self.arguments[index]
-            .as_mapping()
-            .ok_or(Refusal { argument: Some(index), fault: Fault::Kind(Expected::Mapping) })
+        self.arguments[index].as_mapping().ok_or(Refusal {
+            argument: Some(index),
+            fault: Fault::Kind(Expected::Mapping),
+        })
     }
 }
 
 impl Evaluator<'_, '_> {
     pub(crate) fn call(&mut self, id: ExprId, syntax: &syntax::Call) -> Value {
-        let name = syntax.name.text.strip_prefix("core::").unwrap_or(&syntax.name.text);
+        let name = syntax
+            .name
+            .text
+            .strip_prefix("core::")
+            .unwrap_or(&syntax.name.text);
         match (name, &*syntax.arguments, syntax.expands_last) {
             ("try" | "can", _, true) => return self.opaque_call(&[]),
             ("try", [_, ..], _) => return self.try_each(id, &syntax.arguments),
             ("can", [argument], _) => return self.can(*argument),
             ("try" | "can", arguments, _) => {
                 let max = (name == "can").then_some(1);
-                return self
-                    .fail(id, Problem::ArgumentCount { function: name.into(), given: arguments.len(), min: 1, max });
+                return self.fail(
+                    id,
+                    Problem::ArgumentCount {
+                        function: name.into(),
+                        given: arguments.len(),
+                        min: 1,
+                        max,
+                    },
+                );
             }
             _ => {}
         }
         let callee = match self.find_function(id, name) {
             Ok(Some(callee)) => callee,
             Ok(None) => return self.opaque_call(&syntax.arguments),
-            Err(reason) => return self.fail(id, Problem::UnknownFunction { name: name.into(), reason }),
+            Err(reason) => {
+                return self.fail(
+                    id,
+                    Problem::UnknownFunction {
+                        name: name.into(),
+                        reason,
+                    },
+                );
+            }
         };
         if let ("convert", [value, constraint]) = (name, &*syntax.arguments) {
             return self.convert_call(id, *value, *constraint);
         }
         let mut originals = Arguments::with_capacity(syntax.arguments.len());
-        syntax.arguments.iter().for_each(|argument| originals.push(self.eval(*argument)));
+        syntax
+            .arguments
+            .iter()
+            .for_each(|argument| originals.push(self.eval(*argument)));
         if originals.iter().any(Value::holds_failure) {
             return Value::failed();
         }
         if !originals.iter().all(|argument| self.can_afford(argument)) {
             self.risks += 1;
-            return originals.iter().fold(Value::unknown(Reason::Limit), Value::derived_from);
+            return originals
+                .iter()
+                .fold(Value::unknown(Reason::Limit), Value::derived_from);
         }
-        let mut call = Call { id, name, written: &syntax.arguments, arguments: Arguments::new(), more: None };
+        let mut call = Call {
+            id,
+            name,
+            written: &syntax.arguments,
+            arguments: Arguments::new(),
+            more: None,
+        };
         if syntax.expands_last
             && let Err(failed) = self.expand_last(&mut call, &mut originals)
         {
@@ -116,27 +162,45 @@ impl Evaluator<'_, '_> {
     /// A call that we know nothing about. Its arguments are still checked.
     fn opaque_call(&mut self, arguments: &[ExprId]) -> Value {
         self.risks += 1;
-        arguments.iter().fold(Value::unknown(Reason::NoSchema), |result, argument| {
-            let value = self.eval(*argument);
-            if value.holds_failure() || result.holds_failure() { Value::failed() } else { result.derived_from(&value) }
-        })
+        arguments
+            .iter()
+            .fold(Value::unknown(Reason::NoSchema), |result, argument| {
+                let value = self.eval(*argument);
+                if value.holds_failure() || result.holds_failure() {
+                    Value::failed()
+                } else {
+                    result.derived_from(&value)
+                }
+            })
     }
 
     fn expand_last(&mut self, call: &mut Call, originals: &mut Arguments) -> Result<(), Value> {
-        let Some(last) = originals.pop() else { return Ok(()) };
-        let parameter = Parameter { name: "", accepts: Accepts::Sequence, nullable: false };
+        let Some(last) = originals.pop() else {
+            return Ok(());
+        };
+        let parameter = Parameter {
+            name: "",
+            accepts: Accepts::Sequence,
+            nullable: false,
+        };
         match self.fit(call.id, &last, &parameter) {
             Ok(fitted) => {
                 let sequence = fitted.as_sequence();
                 let marked = |value: &Value| value.clone().marked_like(&last);
                 originals.extend(sequence.iter().flat_map(|it| &it.items).map(marked));
-                call.more = sequence.and_then(|it| it.rest.as_ref()).map(|rest| rest.map(marked));
+                call.more = sequence
+                    .and_then(|it| it.rest.as_ref())
+                    .map(|rest| rest.map(marked));
                 Ok(())
             }
-            Err(fault) => {
-                Err(self
-                    .fail(call.written_at(usize::MAX), Problem::Unfit { role: Role::Expansion, value: last, fault }))
-            }
+            Err(fault) => Err(self.fail(
+                call.written_at(usize::MAX),
+                Problem::Unfit {
+                    role: Role::Expansion,
+                    value: last,
+                    fault,
+                },
+            )),
         }
     }
 
@@ -144,7 +208,15 @@ impl Evaluator<'_, '_> {
     fn apply(&mut self, callee: Callee, call: &mut Call, originals: &[Value]) -> Value {
         let (given, (min, max)) = (originals.len(), callee.arity());
         if max.is_some_and(|max| given > max) || (given < min && call.more.is_none()) {
-            return self.fail(call.id, Problem::ArgumentCount { function: call.name.into(), given, min, max });
+            return self.fail(
+                call.id,
+                Problem::ArgumentCount {
+                    function: call.name.into(),
+                    given,
+                    min,
+                    max,
+                },
+            );
         }
         let mut losses = Vec::new();
         for (index, original) in originals.iter().enumerate() {
@@ -153,9 +225,21 @@ impl Evaluator<'_, '_> {
                 continue;
             };
             match self.fit_noting(call.id, original, &parameter, &mut losses) {
-                Ok(fitted) if fitted.is_unknown() && !matches!(parameter.accepts, Accepts::Any) => return fitted,
+                Ok(fitted) if fitted.is_unknown() && !matches!(parameter.accepts, Accepts::Any) => {
+                    return fitted;
+                }
                 Ok(fitted) => call.arguments.push(fitted),
-                Err(fault) => return self.refused(callee, call, originals, Refusal { argument: Some(index), fault }),
+                Err(fault) => {
+                    return self.refused(
+                        callee,
+                        call,
+                        originals,
+                        Refusal {
+                            argument: Some(index),
+                            fault,
+                        },
+                    );
+                }
             }
         }
         if let Some((more, parameter)) = call.more.take().zip(callee.parameter(usize::MAX)) {
@@ -164,9 +248,20 @@ impl Evaluator<'_, '_> {
                 // A filter that we could not decide may be there to keep just these out.
                 Err(Fault::Null) if !more.at_least_one => return self.opaque_call(&[]),
                 Err(fault) => {
-                    let role = Role::Argument { function: call.name.into(), parameter: parameter.name.into() };
-                    let problem = Problem::Unfit { role, value: more.value, fault };
-                    return self.fail_unless(call.written_at(usize::MAX), problem, Certainty::UnlessEmpty);
+                    let role = Role::Argument {
+                        function: call.name.into(),
+                        parameter: parameter.name.into(),
+                    };
+                    let problem = Problem::Unfit {
+                        role,
+                        value: more.value,
+                        fault,
+                    };
+                    return self.fail_unless(
+                        call.written_at(usize::MAX),
+                        problem,
+                        Certainty::UnlessEmpty,
+                    );
                 }
             }
         }
@@ -176,7 +271,9 @@ impl Evaluator<'_, '_> {
                 arguments: originals.to_vec(),
             });
         }
-        let is_known = call.more.is_none() && given >= min && call.arguments.iter().all(Value::is_wholly_known);
+        let is_known = call.more.is_none()
+            && given >= min
+            && call.arguments.iter().all(Value::is_wholly_known);
         let outcome = match callee {
             Callee::Own(function) => {
                 self.risk_if(!is_known && function.totality == Totality::Partial);
@@ -189,7 +286,10 @@ impl Evaluator<'_, '_> {
             Callee::Builtin(builtin) => self.builtin(builtin, call, is_known),
             Callee::Provider(function) => {
                 self.risks += 1;
-                Ok(originals.iter().fold(Value::of_type(&function.result, Reason::NoSchema), Value::derived_from))
+                Ok(originals.iter().fold(
+                    Value::of_type(&function.result, Reason::NoSchema),
+                    Value::derived_from,
+                ))
             }
         };
         match outcome {
@@ -199,20 +299,42 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    fn refused(&mut self, callee: Callee, call: &Call, originals: &[Value], refusal: Refusal) -> Value {
+    fn refused(
+        &mut self,
+        callee: Callee,
+        call: &Call,
+        originals: &[Value],
+        refusal: Refusal,
+    ) -> Value {
         let function = SmolStr::new(call.name);
-        let blamed = refusal.argument.and_then(|index| Some((index, originals.get(index)?, callee.parameter(index)?)));
+        let blamed = refusal
+            .argument
+            .and_then(|index| Some((index, originals.get(index)?, callee.parameter(index)?)));
         let (at, role, value) = match blamed {
-            Some((index, value, parameter)) => {
-                (call.written_at(index), Role::Argument { function, parameter: parameter.name.into() }, value.clone())
-            }
-            None => (call.id, Role::Arguments { function }, Value::tuple(originals.to_vec())),
+            Some((index, value, parameter)) => (
+                call.written_at(index),
+                Role::Argument {
+                    function,
+                    parameter: parameter.name.into(),
+                },
+                value.clone(),
+            ),
+            None => (
+                call.id,
+                Role::Arguments { function },
+                Value::tuple(originals.to_vec()),
+            ),
         };
-        let fault =
-            if value.is_null() && matches!(refusal.fault, Fault::Value(_)) { Fault::Null } else { refusal.fault };
+        let fault = if value.is_null() && matches!(refusal.fault, Fault::Value(_)) {
+            Fault::Null
+        } else {
+            refusal.fault
+        };
         let certainty = match &fault {
             Fault::Mismatch(mismatch) => mismatch.certainty,
-            Fault::Kind(_) if value.may_be_null() && blamed_accepts_null(callee, refusal.argument) => {
+            Fault::Kind(_)
+                if value.may_be_null() && blamed_accepts_null(callee, refusal.argument) =>
+            {
                 Certainty::UnlessNull
             }
             _ => Certainty::Always,
@@ -236,22 +358,37 @@ impl Evaluator<'_, '_> {
             return Err(Fault::Null);
         }
         self.risk_if(value.may_be_null() && !parameter.nullable);
-        let value = if parameter.nullable { value.clone() } else { value.clone().not_null() };
+        let value = if parameter.nullable {
+            value.clone()
+        } else {
+            value.clone().not_null()
+        };
         let fitted = match &parameter.accepts {
             Accepts::Any => return Ok(value),
             Accepts::Type(ty) => {
-                let mut converter =
-                    if ty.is_primitive() { Converter::default() } else { Converter::at(self.origin(call)) };
+                let mut converter = if ty.is_primitive() {
+                    Converter::default()
+                } else {
+                    Converter::at(self.origin(call))
+                };
                 let converted = converter.convert(&value, ty).map_err(Fault::Mismatch)?;
                 losses.append(&mut converter.losses);
                 let always_converts = value.has_exact_type()
-                    && (value.ty() == converted.ty() || *ty == Type::String || ty.element() == Some(&Type::Dynamic));
+                    && (value.ty() == converted.ty()
+                        || *ty == Type::String
+                        || ty.element() == Some(&Type::Dynamic));
                 self.risk_if(!always_converts && !converted.is_wholly_known());
                 return Ok(converted);
             }
-            Accepts::Sequence => as_sequence(&value, SequenceKinds::all()).ok_or(Fault::Kind(Expected::Sequence))?,
+            Accepts::Sequence => {
+                as_sequence(&value, SequenceKinds::all()).ok_or(Fault::Kind(Expected::Sequence))?
+            }
             Accepts::ListOrTuple => {
-                self.risk_if(value.as_sequence().is_some_and(|it| it.kinds.contains(SequenceKinds::SET)));
+                self.risk_if(
+                    value
+                        .as_sequence()
+                        .is_some_and(|it| it.kinds.contains(SequenceKinds::SET)),
+                );
                 as_sequence(&value, SequenceKinds::LIST | SequenceKinds::TUPLE)
                     .ok_or(Fault::Kind(Expected::ListOrTuple))?
             }
@@ -263,7 +400,9 @@ impl Evaluator<'_, '_> {
 }
 
 fn blamed_accepts_null(callee: Callee, argument: Option<usize>) -> bool {
-    argument.and_then(|index| callee.parameter(index)).is_some_and(|parameter| parameter.nullable)
+    argument
+        .and_then(|index| callee.parameter(index))
+        .is_some_and(|parameter| parameter.nullable)
 }
 
 /// The value, given that it is a sequence of one of `kinds`.
@@ -272,12 +411,20 @@ fn as_sequence(value: &Value, kinds: SequenceKinds) -> Option<Value> {
         let rest = Some(Rest::any_number_of(Value::unknown(reason)));
         return Some(value.reshaped(Sequence::shape(kinds, Type::Unknown, Vec::new(), rest)));
     }
-    let member = value.members().iter().find(|it| it.as_sequence().is_some_and(|it| it.kinds.intersects(kinds)))?;
+    let member = value.members().iter().find(|it| {
+        it.as_sequence()
+            .is_some_and(|it| it.kinds.intersects(kinds))
+    })?;
     let sequence = member.as_sequence()?;
     Some(value.reshaped(if kinds.contains(sequence.kinds) {
         member.shape.clone()
     } else {
-        Sequence::shape(sequence.kinds & kinds, Type::Unknown, sequence.items.clone(), sequence.rest.clone())
+        Sequence::shape(
+            sequence.kinds & kinds,
+            Type::Unknown,
+            sequence.items.clone(),
+            sequence.rest.clone(),
+        )
     }))
 }
 
@@ -285,17 +432,31 @@ fn as_sequence(value: &Value, kinds: SequenceKinds) -> Option<Value> {
 fn as_mapping(value: &Value) -> Option<Value> {
     if let Shape::Unknown(reason) = value.shape {
         let rest = Some(Rest::any_number_of(Value::unknown(reason)));
-        return Some(value.reshaped(Mapping::shape(MappingKinds::all(), Type::Unknown, Vec::new(), rest)));
+        return Some(value.reshaped(Mapping::shape(
+            MappingKinds::all(),
+            Type::Unknown,
+            Vec::new(),
+            rest,
+        )));
     }
-    value.members().iter().find(|it| it.as_mapping().is_some()).map(|member| value.reshaped(member.shape.clone()))
+    value
+        .members()
+        .iter()
+        .find(|it| it.as_mapping().is_some())
+        .map(|member| value.reshaped(member.shape.clone()))
 }
 
 /// Gives a result the sensitivity of the arguments that it was put together from.
 fn marked_by(result: impl Into<Value>, call: &Call) -> Outcome {
-    Ok(call.arguments.iter().fold(result.into(), Value::marked_like))
+    Ok(call
+        .arguments
+        .iter()
+        .fold(result.into(), Value::marked_like))
 }
 
 /// Gives a result the sensitivity of every part of the arguments, which it may reveal.
 fn derived_from(result: impl Into<Value>, call: &Call) -> Outcome {
-    Ok(call.all().fold(result.into(), |result, (argument, _)| result.derived_from(argument)))
+    Ok(call.all().fold(result.into(), |result, (argument, _)| {
+        result.derived_from(argument)
+    }))
 }

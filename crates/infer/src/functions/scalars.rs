@@ -11,12 +11,19 @@ use crate::problem::Fault;
 impl Evaluator<'_, '_> {
     pub(super) fn builtin(&mut self, builtin: &Builtin, call: &Call, is_known: bool) -> Outcome {
         if matches!(call.name, "jsonencode" | "yamlencode") {
-            call.arguments.iter().for_each(|argument| self.observe(call.id, argument, ObserverKind::Encoder));
+            call.arguments
+                .iter()
+                .for_each(|argument| self.observe(call.id, argument, ObserverKind::Encoder));
         }
-        let compute = |evaluate: fn(&[Value]) -> _| match (call.name, call.arguments.first().and_then(Value::as_str)) {
-            ("jsondecode" | "yamldecode" | "csvdecode", Some(text)) => {
-                self.run.program.environment.decoded(builtin.name, text, || evaluate(&call.arguments))
-            }
+        let compute = |evaluate: fn(&[Value]) -> _| match (
+            call.name,
+            call.arguments.first().and_then(Value::as_str),
+        ) {
+            ("jsondecode" | "yamldecode" | "csvdecode", Some(text)) => self
+                .run
+                .program
+                .environment
+                .decoded(builtin.name, text, || evaluate(&call.arguments)),
             _ => evaluate(&call.arguments),
         };
         let computed = match builtin.evaluate.filter(|_| is_known).map(compute) {
@@ -37,7 +44,10 @@ impl Evaluator<'_, '_> {
         if let ("sort", [list]) = (call.name, &call.arguments[..]) {
             let mut changed_by = Default::default();
             list.for_each_change(&mut |part| changed_by = part.changed_by);
-            result = result.map_parts(|item| Value { changed_by, ..item.clone() });
+            result = result.map_parts(|item| Value {
+                changed_by,
+                ..item.clone()
+            });
         }
         derived_from(result, call)
     }
@@ -51,11 +61,15 @@ impl Evaluator<'_, '_> {
         match (call.name, &call.arguments[..]) {
             ("file", [path]) => self.read_text(path),
             ("abspath" | "pathexpand", [path]) if path_of(path).is_some() => Some(path.clone()),
-            ("pathexpand", [path]) => path.as_str().is_some_and(|it| !it.starts_with('~')).then(|| path.clone()),
+            ("pathexpand", [path]) => path
+                .as_str()
+                .is_some_and(|it| !it.starts_with('~'))
+                .then(|| path.clone()),
             ("format", [format, first, others @ ..])
                 if call.more.is_none() && others.iter().all(Value::is_wholly_known) =>
             {
-                let path = path_of(first).filter(|_| format.as_str().is_some_and(|it| it.starts_with("%s")))?;
+                let path = path_of(first)
+                    .filter(|_| format.as_str().is_some_and(|it| it.starts_with("%s")))?;
                 let arguments = [&[format.clone(), Value::string(&*path)], others].concat();
                 let joined = (builtin.evaluate?)(&arguments).ok()?;
                 Some(Shape::String(Text::Path(joined.as_str()?.as_str().into())).into())
@@ -67,29 +81,57 @@ impl Evaluator<'_, '_> {
 
 fn refusal(error: CallError) -> Option<Refusal> {
     match error {
-        CallError::Invalid { argument, reason } => Some(Refusal { argument, fault: Fault::Value(reason) }),
+        CallError::Invalid { argument, reason } => Some(Refusal {
+            argument,
+            fault: Fault::Value(reason),
+        }),
         CallError::Unknown => None,
     }
 }
 
 fn unknown_result(builtin: &Builtin, call: &Call) -> Outcome {
-    let list = |value: Value, at_least_one: bool| Value::list_of(Rest { value, at_least_one });
+    let list = |value: Value, at_least_one: bool| {
+        Value::list_of(Rest {
+            value,
+            at_least_one,
+        })
+    };
     let first = call.arguments.first().and_then(Value::as_str);
     match (call.name, first) {
-        ("format" | "formatlist", Some(format)) if call.more.is_none() => check_format(format, call)?,
+        ("format" | "formatlist", Some(format)) if call.more.is_none() => {
+            check_format(format, call)?
+        }
         ("regex" | "regexall", Some(pattern)) => match regex_result(pattern) {
-            Ok(ty) if call.name == "regex" => return Ok(Value::of_type(&ty, Reason::Computed).not_null()),
-            Ok(ty) => return Ok(list(Value::of_type(&ty, Reason::Computed).not_null(), false)),
+            Ok(ty) if call.name == "regex" => {
+                return Ok(Value::of_type(&ty, Reason::Computed).not_null());
+            }
+            Ok(ty) => {
+                return Ok(list(
+                    Value::of_type(&ty, Reason::Computed).not_null(),
+                    false,
+                ));
+            }
             Err(error) => refusal(error).map_or(Ok(()), Err)?,
         },
-        ("split", Some(separator)) if !separator.is_empty() => return Ok(list(Value::some_string(), true)),
+        ("split", Some(separator)) if !separator.is_empty() => {
+            return Ok(list(Value::some_string(), true));
+        }
         ("join" | "sort", _) => {
-            let holds_null = |it: &Value| it.as_sequence().is_some_and(|it| it.items.iter().any(Value::is_null));
+            let holds_null = |it: &Value| {
+                it.as_sequence()
+                    .is_some_and(|it| it.items.iter().any(Value::is_null))
+            };
             if let Some(index) = call.arguments.iter().position(holds_null) {
                 return refuse(index, "one of its elements is null");
             }
         }
-        ("parseint", _) if call.arguments.first().and_then(Value::class).is_some_and(|it| it != Class::String) => {
+        ("parseint", _)
+            if call
+                .arguments
+                .first()
+                .and_then(Value::class)
+                .is_some_and(|it| it != Class::String) =>
+        {
             return refuse(0, "it must be a string");
         }
         _ => {}
@@ -114,12 +156,18 @@ fn check_format(format: &str, call: &Call) -> Result<(), Refusal> {
     };
     // Over an empty list, `formatlist` formats nothing and so checks nothing.
     let may_be_empty = |it: &Value| {
-        it.members().iter().any(|it| it.is_unknown() || it.as_sequence().is_some_and(|it| it.min_len() == 0))
+        it.members()
+            .iter()
+            .any(|it| it.is_unknown() || it.as_sequence().is_some_and(|it| it.min_len() == 0))
     };
     if call.name == "formatlist" && call.arguments[1..].iter().any(may_be_empty) {
         return Ok(());
     }
-    let needed = verbs.iter().map(|verb| verb.argument + 1).max().unwrap_or(0);
+    let needed = verbs
+        .iter()
+        .map(|verb| verb.argument + 1)
+        .max()
+        .unwrap_or(0);
     if needed >= call.arguments.len() {
         return refuse(0, "it has more verbs than there are values");
     }
@@ -140,9 +188,16 @@ fn check_format(format: &str, call: &Call) -> Result<(), Refusal> {
         let fault = if value.is_null() {
             Some(Fault::Null)
         } else {
-            convert(&value.clone().not_null(), &wanted).err().map(Fault::Mismatch)
+            convert(&value.clone().not_null(), &wanted)
+                .err()
+                .map(Fault::Mismatch)
         };
-        fault.map_or(Ok(()), |fault| Err(Refusal { argument: Some(index), fault }))?;
+        fault.map_or(Ok(()), |fault| {
+            Err(Refusal {
+                argument: Some(index),
+                fault,
+            })
+        })?;
     }
     Ok(())
 }

@@ -48,17 +48,29 @@ pub(super) enum Accepts {
 
 impl<'a> Parameter<'a> {
     pub fn of_builtin(it: &'a tflint_builtins::Parameter) -> Self {
-        Parameter { name: it.name, accepts: Accepts::of(it.ty()), nullable: it.nullable }
+        Parameter {
+            name: it.name,
+            accepts: Accepts::of(it.ty()),
+            nullable: it.nullable,
+        }
     }
 
     pub fn of_provider(it: &'a tflint_schemas::Parameter) -> Self {
-        Parameter { name: &it.name, accepts: Accepts::of(it.ty.clone()), nullable: it.nullable }
+        Parameter {
+            name: &it.name,
+            accepts: Accepts::of(it.ty.clone()),
+            nullable: it.nullable,
+        }
     }
 }
 
 impl Accepts {
     fn of(ty: Type) -> Accepts {
-        if ty == Type::Dynamic { Accepts::Any } else { Accepts::Type(ty) }
+        if ty == Type::Dynamic {
+            Accepts::Any
+        } else {
+            Accepts::Type(ty)
+        }
     }
 }
 
@@ -69,12 +81,27 @@ impl Function {
         totality: Totality,
         body: Body,
     ) -> Self {
-        let availability = Availability { terraform: Some((0, 12)), opentofu: Some((1, 6)) };
-        Function { name, parameters: parameters.into(), required: N, is_variadic: false, totality, availability, body }
+        let availability = Availability {
+            terraform: Some((0, 12)),
+            opentofu: Some((1, 6)),
+        };
+        Function {
+            name,
+            parameters: parameters.into(),
+            required: N,
+            is_variadic: false,
+            totality,
+            availability,
+            body,
+        }
     }
 
     fn variadic(self, required: usize) -> Self {
-        Function { is_variadic: true, required, ..self }
+        Function {
+            is_variadic: true,
+            required,
+            ..self
+        }
     }
 
     fn required(self, required: usize) -> Self {
@@ -82,7 +109,13 @@ impl Function {
     }
 
     fn since(self, terraform: (u64, u64), opentofu: Option<(u64, u64)>) -> Self {
-        Function { availability: Availability { terraform: Some(terraform), opentofu }, ..self }
+        Function {
+            availability: Availability {
+                terraform: Some(terraform),
+                opentofu,
+            },
+            ..self
+        }
     }
 
     pub fn max_arguments(&self) -> Option<usize> {
@@ -93,62 +126,181 @@ impl Function {
 static FUNCTIONS: LazyLock<FxHashMap<&'static str, Function>> = LazyLock::new(|| {
     use Totality::{Partial, Total};
     const ALWAYS: Option<(u64, u64)> = Some((1, 6));
-    let takes = |accepts: Accepts| move |name| Parameter { name, accepts: accepts.clone(), nullable: false };
+    let takes = |accepts: Accepts| {
+        move |name| Parameter {
+            name,
+            accepts: accepts.clone(),
+            nullable: false,
+        }
+    };
     let typed = |ty: Type| takes(Accepts::Type(ty));
-    let nullable = |name| Parameter { name, accepts: Accepts::Any, nullable: true };
+    let nullable = |name| Parameter {
+        name,
+        accepts: Accepts::Any,
+        nullable: true,
+    };
     let (any, sequence) = (takes(Accepts::Any), takes(Accepts::Sequence));
     let (ordered, mapping) = (takes(Accepts::ListOrTuple), takes(Accepts::Mapping));
     let (string, number) = (typed(Type::String), typed(Type::Number));
-    let (list, set) = (typed(Type::list(Type::Dynamic)), typed(Type::set(Type::Dynamic)));
-    let (strings, bools) = (typed(Type::list(Type::String)), typed(Type::list(Type::Bool)));
+    let (list, set) = (
+        typed(Type::list(Type::Dynamic)),
+        typed(Type::set(Type::Dynamic)),
+    );
+    let (strings, bools) = (
+        typed(Type::list(Type::String)),
+        typed(Type::list(Type::Bool)),
+    );
     let lists_by_key = typed(Type::map(Type::list(Type::String)));
     [
-        Function::new("alltrue", [bools("list")], Total, sequences::all_true).since((0, 14), ALWAYS),
-        Function::new("anytrue", [bools("list")], Total, sequences::any_true).since((0, 14), ALWAYS),
-        Function::new("chunklist", [list("list"), number("size")], Partial, sequences::chunk_list),
-        Function::new("coalesce", [nullable("value")], Total, conversions::coalesce).variadic(1),
-        Function::new("coalescelist", [nullable("list")], Partial, sequences::coalesce_list).variadic(1),
+        Function::new("alltrue", [bools("list")], Total, sequences::all_true)
+            .since((0, 14), ALWAYS),
+        Function::new("anytrue", [bools("list")], Total, sequences::any_true)
+            .since((0, 14), ALWAYS),
+        Function::new(
+            "chunklist",
+            [list("list"), number("size")],
+            Partial,
+            sequences::chunk_list,
+        ),
+        Function::new(
+            "coalesce",
+            [nullable("value")],
+            Total,
+            conversions::coalesce,
+        )
+        .variadic(1),
+        Function::new(
+            "coalescelist",
+            [nullable("list")],
+            Partial,
+            sequences::coalesce_list,
+        )
+        .variadic(1),
         Function::new("compact", [strings("list")], Total, sequences::compact),
         Function::new("concat", [ordered("list")], Total, sequences::concat).variadic(1),
-        Function::new("contains", [sequence("list"), any("value")], Total, sequences::contains),
-        Function::new("convert", [nullable("value"), any("type")], Partial, conversions::unknown).since((1, 15), None),
+        Function::new(
+            "contains",
+            [sequence("list"), any("value")],
+            Total,
+            sequences::contains,
+        ),
+        Function::new(
+            "convert",
+            [nullable("value"), any("type")],
+            Partial,
+            conversions::unknown,
+        )
+        .since((1, 15), None),
         Function::new("distinct", [list("list")], Total, sequences::distinct),
-        Function::new("element", [ordered("list"), number("index")], Partial, sequences::element),
-        Function::new("ephemeralasnull", [nullable("value")], Total, conversions::unknown)
-            .since((1, 10), Some((1, 11))),
+        Function::new(
+            "element",
+            [ordered("list"), number("index")],
+            Partial,
+            sequences::element,
+        ),
+        Function::new(
+            "ephemeralasnull",
+            [nullable("value")],
+            Total,
+            conversions::unknown,
+        )
+        .since((1, 10), Some((1, 11))),
         Function::new("fileexists", [string("path")], Total, files::file_exists),
-        Function::new("fileset", [string("path"), string("pattern")], Total, files::file_set),
+        Function::new(
+            "fileset",
+            [string("path"), string("pattern")],
+            Total,
+            files::file_set,
+        ),
         Function::new("flatten", [sequence("list")], Total, sequences::flatten),
-        Function::new("index", [ordered("list"), any("value")], Partial, sequences::index),
-        Function::new("issensitive", [nullable("value")], Total, conversions::is_sensitive).since((1, 8), Some((1, 7))),
+        Function::new(
+            "index",
+            [ordered("list"), any("value")],
+            Partial,
+            sequences::index,
+        ),
+        Function::new(
+            "issensitive",
+            [nullable("value")],
+            Total,
+            conversions::is_sensitive,
+        )
+        .since((1, 8), Some((1, 7))),
         Function::new("keys", [mapping("map")], Total, mappings::keys),
         Function::new("length", [any("value")], Total, mappings::length),
-        Function::new("lookup", [mapping("map"), string("key"), nullable("default")], Total, mappings::lookup)
-            .required(2),
-        Function::new("matchkeys", [list("values"), list("keys"), list("searchset")], Partial, sets::match_keys),
+        Function::new(
+            "lookup",
+            [mapping("map"), string("key"), nullable("default")],
+            Total,
+            mappings::lookup,
+        )
+        .required(2),
+        Function::new(
+            "matchkeys",
+            [list("values"), list("keys"), list("searchset")],
+            Partial,
+            sets::match_keys,
+        ),
         Function::new("merge", [nullable("map")], Total, mappings::merge).variadic(0),
-        Function::new("nonsensitive", [nullable("value")], Total, conversions::nonsensitive).since((0, 14), ALWAYS),
+        Function::new(
+            "nonsensitive",
+            [nullable("value")],
+            Total,
+            conversions::nonsensitive,
+        )
+        .since((0, 14), ALWAYS),
         Function::new("one", [sequence("list")], Partial, sequences::one).since((0, 15), ALWAYS),
         Function::new("reverse", [sequence("list")], Total, sequences::reverse),
-        Function::new("sensitive", [nullable("value")], Total, conversions::sensitive).since((0, 14), ALWAYS),
+        Function::new(
+            "sensitive",
+            [nullable("value")],
+            Total,
+            conversions::sensitive,
+        )
+        .since((0, 14), ALWAYS),
         Function::new("setintersection", [set("set")], Partial, sets::intersection).variadic(1),
         Function::new("setproduct", [sequence("set")], Partial, sets::product).variadic(2),
         Function::new("setsubtract", [set("a"), set("b")], Partial, sets::subtract),
         Function::new("setunion", [set("set")], Partial, sets::union).variadic(1),
-        Function::new("slice", [ordered("list"), number("start"), number("end")], Partial, sequences::slice),
+        Function::new(
+            "slice",
+            [ordered("list"), number("start"), number("end")],
+            Partial,
+            sequences::slice,
+        ),
         Function::new("sum", [sequence("list")], Partial, sequences::sum).since((0, 13), ALWAYS),
-        Function::new("templatefile", [string("path"), mapping("vars")], Total, files::template_file),
-        Function::new("templatestring", [string("template"), mapping("vars")], Partial, files::template_string)
-            .since((1, 9), Some((1, 7))),
+        Function::new(
+            "templatefile",
+            [string("path"), mapping("vars")],
+            Total,
+            files::template_file,
+        ),
+        Function::new(
+            "templatestring",
+            [string("template"), mapping("vars")],
+            Partial,
+            files::template_string,
+        )
+        .since((1, 9), Some((1, 7))),
         Function::new("tobool", [nullable("value")], Total, conversions::to_type),
         Function::new("tolist", [nullable("value")], Total, conversions::to_type),
         Function::new("tomap", [nullable("value")], Total, conversions::to_type),
         Function::new("tonumber", [nullable("value")], Total, conversions::to_type),
         Function::new("toset", [nullable("value")], Total, conversions::to_type),
         Function::new("tostring", [nullable("value")], Total, conversions::to_type),
-        Function::new("transpose", [lists_by_key("map")], Partial, mappings::transpose),
+        Function::new(
+            "transpose",
+            [lists_by_key("map")],
+            Partial,
+            mappings::transpose,
+        ),
         Function::new("values", [mapping("map")], Total, mappings::values),
-        Function::new("zipmap", [strings("keys"), ordered("values")], Partial, mappings::zip_map),
+        Function::new(
+            "zipmap",
+            [strings("keys"), ordered("values")],
+            Partial,
+            mappings::zip_map,
+        ),
     ]
     .into_iter()
     .map(|function| (function.name, function))
@@ -165,5 +317,14 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> {
 
 /// Whether the elements of a converted argument come out again, so that a change to them can be seen.
 pub(super) fn keeps_elements(name: &str) -> bool {
-    matches!(name, "chunklist" | "compact" | "distinct" | "setintersection" | "setsubtract" | "setunion" | "sort")
+    matches!(
+        name,
+        "chunklist"
+            | "compact"
+            | "distinct"
+            | "setintersection"
+            | "setsubtract"
+            | "setunion"
+            | "sort"
+    )
 }

@@ -46,7 +46,11 @@ struct Written<'w> {
 
 impl<'w> Written<'w> {
     fn of(argument: &'w Argument) -> Self {
-        Written { name: &argument.name, name_place: argument.name_place(), value: argument.value }
+        Written {
+            name: &argument.name,
+            name_place: argument.name_place(),
+            value: argument.value,
+        }
     }
 }
 
@@ -59,21 +63,36 @@ struct Nested<'n> {
 
 impl<'n> Nested<'n> {
     fn of(it: &'n BlockRef) -> Self {
-        Nested { file: it.file, block: &it.block }
+        Nested {
+            file: it.file,
+            block: &it.block,
+        }
     }
 }
 
 impl<'a, 'p: 'a> Evaluator<'a, 'p> {
     fn schema_of(&self, index: usize) -> Option<Schema<'a>> {
         let (block, trust) = self.plan.schemas[index].as_ref()?;
-        Some(Schema { block, trust: *trust, owner: &self.module.resources[index].type_name, nature: Nature::Block })
+        Some(Schema {
+            block,
+            trust: *trust,
+            owner: &self.module.resources[index].type_name,
+            nature: Nature::Block,
+        })
     }
 
     fn instance_of(&self, index: usize) -> Value {
         match self.schema_of(index) {
-            Some(Schema { block, trust: Trust::Exact, .. }) => block.value().clone(),
+            Some(Schema {
+                block,
+                trust: Trust::Exact,
+                ..
+            }) => block.value().clone(),
             Some(Schema { block, .. }) => block.open_value().clone(),
-            None => Value::open_object(Vec::new(), Some(Rest::any_number_of(Value::unknown(Reason::NoSchema)))),
+            None => Value::open_object(
+                Vec::new(),
+                Some(Rest::any_number_of(Value::unknown(Reason::NoSchema))),
+            ),
         }
     }
 
@@ -85,7 +104,10 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         }
         let argument = self.values[self.plan.repetition(index).index()].as_ref();
         let rounds = self.rounds(resource.repetition, argument);
-        let made: SmallVec<[_; 1]> = rounds.into_iter().map(|round| (round, instance.clone())).collect();
+        let made: SmallVec<[_; 1]> = rounds
+            .into_iter()
+            .map(|round| (round, instance.clone()))
+            .collect();
         gather(resource.repetition, argument, &made)
     }
 
@@ -103,20 +125,33 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
             if !this.conditions_may_hold(&resource.preconditions) {
                 return;
             }
-            let (arguments, blocks) =
-                (resource.arguments.iter().map(Written::of), resource.blocks.iter().map(Nested::of));
-            this.check_names(resource.declaration.header(), arguments.clone(), blocks.clone(), schema);
+            let (arguments, blocks) = (
+                resource.arguments.iter().map(Written::of),
+                resource.blocks.iter().map(Nested::of),
+            );
+            this.check_names(
+                resource.declaration.header(),
+                arguments.clone(),
+                blocks.clone(),
+                schema,
+            );
             for (at, argument) in arguments.enumerate() {
                 settling.evaluate(this, at, |this| this.argument(argument, schema));
             }
             for (at, block) in blocks.enumerate() {
-                settling.evaluate(this, resource.arguments.len() + at, |this| this.nested(block, schema));
+                settling.evaluate(this, resource.arguments.len() + at, |this| {
+                    this.nested(block, schema)
+                });
             }
             rounds_left -= 1;
             if !resource.postconditions.is_empty() || !resource.provisioning.is_empty() {
-                this.scope.push((SmolStr::new_inline("self"), this.instance_of(index)));
+                this.scope
+                    .push((SmolStr::new_inline("self"), this.instance_of(index)));
                 this.conditions_may_hold(&resource.postconditions);
-                resource.provisioning.iter().for_each(|it| this.block_body(it.file, &it.block, None));
+                resource
+                    .provisioning
+                    .iter()
+                    .for_each(|it| this.block_body(it.file, &it.block, None));
             }
         });
         if rounds_left == 0 {
@@ -125,14 +160,27 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
     }
 
     pub(super) fn provider_body(&mut self, config: &'a ProviderConfig) {
-        let schema = self.run.program.provider(self.id, &config.name).ok().and_then(|(provider, trust)| {
-            Some(Schema { block: provider.configuration()?, trust, owner: &config.name, nature: Nature::Provider })
-        });
+        let schema = self
+            .run
+            .program
+            .provider(self.id, &config.name)
+            .ok()
+            .and_then(|(provider, trust)| {
+                Some(Schema {
+                    block: provider.configuration()?,
+                    trust,
+                    owner: &config.name,
+                    nature: Nature::Provider,
+                })
+            });
         let argument = self.repetition(config.repetition);
         let rounds = self.rounds(config.repetition, argument.as_ref());
         self.for_each_round(rounds, |this, round| {
             this.enter_instance(config.repetition, &round);
-            let (arguments, blocks) = (config.arguments.iter().map(Written::of), config.blocks.iter().map(Nested::of));
+            let (arguments, blocks) = (
+                config.arguments.iter().map(Written::of),
+                config.blocks.iter().map(Nested::of),
+            );
             this.body(config.declaration.header(), arguments, blocks, schema);
         });
     }
@@ -140,7 +188,10 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
     pub(super) fn other_block(&mut self, it: &BlockRef) {
         let at = |id| ExprRef { file: it.file, id };
         let body = &it.block.body;
-        for condition in body.blocks_named("assert").filter_map(|assert| assert.body.attribute("condition")) {
+        for condition in body
+            .blocks_named("assert")
+            .filter_map(|assert| assert.body.attribute("condition"))
+        {
             self.condition(at(condition.value));
         }
         if it.block.kind.text == "import" {
@@ -148,9 +199,9 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
             let for_each = body.attribute("for_each").map(|it| at(it.value));
             let repetition = for_each.map_or(Repetition::Single, Repetition::ForEach);
             let rounds = match for_each.map(|expr| (expr, self.evaluate(expr))) {
-                Some((expr, value)) => {
-                    self.elements(expr.id, &value, MAX_INSTANCES, Role::Collection).unwrap_or_default()
-                }
+                Some((expr, value)) => self
+                    .elements(expr.id, &value, MAX_INSTANCES, Role::Collection)
+                    .unwrap_or_default(),
                 None => self.rounds(repetition, None),
             };
             self.for_each_round(rounds, |this, round| {
@@ -166,13 +217,23 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
     fn block_body(&mut self, file: FileId, block: &'a Block, schema: Option<Schema>) {
         let arguments = block.body.attributes.iter().map(move |it| Written {
             name: &it.name.text,
-            name_place: Place { file, span: it.name.span },
+            name_place: Place {
+                file,
+                span: it.name.span,
+            },
             value: ExprRef { file, id: it.value },
         });
         self.body(
-            Place { file, span: block.header() },
+            Place {
+                file,
+                span: block.header(),
+            },
             arguments,
-            block.body.blocks.iter().map(move |block| Nested { file, block }),
+            block
+                .body
+                .blocks
+                .iter()
+                .map(move |block| Nested { file, block }),
             schema,
         );
     }
@@ -209,11 +270,16 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         // A ready-made list of objects may leave out what blocks could, in some releases and in JSON.
         if value.is_unknown()
             || value.holds_failure()
-            || (attribute.as_block.is_some() && schema.trust != Trust::Exact && value.as_sequence().is_some())
+            || (attribute.as_block.is_some()
+                && schema.trust != Trust::Exact
+                && value.as_sequence().is_some())
         {
             return;
         }
-        let role = || Role::ResourceArgument { owner: schema.owner.clone(), name: argument.name.clone() };
+        let role = || Role::ResourceArgument {
+            owner: schema.owner.clone(),
+            name: argument.name.clone(),
+        };
         let mut converter = Converter::at(self.origin(id));
         match converter.convert(&value, &attribute.ty) {
             Ok(converted) => {
@@ -222,28 +288,54 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
             }
             Err(_) if attribute.as_block.is_some() && self.is_json(argument.value.file) => {}
             Err(mismatch) => {
-                let is_about_names = matches!(mismatch.kind, tflint_types::MismatchKind::MissingAttribute { .. });
+                let is_about_names = matches!(
+                    mismatch.kind,
+                    tflint_types::MismatchKind::MissingAttribute { .. }
+                );
                 let evidence = if is_about_names && schema.trust != Trust::Exact {
                     Evidence::FailsWithKnownSchema
                 } else {
                     Evidence::of(mismatch.certainty)
                 };
-                self.fail_with(id, Problem::Unfit { role: role(), value, fault: Fault::Mismatch(mismatch) }, evidence);
+                self.fail_with(
+                    id,
+                    Problem::Unfit {
+                        role: role(),
+                        value,
+                        fault: Fault::Mismatch(mismatch),
+                    },
+                    evidence,
+                );
             }
         }
     }
 
     fn dynamic(&mut self, file: FileId, block: &'a Block, schema: Option<Schema>) {
-        let Some(dynamic) = DynamicBlock::read(block, &self.module.file(file).tree) else { return };
-        let collection = self.evaluate(ExprRef { file, id: dynamic.for_each });
-        let Some(rounds) = self.elements(dynamic.for_each, &collection, MAX_INSTANCES, Role::DynamicForEach) else {
+        let Some(dynamic) = DynamicBlock::read(block, &self.module.file(file).tree) else {
+            return;
+        };
+        let collection = self.evaluate(ExprRef {
+            file,
+            id: dynamic.for_each,
+        });
+        let Some(rounds) = self.elements(
+            dynamic.for_each,
+            &collection,
+            MAX_INSTANCES,
+            Role::DynamicForEach,
+        ) else {
             return;
         };
         self.for_each_round(rounds, |this, round| {
-            let iterator =
-                Value::object(vec![Field::declared("key", round.key), Field::declared("value", round.value)]);
+            let iterator = Value::object(vec![
+                Field::declared("key", round.key),
+                Field::declared("value", round.value),
+            ]);
             if this.checks_names() && !this.plan.on_expansion.is_empty() {
-                this.run.expanded.insert(Place { file, span: dynamic.content.span });
+                this.run.expanded.insert(Place {
+                    file,
+                    span: dynamic.content.span,
+                });
             }
             this.enter_file(file);
             this.bind(dynamic.iterator, dynamic.label.span, iterator);
@@ -264,8 +356,17 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
 impl<'s> Schema<'s> {
     fn nested(self, name: &str) -> Option<Schema<'s>> {
         if let Some(nested) = self.block.nested(name) {
-            let nature = if self.nature == Nature::Provider { Nature::Provider } else { Nature::Block };
-            return Some(Schema { block: &nested.block, owner: &nested.name, nature, ..self });
+            let nature = if self.nature == Nature::Provider {
+                Nature::Provider
+            } else {
+                Nature::Block
+            };
+            return Some(Schema {
+                block: &nested.block,
+                owner: &nested.name,
+                nature,
+                ..self
+            });
         }
         let attribute = self.block.attribute(name)?;
         Some(Schema {
@@ -279,5 +380,9 @@ impl<'s> Schema<'s> {
 
 /// The type of the blocks that `block` is or, if it is dynamic, makes.
 fn block_name(block: &Block) -> &SmolStr {
-    block.labels.first().filter(|_| block.kind.text == "dynamic").map_or(&block.kind.text, |label| &label.text)
+    block
+        .labels
+        .first()
+        .filter(|_| block.kind.text == "dynamic")
+        .map_or(&block.kind.text, |label| &label.text)
 }

@@ -36,12 +36,19 @@ pub(crate) struct CallKey {
 
 impl CallKey {
     fn new(callee: ModuleId, arguments: Bindings) -> CallKey {
-        CallKey { hash: FxBuildHasher.hash_one((callee, &arguments)), callee, arguments }
+        CallKey {
+            hash: FxBuildHasher.hash_one((callee, &arguments)),
+            callee,
+            arguments,
+        }
     }
 
     /// Of two equal keys. A result points into the source, which an edit renumbers.
     fn is_identical_to(&self, other: &CallKey) -> bool {
-        self.arguments.iter().zip(&other.arguments).all(|((_, a), (_, b))| a.is_identical_to(b))
+        self.arguments
+            .iter()
+            .zip(&other.arguments)
+            .all(|((_, a), (_, b))| a.is_identical_to(b))
     }
 }
 
@@ -62,15 +69,25 @@ pub(crate) struct CallResult {
 pub(crate) fn outputs_object(module: &Module, plan: &Plan, values: &Values) -> Value {
     let fields = module.outputs.iter().enumerate().map(|(index, output)| {
         // A failure is reported where it happens, and the other outputs are still good.
-        let value = values[plan.output(index).index()].clone().filter(|value| !value.holds_failure());
-        Field::declared(output.name.clone(), value.unwrap_or_else(|| Value::unknown(Reason::Computed)))
+        let value = values[plan.output(index).index()]
+            .clone()
+            .filter(|value| !value.holds_failure());
+        Field::declared(
+            output.name.clone(),
+            value.unwrap_or_else(|| Value::unknown(Reason::Computed)),
+        )
     });
-    let rest = module.has_unread_declarations.then(|| Rest::any_number_of(Value::unknown(Reason::Computed)));
+    let rest = module
+        .has_unread_declarations
+        .then(|| Rest::any_number_of(Value::unknown(Reason::Computed)));
     Value::open_object(fields.collect(), rest)
 }
 
 fn unknown_outputs() -> Value {
-    Value::open_object(Vec::new(), Some(Rest::any_number_of(Value::unknown(Reason::RemoteModule))))
+    Value::open_object(
+        Vec::new(),
+        Some(Rest::any_number_of(Value::unknown(Reason::RemoteModule))),
+    )
 }
 
 impl<'p> Evaluator<'_, 'p> {
@@ -100,7 +117,9 @@ impl<'p> Evaluator<'_, 'p> {
             let outputs = match callee {
                 Some((id, analysis)) => this.call_once(call, id, analysis),
                 None => {
-                    call.arguments.iter().for_each(|argument| _ = this.evaluate(argument.value));
+                    call.arguments
+                        .iter()
+                        .for_each(|argument| _ = this.evaluate(argument.value));
                     unknown_outputs()
                 }
             };
@@ -110,45 +129,66 @@ impl<'p> Evaluator<'_, 'p> {
     }
 
     fn check_interface(&mut self, call: &Call, callee: Callee) {
-        let source = call.source_argument.map_or(call.declaration.header().into(), crate::Anchor::from);
+        let source = call
+            .source_argument
+            .map_or(call.declaration.header().into(), crate::Anchor::from);
         let (id, callee) = match (callee, &call.source) {
             (Callee::Module(id), _) => (id, self.run.program.module(id)),
             (Callee::Missing, ModuleSource::Local(directory)) => {
                 return self.raise_at(
                     source,
-                    Problem::MissingModule { directory: directory.clone() },
+                    Problem::MissingModule {
+                        directory: directory.clone(),
+                    },
                     Evidence::AlwaysFails,
                 );
             }
             (Callee::Cyclic, _) => {
-                return self.raise_at(source, Problem::ModuleCycle { call: call.name.clone() }, Evidence::AlwaysFails);
+                return self.raise_at(
+                    source,
+                    Problem::ModuleCycle {
+                        call: call.name.clone(),
+                    },
+                    Evidence::AlwaysFails,
+                );
             }
             _ => return,
         };
         let is_passed = |name: &str| call.arguments.iter().any(|argument| argument.name == name);
         let mut suggested = Vec::new();
-        for argument in call
-            .arguments
-            .iter()
-            .filter(|it| callee.variable_index(&it.name).is_none() && !callee.has_unread_declarations)
-        {
-            let unset = callee.variables.iter().map(|it| it.name.as_str()).filter(|name| !is_passed(name));
+        for argument in call.arguments.iter().filter(|it| {
+            callee.variable_index(&it.name).is_none() && !callee.has_unread_declarations
+        }) {
+            let unset = callee
+                .variables
+                .iter()
+                .map(|it| it.name.as_str())
+                .filter(|name| !is_passed(name));
             let suggestion = closest(&argument.name, unset).map(SmolStr::new);
             suggested.extend(suggestion.clone());
-            let problem = Problem::UnknownInput { name: argument.name.clone(), suggestion, giver: Giver::Caller };
+            let problem = Problem::UnknownInput {
+                name: argument.name.clone(),
+                suggestion,
+                giver: Giver::Caller,
+            };
             self.raise_at(argument.name_place(), problem, Evidence::AlwaysFails);
         }
         let variables: Vec<usize> = (0..callee.variables.len())
             .filter(|index| {
                 let variable = &callee.variables[*index];
-                variable.default.is_none() && !is_passed(&variable.name) && !suggested.contains(&variable.name)
+                variable.default.is_none()
+                    && !is_passed(&variable.name)
+                    && !suggested.contains(&variable.name)
             })
             .collect();
         // An override file that could not be read may give the default, or the argument.
         if !variables.is_empty() && !callee.has_unread_declarations {
             self.raise_at(
                 call.declaration.header(),
-                Problem::MissingInputs { callee: id, variables },
+                Problem::MissingInputs {
+                    callee: id,
+                    variables,
+                },
                 Evidence::AlwaysFails,
             );
         }
@@ -159,13 +199,19 @@ impl<'p> Evaluator<'_, 'p> {
         let mut arguments = Vec::with_capacity(call.arguments.len());
         for argument in &call.arguments {
             let value = self.evaluate(argument.value);
-            let Some(index) = callee.variable_index(&argument.name) else { continue };
+            let Some(index) = callee.variable_index(&argument.name) else {
+                continue;
+            };
             let receiver = analysis.receiver(id, index);
-            if let Some(default) = receiver.default.filter(|it| !it.is_null() && receiver.declaration.nullable)
+            if let Some(default) = receiver
+                .default
+                .filter(|it| !it.is_null() && receiver.declaration.nullable)
                 && *self.module.expr(argument.value) == Expr::Null
             {
-                let problem =
-                    Problem::NullSkipsDefault { variable: receiver.variable.clone(), default: default.clone() };
+                let problem = Problem::NullSkipsDefault {
+                    variable: receiver.variable.clone(),
+                    default: default.clone(),
+                };
                 self.raise_at(argument.value, problem, Evidence::MayBeIntended);
             }
             let given = if value.is_unknown() || !self.can_afford(&value) {
@@ -176,7 +222,8 @@ impl<'p> Evaluator<'_, 'p> {
             };
             arguments.push((index, given));
         }
-        let is_summarised = self.run.calls == CallDepth::Summarised || (self.run.program.environment.is_hurried)();
+        let is_summarised =
+            self.run.calls == CallDepth::Summarised || (self.run.program.environment.is_hurried)();
         if is_summarised || self.run.depth >= MAX_CALL_DEPTH || !self.run.has_fuel() {
             return analysis.outputs.clone();
         }
@@ -187,14 +234,24 @@ impl<'p> Evaluator<'_, 'p> {
         result.outputs.clone()
     }
 
-    fn instantiate(&mut self, id: ModuleId, analysis: &Analysis, arguments: Bindings) -> Arc<CallResult> {
+    fn instantiate(
+        &mut self,
+        id: ModuleId,
+        analysis: &Analysis,
+        arguments: Bindings,
+    ) -> Arc<CallResult> {
         let key = CallKey::new(id, arguments);
         if let Some(known) = self.run.memo.get(&key) {
             return known.clone();
         }
-        let earlier = self.run.program.earlier(self.run.root).and_then(|it| it.calls.get_key_value(&key));
-        let earlier =
-            earlier.filter(|(known, result)| result.version == analysis.version && known.is_identical_to(&key));
+        let earlier = self
+            .run
+            .program
+            .earlier(self.run.root)
+            .and_then(|it| it.calls.get_key_value(&key));
+        let earlier = earlier.filter(|(known, result)| {
+            result.version == analysis.version && known.is_identical_to(&key)
+        });
         let result = match earlier {
             Some((_, result)) => result.clone(),
             None => Arc::new(self.evaluate_call(analysis, &key)),
@@ -203,19 +260,36 @@ impl<'p> Evaluator<'_, 'p> {
         result
     }
 
-    fn evaluate_call(&mut self, analysis: &Analysis, CallKey { callee: id, arguments, .. }: &CallKey) -> CallResult {
+    fn evaluate_call(
+        &mut self,
+        analysis: &Analysis,
+        CallKey {
+            callee: id,
+            arguments,
+            ..
+        }: &CallKey,
+    ) -> CallResult {
         let (id, callee, plan) = (*id, &*analysis.module, &analysis.plan);
         let last = self.run.last_calls.remove(&id);
         let precedent = last.as_ref().map(|state| Precedent::new(state, plan, &[]));
         self.run.depth += 1;
-        let instance =
-            evaluate(self.run, (id, plan), Some(&analysis.with_defaults), precedent, arguments.iter().cloned());
+        let instance = evaluate(
+            self.run,
+            (id, plan),
+            Some(&analysis.with_defaults),
+            precedent,
+            arguments.iter().cloned(),
+        );
         self.run.depth -= 1;
         let Instance { state, raised } = instance;
         let outputs = outputs_object(callee, plan, &state.values);
         let events = for_call(id, analysis, &state.values, raised, arguments);
         self.run.last_calls.insert(id, state);
-        CallResult { version: analysis.version, outputs, events }
+        CallResult {
+            version: analysis.version,
+            outputs,
+            events,
+        }
     }
 
     /// Raises a callee's event here, pointing at the arguments that cause it, or else at the call.
@@ -224,11 +298,16 @@ impl<'p> Evaluator<'_, 'p> {
 
         let mut event: Event = caused.event.clone();
         let is_cause = |argument: &&Argument| {
-            callee.variable_index(&argument.name).is_some_and(|it| caused.variables.contains(&it))
+            callee
+                .variable_index(&argument.name)
+                .is_some_and(|it| caused.variables.contains(&it))
         };
         let mut causes: Vec<&Argument> = call.arguments.iter().filter(is_cause).collect();
         causes.sort_by_cached_key(|it| {
-            caused.variables.iter().position(|index| callee.variables[*index].name == it.name)
+            caused
+                .variables
+                .iter()
+                .position(|index| callee.variables[*index].name == it.name)
         });
         let culprit = event
             .problem
@@ -244,9 +323,19 @@ impl<'p> Evaluator<'_, 'p> {
         if causes.iter().any(holds_culprit) {
             causes.retain(holds_culprit);
         }
-        let anchors = causes.iter().take(MAX_BLAMED).map(|argument| argument.value.into());
+        let anchors = causes
+            .iter()
+            .take(MAX_BLAMED)
+            .map(|argument| argument.value.into());
         let anchors = anchors.chain(causes.is_empty().then(|| call.declaration.header().into()));
-        event.callers.extend(anchors.map(|anchor| Site { module: self.id, anchor }));
-        self.raised.push(Raised { event: Box::new(event), reach: Reach::Sure, node: self.node });
+        event.callers.extend(anchors.map(|anchor| Site {
+            module: self.id,
+            anchor,
+        }));
+        self.raised.push(Raised {
+            event: Box::new(event),
+            reach: Reach::Sure,
+            node: self.node,
+        });
     }
 }

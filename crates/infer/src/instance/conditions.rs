@@ -10,8 +10,13 @@ use crate::problem::{Problem, Role};
 impl Evaluator<'_, '_> {
     /// Checks conditions. False when one surely stops Terraform first, with the author's own message.
     pub(super) fn conditions_may_hold(&mut self, conditions: &[Condition]) -> bool {
-        let verdicts: Vec<Value> = conditions.iter().map(|it| self.condition(it.condition)).collect();
-        verdicts.iter().all(|verdict| verdict.as_bool() != Some(false))
+        let verdicts: Vec<Value> = conditions
+            .iter()
+            .map(|it| self.condition(it.condition))
+            .collect();
+        verdicts
+            .iter()
+            .all(|verdict| verdict.as_bool() != Some(false))
     }
 
     pub(super) fn condition(&mut self, expr: ExprRef) -> Value {
@@ -26,12 +31,21 @@ impl Evaluator<'_, '_> {
         for it in &variable.validations {
             let verdict = self.condition(it.condition);
             if verdict.as_bool() == Some(false) {
-                let message = it.error_message.and_then(|message| match self.module.expr(message) {
-                    Expr::String(text) => Some(text.clone()),
-                    _ => None,
-                });
+                let message =
+                    it.error_message
+                        .and_then(|message| match self.module.expr(message) {
+                            Expr::String(text) => Some(text.clone()),
+                            _ => None,
+                        });
                 let value = self.values[index].clone().unwrap_or_else(Value::bare_null);
-                self.fail(it.condition.id, Problem::Validation { variable: variable.name.clone(), value, message });
+                self.fail(
+                    it.condition.id,
+                    Problem::Validation {
+                        variable: variable.name.clone(),
+                        value,
+                        message,
+                    },
+                );
             }
             passes = match verdict.as_bool() {
                 _ if verdict.holds_failure() || passes == Some(false) => Some(false),

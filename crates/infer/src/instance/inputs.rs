@@ -3,7 +3,9 @@
 use smol_str::SmolStr;
 use tflint_module::{AttributeType, ExprRef, Module, TypeExpr, Variable, closest};
 use tflint_parser::Expr;
-use tflint_types::{Attribute, Converter, Loss, LossKind, Presence, Reason, Requirement, Type, Value};
+use tflint_types::{
+    Attribute, Converter, Loss, LossKind, Presence, Reason, Requirement, Type, Value,
+};
 
 use crate::eval::Evaluator;
 use crate::event::{Evidence, ObserverKind};
@@ -28,20 +30,41 @@ impl<'r> Receiver<'r> {
         default: Option<&'r Value>,
     ) -> Self {
         let declaration = &module.variables[index];
-        let variable = VariableRef { module: id, index, name: declaration.name.clone() };
-        Receiver { variable, declaration, constraint, default }
+        let variable = VariableRef {
+            module: id,
+            index,
+            name: declaration.name.clone(),
+        };
+        Receiver {
+            variable,
+            declaration,
+            constraint,
+            default,
+        }
     }
 
     /// Any value that the variable can have.
     pub fn any_value(&self) -> Value {
         let value = Value::of_type(self.constraint, Reason::AnyInput);
-        self.finish(if self.declaration.nullable { value } else { value.not_null() })
+        self.finish(if self.declaration.nullable {
+            value
+        } else {
+            value.not_null()
+        })
     }
 
     fn finish(&self, value: Value) -> Value {
-        let declared = self.declaration.constraint.as_ref().map(|it| origin_of(self.variable.module, it.expr));
+        let declared = self
+            .declaration
+            .constraint
+            .as_ref()
+            .map(|it| origin_of(self.variable.module, it.expr));
         let value = value.made_at(declared.unwrap_or_default());
-        if self.declaration.sensitive { value.sensitive() } else { value }
+        if self.declaration.sensitive {
+            value.sensitive()
+        } else {
+            value
+        }
     }
 }
 
@@ -56,26 +79,43 @@ impl Evaluator<'_, '_> {
             TypeExpr::List(element) => Type::list(self.constraint(element)),
             TypeExpr::Set(element) => Type::set(self.constraint(element)),
             TypeExpr::Map(element) => Type::map(self.constraint(element)),
-            TypeExpr::Tuple(elements) => Type::tuple(elements.iter().map(|it| self.constraint(it)).collect::<Vec<_>>()),
-            TypeExpr::Object(attributes) => {
-                Type::object(attributes.iter().map(|it| self.attribute_type(it)).collect::<Vec<_>>())
-            }
+            TypeExpr::Tuple(elements) => Type::tuple(
+                elements
+                    .iter()
+                    .map(|it| self.constraint(it))
+                    .collect::<Vec<_>>(),
+            ),
+            TypeExpr::Object(attributes) => Type::object(
+                attributes
+                    .iter()
+                    .map(|it| self.attribute_type(it))
+                    .collect::<Vec<_>>(),
+            ),
         }
     }
 
     fn attribute_type(&mut self, attribute: &AttributeType) -> Attribute {
         let ty = self.constraint(&attribute.ty);
         let requirement = match attribute.default {
-            Some(default) => Requirement::Defaulted(self.attribute_default(&attribute.name, default, &ty)),
+            Some(default) => {
+                Requirement::Defaulted(self.attribute_default(&attribute.name, default, &ty))
+            }
             None if attribute.optional => Requirement::Optional,
             None => Requirement::Required,
         };
-        Attribute { name: attribute.name.clone(), ty, requirement, origin: origin_of(self.id, attribute.key) }
+        Attribute {
+            name: attribute.name.clone(),
+            ty,
+            requirement,
+            origin: origin_of(self.id, attribute.key),
+        }
     }
 
     fn attribute_default(&mut self, name: &SmolStr, default: ExprRef, ty: &Type) -> Value {
         let value = self.evaluate_constant(default);
-        let role = || Role::AttributeDefault { attribute: name.clone() };
+        let role = || Role::AttributeDefault {
+            attribute: name.clone(),
+        };
         let mut converter = Converter::at(self.origin(default.id));
         match converter.convert(&value, ty) {
             _ if value.holds_failure() => Value::of_type(ty, Reason::Computed),
@@ -83,27 +123,51 @@ impl Evaluator<'_, '_> {
                 self.note_respellings(default.id, &converter.losses, role);
                 // `optional(string, false)` reads as "off by default", but gives the text "false".
                 if let (Some(flag), Type::String) = (value.as_bool(), ty) {
-                    let problem = Problem::Respelt { before: flag.to_string(), after: converted.clone(), role: role() };
+                    let problem = Problem::Respelt {
+                        before: flag.to_string(),
+                        after: converted.clone(),
+                        role: role(),
+                    };
                     self.raise(default.id, problem, Evidence::ChangesData);
                 }
                 converted.without_changes()
             }
             Err(mismatch) => {
-                self.fail(default.id, Problem::Unfit { role: role(), value, fault: Fault::Mismatch(mismatch) });
+                self.fail(
+                    default.id,
+                    Problem::Unfit {
+                        role: role(),
+                        value,
+                        fault: Fault::Mismatch(mismatch),
+                    },
+                );
                 Value::of_type(ty, Reason::Computed)
             }
         }
     }
 
     /// What the variable holds when it is given `value`, which is written at `expr` in this module.
-    pub(crate) fn give(&mut self, receiver: &Receiver, expr: ExprRef, value: Value, giver: Giver) -> Value {
+    pub(crate) fn give(
+        &mut self,
+        receiver: &Receiver,
+        expr: ExprRef,
+        value: Value,
+        giver: Giver,
+    ) -> Value {
         self.enter_file(expr.file);
-        let role = || Role::Input { variable: receiver.variable.clone(), giver };
+        let role = || Role::Input {
+            variable: receiver.variable.clone(),
+            giver,
+        };
         let ty = receiver.constraint;
         if value.holds_failure() || value.is_unknown() {
             return receiver.any_value().derived_from(&value);
         }
-        let value = if receiver.declaration.sensitive { value.sensitive() } else { value };
+        let value = if receiver.declaration.sensitive {
+            value.sensitive()
+        } else {
+            value
+        };
         let kept = value.without_changes_under(ty);
         self.observe(expr.id, &value, ObserverKind::Argument);
         self.observe(expr.id, &kept, ObserverKind::AnyInput);
@@ -114,7 +178,11 @@ impl Evaluator<'_, '_> {
                 let certainty = mismatch.certainty;
                 self.fail_unless(
                     expr.id,
-                    Problem::Unfit { role: role(), value, fault: Fault::Mismatch(mismatch) },
+                    Problem::Unfit {
+                        role: role(),
+                        value,
+                        fault: Fault::Mismatch(mismatch),
+                    },
                     certainty,
                 );
                 return receiver.any_value();
@@ -134,7 +202,14 @@ impl Evaluator<'_, '_> {
             Some(default) if result.is_null() => default.clone(),
             Some(default) => receiver.finish(tflint_types::join(&result.not_null(), default)),
             None if result.is_null() && giver != Giver::Default => {
-                self.fail(expr.id, Problem::Unfit { role: role(), value, fault: Fault::Null });
+                self.fail(
+                    expr.id,
+                    Problem::Unfit {
+                        role: role(),
+                        value,
+                        fault: Fault::Null,
+                    },
+                );
                 receiver.any_value()
             }
             None if result.is_null() => receiver.any_value(),
@@ -150,18 +225,26 @@ impl Evaluator<'_, '_> {
         losses: Vec<Loss>,
         giver: Giver,
     ) {
-        let given = Site { module: self.id, anchor: expr.into() };
+        let given = Site {
+            module: self.id,
+            anchor: expr.into(),
+        };
         let (mut implicit, mut declared) = (Vec::new(), Vec::new());
         for loss in losses {
             let is_under_any = matches!(type_at(receiver.constraint, &loss.path), Type::Dynamic);
             match &loss.kind {
-                LossKind::Dropped { .. } if !is_under_any => self.note_dropped_attribute(receiver, expr, &loss),
+                LossKind::Dropped { .. } if !is_under_any => {
+                    self.note_dropped_attribute(receiver, expr, &loss)
+                }
                 LossKind::Stringified | LossKind::Parsed if !is_under_any => declared.push(loss),
                 _ => implicit.push(loss),
             }
         }
         if !receiver.declaration.sensitive {
-            self.note_respellings(expr.id, &declared, || Role::Input { variable: receiver.variable.clone(), giver });
+            self.note_respellings(expr.id, &declared, || Role::Input {
+                variable: receiver.variable.clone(),
+                giver,
+            });
         }
         self.note_losses(expr.id, implicit, || Cause::Variable {
             variable: receiver.variable.clone(),
@@ -172,27 +255,55 @@ impl Evaluator<'_, '_> {
 
     /// Handing over a larger object than is needed is an idiom, so a drop counts only when it looks like a slip.
     fn note_dropped_attribute(&mut self, receiver: &Receiver, expr: ExprRef, loss: &Loss) {
-        let (LossKind::Dropped { name, key, target: Type::Object(attributes) }, Some(object)) =
-            (&loss.kind, loss.value.as_mapping())
+        let (
+            LossKind::Dropped {
+                name,
+                key,
+                target: Type::Object(attributes),
+            },
+            Some(object),
+        ) = (&loss.kind, loss.value.as_mapping())
         else {
             return;
         };
-        let Some(field) = object.field(name).filter(|field| !field.value.is_null()) else { return };
-        let is_unset =
-            |attribute: &&Attribute| object.field(&attribute.name).is_none_or(|it| it.origin == attribute.origin);
-        let suggestion = closest(name, attributes.iter().filter(is_unset).map(|it| it.name.as_str())).map(SmolStr::new);
-        let given = Site { module: self.id, anchor: expr.into() };
+        let Some(field) = object.field(name).filter(|field| !field.value.is_null()) else {
+            return;
+        };
+        let is_unset = |attribute: &&Attribute| {
+            object
+                .field(&attribute.name)
+                .is_none_or(|it| it.origin == attribute.origin)
+        };
+        let suggestion = closest(
+            name,
+            attributes
+                .iter()
+                .filter(is_unset)
+                .map(|it| it.name.as_str()),
+        )
+        .map(SmolStr::new);
+        let given = Site {
+            module: self.id,
+            anchor: expr.into(),
+        };
         let written = Site::of_origin(*key).filter(|_| {
-            field.presence != Presence::Declared && matches!(self.expr_at(*key), Some(Expr::Key(_) | Expr::String(_)))
+            field.presence != Presence::Declared
+                && matches!(self.expr_at(*key), Some(Expr::Key(_) | Expr::String(_)))
         });
         let is_in_place = written.is_some_and(|site| {
-            let (key, whole) = (site.anchor.place(self.run.program.module(site.module)), self.module.place(expr));
+            let (key, whole) = (
+                site.anchor.place(self.run.program.module(site.module)),
+                self.module.place(expr),
+            );
             site.module == self.id && key.file == whole.file && whole.span.contains(key.span)
         });
         let is_from_type = written.is_some_and(|site| {
             let module = self.run.program.module(site.module);
             let key = site.anchor.place(module);
-            let mut types = module.variables.iter().filter_map(|it| Some(module.place(it.constraint.as_ref()?.expr)));
+            let mut types = module
+                .variables
+                .iter()
+                .filter_map(|it| Some(module.place(it.constraint.as_ref()?.expr)));
             types.any(|ty| ty.file == key.file && ty.span.contains(key.span))
         });
         let written = written.filter(|_| !is_from_type);
@@ -200,12 +311,20 @@ impl Evaluator<'_, '_> {
             && (written.is_some_and(|site| site.module == self.id) || !key.is_some());
         // `_note` and `$schema` are not meant for the module.
         if name.starts_with(['_', '$'])
-            || suggestion.is_none() && !is_in_place && !(is_data && self.run.depth == 0 && !self.is_read_anywhere(name))
+            || suggestion.is_none()
+                && !is_in_place
+                && !(is_data && self.run.depth == 0 && !self.is_read_anywhere(name))
         {
             return;
         }
-        let anchor: Anchor = written.filter(|site| site.module == self.id).map_or(expr.into(), |site| site.anchor);
-        let path = if receiver.declaration.sensitive { loss.path.without_keys() } else { loss.path.clone() };
+        let anchor: Anchor = written
+            .filter(|site| site.module == self.id)
+            .map_or(expr.into(), |site| site.anchor);
+        let path = if receiver.declaration.sensitive {
+            loss.path.without_keys()
+        } else {
+            loss.path.clone()
+        };
         let problem = Problem::DroppedAttribute {
             name: name.clone(),
             path,
@@ -220,7 +339,13 @@ impl Evaluator<'_, '_> {
     fn is_read_anywhere(&mut self, name: &str) -> bool {
         self.run.glance_around();
         let exprs = self.module.files.iter().flat_map(|file| file.tree.exprs());
-        self.run.fuel -= self.module.files.iter().map(|file| file.tree.expr_count() as i64).sum::<i64>() / 16;
+        self.run.fuel -= self
+            .module
+            .files
+            .iter()
+            .map(|file| file.tree.expr_count() as i64)
+            .sum::<i64>()
+            / 16;
         !self.run.has_fuel()
             || exprs.into_iter().any(|(_, expr)| match expr {
                 Expr::Attribute { name: read, .. } => read.text == name,

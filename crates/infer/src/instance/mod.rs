@@ -129,7 +129,10 @@ pub(crate) fn evaluate(
     variables: impl IntoIterator<Item = (usize, Value)>,
 ) -> Instance {
     let mut values = baseline.map_or_else(|| vec![None; plan.nodes.len()], |it| it.values.clone());
-    let mut is_settled = baseline.map_or_else(|| vec![false; plan.settings.len()], |it| it.is_settled.clone());
+    let mut is_settled = baseline.map_or_else(
+        || vec![false; plan.settings.len()],
+        |it| it.is_settled.clone(),
+    );
     let mut has_changed = vec![false; plan.nodes.len()];
     for (index, value) in variables {
         has_changed[index] = values[index].as_ref() != Some(&value);
@@ -137,11 +140,19 @@ pub(crate) fn evaluate(
     }
     let (mut raised, mut is_quiet) = (Vec::new(), vec![false; plan.nodes.len()]);
     if baseline.is_some() && !has_changed.contains(&true) {
-        return Instance { state: State { values, is_quiet, is_settled }, raised };
+        return Instance {
+            state: State {
+                values,
+                is_quiet,
+                is_settled,
+            },
+            raised,
+        };
     }
     run.fuel -= (plan.nodes.len() / 8) as i64;
     for &node in &plan.order {
-        let is_stale = baseline.is_none() || plan.dependencies(node).any(|it| has_changed[it.index()]);
+        let is_stale =
+            baseline.is_none() || plan.dependencies(node).any(|it| has_changed[it.index()]);
         if !is_stale || matches!(plan.nodes[node.index()], Node::Variable(_)) {
             continue;
         }
@@ -151,21 +162,26 @@ pub(crate) fn evaluate(
         }
         if let Node::ResourceBody(index) = plan.nodes[node.index()] {
             settling::unsettle(plan, index, &has_changed, &mut is_settled);
-            precedent.iter_mut().for_each(|it| it.settle(plan, index, &values, &mut is_settled));
+            precedent
+                .iter_mut()
+                .for_each(|it| it.settle(plan, index, &values, &mut is_settled));
         }
         let value;
-        (value, is_quiet[node.index()]) = match precedent.as_mut().and_then(|it| it.value(node, &values)) {
-            Some(known) => (known.clone(), true),
-            None => {
-                let mut evaluator = Evaluator::new(run, id, plan, &values, node);
-                evaluator.raised = raised;
-                let outcome = evaluator.watch(|it| it.node(plan.nodes[node.index()], &mut is_settled));
-                raised = evaluator.raised;
-                outcome
-            }
-        };
+        (value, is_quiet[node.index()]) =
+            match precedent.as_mut().and_then(|it| it.value(node, &values)) {
+                Some(known) => (known.clone(), true),
+                None => {
+                    let mut evaluator = Evaluator::new(run, id, plan, &values, node);
+                    evaluator.raised = raised;
+                    let outcome =
+                        evaluator.watch(|it| it.node(plan.nodes[node.index()], &mut is_settled));
+                    raised = evaluator.raised;
+                    outcome
+                }
+            };
         run.has_hit_limit |= value.as_ref().is_some_and(Value::holds_limit);
-        has_changed[node.index()] = baseline.is_some_and(|baseline| baseline.values[node.index()] != value);
+        has_changed[node.index()] =
+            baseline.is_some_and(|baseline| baseline.values[node.index()] != value);
         values[node.index()] = value;
     }
     // What was cleared and did not need evaluating again is as it was.
@@ -174,7 +190,14 @@ pub(crate) fn evaluate(
             values[cleared.index()].clone_from(&baseline.values[cleared.index()]);
         }
     }
-    Instance { state: State { values, is_quiet, is_settled }, raised }
+    Instance {
+        state: State {
+            values,
+            is_quiet,
+            is_settled,
+        },
+        raised,
+    }
 }
 
 impl Evaluator<'_, '_> {
@@ -182,7 +205,10 @@ impl Evaluator<'_, '_> {
     fn watch<T>(&mut self, compute: impl FnOnce(&mut Self) -> T) -> (T, bool) {
         let before = (self.raised.len(), self.run.glances_around.get());
         let result = compute(self);
-        (result, before == (self.raised.len(), self.run.glances_around.get()) && self.run.has_fuel())
+        (
+            result,
+            before == (self.raised.len(), self.run.glances_around.get()) && self.run.has_fuel(),
+        )
     }
 
     fn node(&mut self, node: Node, is_settled: &mut [bool]) -> Option<Value> {

@@ -11,27 +11,50 @@ use crate::problem::{Fault, Problem, Role};
 impl Evaluator<'_, '_> {
     pub(super) fn output(&mut self, index: usize) -> Value {
         let output = &self.module.outputs[index];
-        let Some(expr) = output.value.filter(|_| self.conditions_may_hold(&output.preconditions)) else {
+        let Some(expr) = output
+            .value
+            .filter(|_| self.conditions_may_hold(&output.preconditions))
+        else {
             return Value::unknown(Reason::Computed);
         };
         let mut value = self.evaluate(expr);
         match &output.constraint {
-            Some(annotation) => value = self.typed_output(expr, value, &output.name, &annotation.ty),
+            Some(annotation) => {
+                value = self.typed_output(expr, value, &output.name, &annotation.ty)
+            }
             None => self.note_changed_type(expr, &value),
         }
         self.observe(expr.id, &value, ObserverKind::Output);
         let value = value.without_changes();
-        if output.sensitive { value.sensitive() } else { value }
+        if output.sensitive {
+            value.sensitive()
+        } else {
+            value
+        }
     }
 
-    fn typed_output(&mut self, expr: ExprRef, value: Value, name: &str, constraint: &tflint_module::TypeExpr) -> Value {
+    fn typed_output(
+        &mut self,
+        expr: ExprRef,
+        value: Value,
+        name: &str,
+        constraint: &tflint_module::TypeExpr,
+    ) -> Value {
         let ty = self.constraint(constraint);
         self.enter_file(expr.file);
         match tflint_types::convert(&value.with_defaults(&ty), &ty) {
             Ok(converted) => converted.without_changes_under(&ty),
             Err(mismatch) => {
                 let (role, certainty) = (Role::Output { name: name.into() }, mismatch.certainty);
-                self.fail_unless(expr.id, Problem::Unfit { role, value, fault: Fault::Mismatch(mismatch) }, certainty)
+                self.fail_unless(
+                    expr.id,
+                    Problem::Unfit {
+                        role,
+                        value,
+                        fault: Fault::Mismatch(mismatch),
+                    },
+                    certainty,
+                )
             }
         }
     }
@@ -40,14 +63,26 @@ impl Evaluator<'_, '_> {
     fn note_changed_type(&mut self, expr: ExprRef, value: &Value) {
         let tree = self.tree();
         let id = tree.unwrap(expr.id);
-        let Expr::Conditional { then, otherwise, .. } = tree.expr(id) else { return };
-        let is_literal = |id| matches!(tree.expr(tree.unwrap(id)), Expr::Tuple(_) | Expr::Object(_));
+        let Expr::Conditional {
+            then, otherwise, ..
+        } = tree.expr(id)
+        else {
+            return;
+        };
+        let is_literal =
+            |id| matches!(tree.expr(tree.unwrap(id)), Expr::Tuple(_) | Expr::Object(_));
         if is_literal(*then)
             && is_literal(*otherwise)
             && matches!(value.ty(), Type::List(_) | Type::Map(_))
             && !value.holds_change()
         {
-            self.raise(id, Problem::OutputChangesType { result: value.clone() }, Evidence::MayBeIntended);
+            self.raise(
+                id,
+                Problem::OutputChangesType {
+                    result: value.clone(),
+                },
+                Evidence::MayBeIntended,
+            );
         }
     }
 }

@@ -19,11 +19,20 @@ pub(crate) struct Precedent<'a> {
 
 impl<'a> Precedent<'a> {
     pub fn new(state: &'a State, plan: &'a Plan, changes: &'a [Change]) -> Self {
-        Precedent { state, plan, changes, is_same: vec![None; plan.nodes.len()] }
+        Precedent {
+            state,
+            plan,
+            changes,
+            is_same: vec![None; plan.nodes.len()],
+        }
     }
 
     /// The earlier value of a node, if evaluating it again would give that and raise nothing.
-    pub(super) fn value(&mut self, node: NodeId, values: &[Option<Value>]) -> Option<&'a Option<Value>> {
+    pub(super) fn value(
+        &mut self,
+        node: NodeId,
+        values: &[Option<Value>],
+    ) -> Option<&'a Option<Value>> {
         let holds = self.state.is_quiet[node.index()]
             && self.change(node) == Change::None
             && self.are_same(self.plan.dependencies(node), values);
@@ -31,18 +40,33 @@ impl<'a> Precedent<'a> {
     }
 
     /// Settles the settings of a resource that were settled for the same values.
-    pub(super) fn settle(&mut self, plan: &Plan, resource: usize, values: &[Option<Value>], is_settled: &mut [bool]) {
+    pub(super) fn settle(
+        &mut self,
+        plan: &Plan,
+        resource: usize,
+        values: &[Option<Value>],
+        is_settled: &mut [bool],
+    ) {
         if self.change(plan.body(resource)) != Change::None {
             return;
         }
         // An edit to another resource may have moved them.
-        for (old, new) in self.plan.settings_of(resource).zip(plan.settings_of(resource)) {
+        for (old, new) in self
+            .plan
+            .settings_of(resource)
+            .zip(plan.settings_of(resource))
+        {
             is_settled[new] = is_settled[new]
-                || (self.state.is_settled[old] && self.are_same(plan.dependencies_of_setting(resource, new), values));
+                || (self.state.is_settled[old]
+                    && self.are_same(plan.dependencies_of_setting(resource, new), values));
         }
     }
 
-    fn are_same(&mut self, mut nodes: impl Iterator<Item = NodeId>, values: &[Option<Value>]) -> bool {
+    fn are_same(
+        &mut self,
+        mut nodes: impl Iterator<Item = NodeId>,
+        values: &[Option<Value>],
+    ) -> bool {
         nodes.all(|node| {
             let (before, now) = (&self.state.values[node.index()], &values[node.index()]);
             self.change(node) != Change::Code
@@ -54,6 +78,9 @@ impl<'a> Precedent<'a> {
     }
 
     fn change(&self, node: NodeId) -> Change {
-        self.changes.get(node.index()).copied().unwrap_or(Change::None)
+        self.changes
+            .get(node.index())
+            .copied()
+            .unwrap_or(Change::None)
     }
 }

@@ -5,8 +5,8 @@ use smol_str::SmolStr;
 use tflint_module::Repetition;
 use tflint_parser::ExprId;
 use tflint_types::{
-    Certainty, Class, Field, Mapping, MappingKinds, Marks, Nullness, Presence, Reason, Rest, Sequence, SequenceKinds,
-    Shape, Type, Value, join, join_all,
+    Certainty, Class, Field, Mapping, MappingKinds, Marks, Nullness, Presence, Reason, Rest,
+    Sequence, SequenceKinds, Shape, Type, Value, join, join_all,
 };
 
 use crate::eval::{Element, Elements, Evaluator, Reach};
@@ -29,7 +29,14 @@ impl Evaluator<'_, '_> {
                 match count.as_number().map(|number| number.to_i64()) {
                     Some(None | Some(..0)) => {
                         let fault = Fault::Value("it must be a whole number, zero or more".into());
-                        self.fail(expr.id, Problem::Unfit { role: Role::Count, value: count, fault })
+                        self.fail(
+                            expr.id,
+                            Problem::Unfit {
+                                role: Role::Count,
+                                value: count,
+                                fault,
+                            },
+                        )
                     }
                     _ => count,
                 }
@@ -44,18 +51,36 @@ impl Evaluator<'_, '_> {
 
     fn check_for_each(&mut self, id: ExprId, value: Value) -> Value {
         let wrong_kind = Fault::Kind(Expected::MapOrSetOfStrings);
-        let may_be_set = |it: &Value| it.as_sequence().is_some_and(|it| it.kinds.contains(SequenceKinds::SET));
+        let may_be_set = |it: &Value| {
+            it.as_sequence()
+                .is_some_and(|it| it.kinds.contains(SequenceKinds::SET))
+        };
         let (fault, certainty) = match &value.shape {
             Shape::Failed(_) => return value,
             _ if value.marks.contains(Marks::SENSITIVE) => (Fault::Sensitive, Certainty::Always),
             Shape::Null(_) => (Fault::Null, Certainty::Always),
-            _ if value.is_unknown() || value.members().iter().any(|it| it.as_mapping().is_some()) => return value,
-            _ => match value.members().iter().find(|it| may_be_set(it)).and_then(Value::as_sequence) {
+            _ if value.is_unknown()
+                || value.members().iter().any(|it| it.as_mapping().is_some()) =>
+            {
+                return value;
+            }
+            _ => match value
+                .members()
+                .iter()
+                .find(|it| may_be_set(it))
+                .and_then(Value::as_sequence)
+            {
                 None => (wrong_kind, Certainty::Always),
                 Some(set) => {
-                    let certainty = if set.min_len() > 0 { Certainty::Always } else { Certainty::UnlessEmpty };
+                    let certainty = if set.min_len() > 0 {
+                        Certainty::Always
+                    } else {
+                        Certainty::UnlessEmpty
+                    };
                     let may_be_text = |it: &Value| {
-                        it.members().iter().any(|it| it.class().is_none_or(|class| class == Class::String))
+                        it.members()
+                            .iter()
+                            .any(|it| it.class().is_none_or(|class| class == Class::String))
                     };
                     if set.items.iter().any(Value::is_null) {
                         (Fault::Value("the set holds a null".into()), certainty)
@@ -72,30 +97,63 @@ impl Evaluator<'_, '_> {
                 }
             },
         };
-        self.fail_unless(id, Problem::Unfit { role: Role::ForEach, value, fault }, certainty)
+        self.fail_unless(
+            id,
+            Problem::Unfit {
+                role: Role::ForEach,
+                value,
+                fault,
+            },
+            certainty,
+        )
     }
 
     /// One round for each instance, given the argument's value. After a failure, one round that knows nothing.
     pub(super) fn rounds(&mut self, repetition: Repetition, value: Option<&Value>) -> Elements {
         let unknown = Value::unknown(Reason::Computed);
-        let value = value.filter(|value| !value.holds_failure()).unwrap_or(&unknown);
+        let value = value
+            .filter(|value| !value.holds_failure())
+            .unwrap_or(&unknown);
         let round = |key: Value, reach: Reach, is_many: bool| {
-            smallvec![Element { key, value: unknown.clone(), reach, is_many }]
+            smallvec![Element {
+                key,
+                value: unknown.clone(),
+                reach,
+                is_many
+            }]
         };
         match repetition {
             Repetition::Single => round(Value::bare_null(), Reach::Sure, false),
             Repetition::Enabled(_) => match value.as_bool() {
                 Some(false) => Elements::new(),
-                known => round(Value::bare_null(), if known.is_some() { Reach::Sure } else { Reach::Guarded }, false),
+                known => round(
+                    Value::bare_null(),
+                    if known.is_some() {
+                        Reach::Sure
+                    } else {
+                        Reach::Guarded
+                    },
+                    false,
+                ),
             },
             Repetition::Count(_) => match value.as_number().and_then(|count| count.to_i64()) {
                 Some(0) => Elements::new(),
                 Some(1) => round(Value::number(0), Reach::Sure, false),
-                known => round(Value::some_number(), if known.is_some() { Reach::Sure } else { Reach::Guarded }, true),
+                known => round(
+                    Value::some_number(),
+                    if known.is_some() {
+                        Reach::Sure
+                    } else {
+                        Reach::Guarded
+                    },
+                    true,
+                ),
             },
             Repetition::ForEach(expr) => {
                 self.enter_file(expr.file);
-                let mut elements = self.elements(expr.id, value, MAX_INSTANCES, Role::ForEach).unwrap_or_default();
+                let mut elements = self
+                    .elements(expr.id, value, MAX_INSTANCES, Role::ForEach)
+                    .unwrap_or_default();
                 for element in elements.iter_mut().filter(|it| it.key.as_str().is_none()) {
                     element.key = Value::some_string().marked_like(&element.key);
                 }
@@ -109,11 +167,15 @@ impl Evaluator<'_, '_> {
             Repetition::Count(_) => ("count", vec![Field::declared("index", element.key.clone())]),
             Repetition::ForEach(_) => (
                 "each",
-                vec![Field::declared("key", element.key.clone()), Field::declared("value", element.value.clone())],
+                vec![
+                    Field::declared("key", element.key.clone()),
+                    Field::declared("value", element.value.clone()),
+                ],
             ),
             Repetition::Single | Repetition::Enabled(_) => return,
         };
-        self.scope.push((SmolStr::new_inline(name), Value::object(fields)));
+        self.scope
+            .push((SmolStr::new_inline(name), Value::object(fields)));
     }
 }
 
@@ -129,25 +191,52 @@ pub(super) fn gather(repetition: Repetition, argument: Option<&Value>, made: &[M
             None => Value::null(Type::Unknown),
         },
         Repetition::Count(_) => {
-            let count = argument.and_then(Value::as_number).and_then(|count| usize::try_from(count.to_i64()?).ok());
+            let count = argument
+                .and_then(Value::as_number)
+                .and_then(|count| usize::try_from(count.to_i64()?).ok());
             let (items, rest) = match count {
-                Some(count @ ..=MAX_INSTANCES) => (any().map(|value| vec![value; count]).unwrap_or_default(), None),
-                _ => (Vec::new(), any().map(|value| Rest { value, at_least_one: count.is_some() })),
+                Some(count @ ..=MAX_INSTANCES) => (
+                    any().map(|value| vec![value; count]).unwrap_or_default(),
+                    None,
+                ),
+                _ => (
+                    Vec::new(),
+                    any().map(|value| Rest {
+                        value,
+                        at_least_one: count.is_some(),
+                    }),
+                ),
             };
-            Sequence::shape(SequenceKinds::TUPLE | SequenceKinds::LIST, Type::Unknown, items, rest).into()
+            Sequence::shape(
+                SequenceKinds::TUPLE | SequenceKinds::LIST,
+                Type::Unknown,
+                items,
+                rest,
+            )
+            .into()
         }
         Repetition::ForEach(_) => {
-            let (named, unnamed): (Vec<&Made>, Vec<&Made>) =
-                made.iter().partition(|(it, _)| it.key.as_str().is_some() && !it.is_many);
-            let rest = join_all(unnamed.iter().map(|(_, value)| value))
-                .map(|value| Rest { value, at_least_one: made.iter().any(|(element, _)| is_sure(element)) });
+            let (named, unnamed): (Vec<&Made>, Vec<&Made>) = made
+                .iter()
+                .partition(|(it, _)| it.key.as_str().is_some() && !it.is_many);
+            let rest = join_all(unnamed.iter().map(|(_, value)| value)).map(|value| Rest {
+                value,
+                at_least_one: made.iter().any(|(element, _)| is_sure(element)),
+            });
             let field = |(element, value): &Made| {
-                let presence = if is_sure(element) { Presence::Written } else { Presence::Maybe };
+                let presence = if is_sure(element) {
+                    Presence::Written
+                } else {
+                    Presence::Maybe
+                };
                 let value = rest
                     .as_ref()
                     .filter(|_| !is_sure(element))
                     .map_or_else(|| value.clone(), |rest| join(value, &rest.value));
-                Some(Field { presence, ..Field::new(element.key.as_str()?.clone(), value) })
+                Some(Field {
+                    presence,
+                    ..Field::new(element.key.as_str()?.clone(), value)
+                })
             };
             let mut fields: Vec<Field> = named.into_iter().filter_map(field).collect();
             fields.sort_by(|a, b| a.name.cmp(&b.name));

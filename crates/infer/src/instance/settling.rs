@@ -8,10 +8,17 @@ use crate::eval::Evaluator;
 use crate::plan::{Plan, Setting};
 
 /// Unsettles the settings of a resource that read something that has changed, which is told by node.
-pub(super) fn unsettle(plan: &Plan, resource: usize, has_changed: &[bool], is_settled: &mut [bool]) {
+pub(super) fn unsettle(
+    plan: &Plan,
+    resource: usize,
+    has_changed: &[bool],
+    is_settled: &mut [bool],
+) {
     for at in plan.settings_of(resource) {
-        is_settled[at] =
-            is_settled[at] && !plan.dependencies_of_setting(resource, at).any(|it| has_changed[it.index()]);
+        is_settled[at] = is_settled[at]
+            && !plan
+                .dependencies_of_setting(resource, at)
+                .any(|it| has_changed[it.index()]);
     }
 }
 
@@ -27,7 +34,11 @@ impl<'s> Settling<'s> {
     /// `is_settled` is by setting of the whole module.
     pub fn new(plan: &'s Plan, resource: usize, is_settled: &'s mut [bool]) -> Self {
         let own = plan.settings_of(resource);
-        Settling { settings: &plan.settings[own.clone()], is_settled: &mut is_settled[own], is_quiet: SmallVec::new() }
+        Settling {
+            settings: &plan.settings[own.clone()],
+            is_settled: &mut is_settled[own],
+            is_quiet: SmallVec::new(),
+        }
     }
 
     /// Evaluates the setting `at` for one instance, unless it is settled.
@@ -48,6 +59,9 @@ impl<'s> Settling<'s> {
 
     /// After every instance has been evaluated, what differs between them can be settled too.
     pub fn finish_rounds(self) {
-        self.is_settled.iter_mut().zip(self.is_quiet).for_each(|(is_settled, is_quiet)| *is_settled |= is_quiet);
+        self.is_settled
+            .iter_mut()
+            .zip(self.is_quiet)
+            .for_each(|(is_settled, is_quiet)| *is_settled |= is_quiet);
     }
 }

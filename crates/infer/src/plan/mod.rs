@@ -132,10 +132,18 @@ impl Plan {
         };
         add(module.providers.len(), Node::Provider);
         add(module.other_blocks.len(), Node::OtherBlock);
-        let validated = module.variables.iter().enumerate().filter(|(_, it)| !it.validations.is_empty());
+        let validated = module
+            .variables
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| !it.validations.is_empty());
         nodes.extend(validated.map(|(index, _)| Node::Validation(index)));
 
-        let resolved = module.files.iter().map(|file| vec![Resolved::Nothing; file.tree.expr_count()]).collect();
+        let resolved = module
+            .files
+            .iter()
+            .map(|file| vec![Resolved::Nothing; file.tree.expr_count()])
+            .collect();
         let mut plan = Plan {
             order: Vec::new(),
             on_expansion: Vec::new(),
@@ -156,8 +164,9 @@ impl Plan {
         if let Focus::CallsTo(wanted) = &program.unit(id).focus {
             plan.narrow_to_calls(&program.unit(id).callees, wanted);
         }
-        plan.schemas =
-            resource_schemas(program, id, |it| plan.is_needed(plan.resource(it)) || plan.is_needed(plan.body(it)));
+        plan.schemas = resource_schemas(program, id, |it| {
+            plan.is_needed(plan.resource(it)) || plan.is_needed(plan.body(it))
+        });
         (plan, events)
     }
 
@@ -194,11 +203,16 @@ impl Plan {
     }
 
     pub fn resolutions(&self, file: tflint_module::FileId) -> &[Resolved] {
-        self.resolved.get(file.0 as usize).map_or(&[], Vec::as_slice)
+        self.resolved
+            .get(file.0 as usize)
+            .map_or(&[], Vec::as_slice)
     }
 
     pub fn resolved(&self, expr: ExprRef) -> Resolved {
-        self.resolutions(expr.file).get(expr.id.0 as usize).copied().unwrap_or_default()
+        self.resolutions(expr.file)
+            .get(expr.id.0 as usize)
+            .copied()
+            .unwrap_or_default()
     }
 
     fn edges(&self, node: NodeId) -> &[Edge] {
@@ -212,17 +226,33 @@ impl Plan {
 
     /// Where the settings of a resource are among [`Plan::settings`].
     pub fn settings_of(&self, resource: usize) -> Range<usize> {
-        self.first_settings[resource]..self.first_settings.get(resource + 1).copied().unwrap_or(self.settings.len())
+        self.first_settings[resource]
+            ..self
+                .first_settings
+                .get(resource + 1)
+                .copied()
+                .unwrap_or(self.settings.len())
     }
 
-    pub fn dependencies_of_setting(&self, resource: usize, at: usize) -> impl Iterator<Item = NodeId> {
+    pub fn dependencies_of_setting(
+        &self,
+        resource: usize,
+        at: usize,
+    ) -> impl Iterator<Item = NodeId> {
         let setting = &self.settings[at];
-        let named = self.edges[setting.edges.start as usize..setting.edges.end as usize].iter().map(|edge| edge.target);
+        let named = self.edges[setting.edges.start as usize..setting.edges.end as usize]
+            .iter()
+            .map(|edge| edge.target);
         named.chain(setting.reads_instance.then(|| self.repetition(resource)))
     }
 
     /// The variables whose values can reach `exprs`, which lie in `node`. What decides their shape comes first.
-    pub fn variables_behind(&self, module: &Module, exprs: Vec<ExprRef>, node: NodeId) -> Vec<usize> {
+    pub fn variables_behind(
+        &self,
+        module: &Module,
+        exprs: Vec<ExprRef>,
+        node: NodeId,
+    ) -> Vec<usize> {
         let repetition = match self.nodes[node.index()] {
             Node::ResourceBody(index) => walk::repetition_expr(module.resources[index].repetition),
             Node::Call(index) => walk::repetition_expr(module.calls[index].repetition),
@@ -237,7 +267,9 @@ impl Plan {
                     exprs.extend(Some(expr.with(collection)).filter(|it| seen_exprs.insert(*it)))
                 }
                 Resolved::Instance => exprs.extend(repetition.filter(|it| seen_exprs.insert(*it))),
-                _ => module.expr(expr).for_each_child(&mut |child| exprs.push(expr.with(child))),
+                _ => module
+                    .expr(expr)
+                    .for_each_child(&mut |child| exprs.push(expr.with(child))),
             }
         }
         self.reachable(nodes, |node| match node {
@@ -260,15 +292,26 @@ impl Plan {
             Node::Provider(index) => in_block(&module.providers[index].declaration),
             _ => false,
         };
-        self.reachable((0..self.nodes.len() as u32).map(NodeId).filter(holds_place).collect(), |node| match node {
-            Node::Call(index) => Some(index),
-            _ => None,
-        })
+        self.reachable(
+            (0..self.nodes.len() as u32)
+                .map(NodeId)
+                .filter(holds_place)
+                .collect(),
+            |node| match node {
+                Node::Call(index) => Some(index),
+                _ => None,
+            },
+        )
     }
 
     fn reachable(&self, nodes: Vec<NodeId>, pick: impl Fn(Node) -> Option<usize>) -> Vec<usize> {
-        let reached = reached_from(nodes, |node| self.edges(node).iter().rev().map(|edge| edge.target));
-        reached.into_iter().filter_map(|node| pick(self.nodes[node.index()])).collect()
+        let reached = reached_from(nodes, |node| {
+            self.edges(node).iter().rev().map(|edge| edge.target)
+        });
+        reached
+            .into_iter()
+            .filter_map(|node| pick(self.nodes[node.index()]))
+            .collect()
     }
 
     pub fn all_later_dependencies(&self) -> impl Iterator<Item = NodeId> {
@@ -282,7 +325,10 @@ impl Plan {
 }
 
 /// The `pending` nodes and all that `next` leads to, depth first and from the last.
-fn reached_from<I: Iterator<Item = NodeId>>(mut pending: Vec<NodeId>, next: impl Fn(NodeId) -> I) -> Vec<NodeId> {
+fn reached_from<I: Iterator<Item = NodeId>>(
+    mut pending: Vec<NodeId>,
+    next: impl Fn(NodeId) -> I,
+) -> Vec<NodeId> {
     let (mut seen, mut reached) = (rustc_hash::FxHashSet::default(), Vec::new());
     while let Some(node) = pending.pop() {
         if seen.insert(node) {
@@ -296,5 +342,7 @@ fn reached_from<I: Iterator<Item = NodeId>>(mut pending: Vec<NodeId>, next: impl
 /// The second node of each of the sorted `pairs` whose first is `node`.
 fn paired_with(pairs: &[(NodeId, NodeId)], node: NodeId) -> impl Iterator<Item = NodeId> {
     let from = &pairs[pairs.partition_point(|(first, _)| *first < node)..];
-    from.iter().take_while(move |(first, _)| *first == node).map(|(_, second)| *second)
+    from.iter()
+        .take_while(move |(first, _)| *first == node)
+        .map(|(_, second)| *second)
 }

@@ -74,19 +74,33 @@ pub(super) fn cycles(id: ModuleId, module: &Module, plan: &Plan) -> Vec<Event> {
     };
     let mut events = Vec::new();
     search(plan, follow, |path, edge, target| {
-        let Some(reference) = edge.ordered_by.filter(|_| events.len() < MAX_CYCLES) else { return };
-        let start = path.iter().rposition(|(node, _)| *node == target).unwrap_or(0);
+        let Some(reference) = edge.ordered_by.filter(|_| events.len() < MAX_CYCLES) else {
+            return;
+        };
+        let start = path
+            .iter()
+            .rposition(|(node, _)| *node == target)
+            .unwrap_or(0);
         let name = |(node, _): &(NodeId, usize)| match plan.nodes[node.index()] {
             Node::Local(index) => Some(format!("local.{}", module.locals[index].name)),
-            Node::ResourceBody(index) | Node::Repetition(index) => Some(address_of(&module.resources[index])),
+            Node::ResourceBody(index) | Node::Repetition(index) => {
+                Some(address_of(&module.resources[index]))
+            }
             _ => None,
         };
         let mut names: Vec<String> = path[start..].iter().filter_map(name).collect();
         names.dedup();
         let last = names.len().min(1);
         names.rotate_right(last);
-        let site = Site { module: id, anchor: reference.into() };
-        events.push(Event::new(site, Problem::Cycle(names), Evidence::AlwaysFails));
+        let site = Site {
+            module: id,
+            anchor: reference.into(),
+        };
+        events.push(Event::new(
+            site,
+            Problem::Cycle(names),
+            Evidence::AlwaysFails,
+        ));
     });
     events
 }

@@ -10,7 +10,12 @@ use crate::event::Evidence;
 use crate::problem::{InstanceKeyFault, NameKind, Problem, ReferenceProblem};
 
 pub(super) fn address_of(resource: &Resource) -> String {
-    format!("{}{}.{}", prefix_of(resource.mode), resource.type_name, resource.name)
+    format!(
+        "{}{}.{}",
+        prefix_of(resource.mode),
+        resource.type_name,
+        resource.name
+    )
 }
 
 fn prefix_of(mode: ResourceMode) -> &'static str {
@@ -30,7 +35,10 @@ struct Chain {
 
 impl<'a> Walker<'a> {
     pub fn traversal(&mut self, outermost: ExprRef) {
-        let mut chain = Chain { root: outermost, steps: [None; 4] };
+        let mut chain = Chain {
+            root: outermost,
+            steps: [None; 4],
+        };
         loop {
             let base = match self.module.expr(chain.root) {
                 Expr::Attribute { base, .. } => *base,
@@ -58,7 +66,10 @@ impl<'a> Walker<'a> {
 
     fn link(&mut self, at: ExprRef, target: NodeId) {
         self.note(at, Resolved::Node(target));
-        self.plan.edges.push(Edge { target, ordered_by: (self.context == Context::Configuration).then_some(at) });
+        self.plan.edges.push(Edge {
+            target,
+            ordered_by: (self.context == Context::Configuration).then_some(at),
+        });
     }
 
     fn attribute(&self, chain: &Chain, index: usize) -> Option<(ExprRef, &'a Name)> {
@@ -83,27 +94,50 @@ impl<'a> Walker<'a> {
             return self.incomplete(root, chain.root);
         };
         let (kind, node) = match (root.as_str(), name.text.as_str()) {
-            ("var", name) => (NameKind::Variable, module.variable_index(name).map(|it| self.plan.variable(it))),
-            ("local", name) => (NameKind::Local, module.local_index(name).map(|it| self.plan.local(it))),
-            ("module", name) => (NameKind::Module, module.call_index(name).map(|it| self.plan.call(it))),
+            ("var", name) => (
+                NameKind::Variable,
+                module.variable_index(name).map(|it| self.plan.variable(it)),
+            ),
+            ("local", name) => (
+                NameKind::Local,
+                module.local_index(name).map(|it| self.plan.local(it)),
+            ),
+            ("module", name) => (
+                NameKind::Module,
+                module.call_index(name).map(|it| self.plan.call(it)),
+            ),
             ("each" | "count", _) => return self.instance_member(root, chain.root, at, name),
             ("path", "module") => return self.note(at, Resolved::ModulePath),
             ("path", "root") => return self.note(at, Resolved::RootPath),
-            ("path", "cwd") | ("terraform", "workspace" | "env") => return self.note(at, Resolved::SomeString),
-            ("terraform", "applying") | ("action" | "caller", _) => return self.note(at, Resolved::Unknown),
-            ("tofu", _) if module.dialect == Dialect::OpenTofu => return self.note(at, Resolved::Unknown),
+            ("path", "cwd") | ("terraform", "workspace" | "env") => {
+                return self.note(at, Resolved::SomeString);
+            }
+            ("terraform", "applying") | ("action" | "caller", _) => {
+                return self.note(at, Resolved::Unknown);
+            }
+            ("tofu", _) if module.dialect == Dialect::OpenTofu => {
+                return self.note(at, Resolved::Unknown);
+            }
             ("path", _) => return self.no_such_member(root, at, name, &["module", "root", "cwd"]),
-            ("terraform", _) => return self.no_such_member(root, at, name, &["workspace", "applying"]),
+            ("terraform", _) => {
+                return self.no_such_member(root, at, name, &["workspace", "applying"]);
+            }
             ("data", _) => return self.prefixed_resource(root, ResourceMode::Data, chain, name),
-            ("ephemeral", _) => return self.prefixed_resource(root, ResourceMode::Ephemeral, chain, name),
-            ("resource", _) => return self.prefixed_resource(root, ResourceMode::Managed, chain, name),
+            ("ephemeral", _) => {
+                return self.prefixed_resource(root, ResourceMode::Ephemeral, chain, name);
+            }
+            ("resource", _) => {
+                return self.prefixed_resource(root, ResourceMode::Managed, chain, name);
+            }
             _ => return self.resource(ResourceMode::Managed, root, (at, name), chain.steps[1]),
         };
         match node {
             Some(node) => self.link(at, node),
             None => {
                 let names: Vec<&str> = match kind {
-                    NameKind::Variable => module.variables.iter().map(|it| it.name.as_str()).collect(),
+                    NameKind::Variable => {
+                        module.variables.iter().map(|it| it.name.as_str()).collect()
+                    }
                     NameKind::Local => module.locals.iter().map(|it| it.name.as_str()).collect(),
                     _ => module.calls.iter().map(|it| it.name.as_str()).collect(),
                 };
@@ -118,7 +152,9 @@ impl<'a> Walker<'a> {
                     NameKind::Local if module.variable_index(&name.text).is_some() => {
                         Some(format!("var.{}", name.text))
                     }
-                    _ => self.closest(&name.text, names).map(|it| format!("{root}.{it}")),
+                    _ => self
+                        .closest(&name.text, names)
+                        .map(|it| format!("{root}.{it}")),
                 };
                 self.undeclared(at, kind, format!("{root}.{}", name.text), suggestion, name);
             }
@@ -126,26 +162,61 @@ impl<'a> Walker<'a> {
     }
 
     fn lies_in(&self, part: ExprRef, whole: ExprRef) -> bool {
-        part.file == whole.file && self.module.place(whole).span.contains(self.module.place(part).span)
+        part.file == whole.file
+            && self
+                .module
+                .place(whole)
+                .span
+                .contains(self.module.place(part).span)
     }
 
     /// Stops suggesting once a module is so broken that it would take long.
-    fn closest<'n>(&self, name: &str, candidates: impl IntoIterator<Item = &'n str>) -> Option<&'n str> {
+    fn closest<'n>(
+        &self,
+        name: &str,
+        candidates: impl IntoIterator<Item = &'n str>,
+    ) -> Option<&'n str> {
         const MAX_SUGGESTIONS: usize = 200;
-        (self.events.len() < MAX_SUGGESTIONS).then(|| closest(name, candidates)).flatten()
+        (self.events.len() < MAX_SUGGESTIONS)
+            .then(|| closest(name, candidates))
+            .flatten()
     }
 
-    fn undeclared(&mut self, at: ExprRef, kind: NameKind, name: String, suggestion: Option<String>, last: &Name) {
+    fn undeclared(
+        &mut self,
+        at: ExprRef,
+        kind: NameKind,
+        name: String,
+        suggestion: Option<String>,
+        last: &Name,
+    ) {
         if self.module.has_unread_declarations {
             return self.note(at, Resolved::Unknown);
         }
-        let name_place = Place { file: at.file, span: last.span };
-        self.reject(at, ReferenceProblem::Undeclared { kind, name, suggestion, name_place });
+        let name_place = Place {
+            file: at.file,
+            span: last.span,
+        };
+        self.reject(
+            at,
+            ReferenceProblem::Undeclared {
+                kind,
+                name,
+                suggestion,
+                name_place,
+            },
+        );
     }
 
     fn incomplete(&mut self, root: &SmolStr, at: ExprRef) {
         if root == "self" {
-            return self.reject(at, ReferenceProblem::OutOfScope { root: root.clone(), iterator: None });
+            return self.reject(
+                at,
+                ReferenceProblem::OutOfScope {
+                    root: root.clone(),
+                    iterator: None,
+                },
+            );
         }
         let suggestion = if self.module.variable_index(root).is_some() {
             Some(format!("var.{root}"))
@@ -153,13 +224,33 @@ impl<'a> Walker<'a> {
             Some(format!("local.{root}"))
         } else {
             let in_scope = self.scope.iter().map(|binding| binding.name.as_str());
-            self.closest(root, in_scope.chain(["true", "false", "null"])).map(str::to_owned)
+            self.closest(root, in_scope.chain(["true", "false", "null"]))
+                .map(str::to_owned)
         };
-        self.reject(at, ReferenceProblem::Incomplete { root: root.clone(), suggestion });
+        self.reject(
+            at,
+            ReferenceProblem::Incomplete {
+                root: root.clone(),
+                suggestion,
+            },
+        );
     }
 
-    fn no_such_member(&mut self, root: &SmolStr, at: ExprRef, name: &Name, members: &'static [&'static str]) {
-        self.reject(at, ReferenceProblem::NoSuchMember { root: root.clone(), name: name.text.clone(), members });
+    fn no_such_member(
+        &mut self,
+        root: &SmolStr,
+        at: ExprRef,
+        name: &Name,
+        members: &'static [&'static str],
+    ) {
+        self.reject(
+            at,
+            ReferenceProblem::NoSuchMember {
+                root: root.clone(),
+                name: name.text.clone(),
+                members,
+            },
+        );
     }
 
     fn instance_member(&mut self, root: &SmolStr, root_at: ExprRef, at: ExprRef, name: &Name) {
@@ -167,9 +258,18 @@ impl<'a> Walker<'a> {
             ("each", Repetition::ForEach(_)) => &["key", "value"],
             ("count", Repetition::Count(_)) => &["index"],
             _ => {
-                let iterator =
-                    self.scope.iter().rfind(|binding| binding.is_iterator).map(|binding| binding.name.clone());
-                return self.reject(at, ReferenceProblem::OutOfScope { root: root.clone(), iterator });
+                let iterator = self
+                    .scope
+                    .iter()
+                    .rfind(|binding| binding.is_iterator)
+                    .map(|binding| binding.name.clone());
+                return self.reject(
+                    at,
+                    ReferenceProblem::OutOfScope {
+                        root: root.clone(),
+                        iterator,
+                    },
+                );
             }
         };
         if members.contains(&name.text.as_str()) {
@@ -180,10 +280,22 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn prefixed_resource(&mut self, root: &SmolStr, mode: ResourceMode, chain: &Chain, type_name: &Name) {
+    fn prefixed_resource(
+        &mut self,
+        root: &SmolStr,
+        mode: ResourceMode,
+        chain: &Chain,
+        type_name: &Name,
+    ) {
         match self.attribute(chain, 1) {
             Some(name) => self.resource(mode, &type_name.text, name, chain.steps[2]),
-            None => self.reject(chain.root, ReferenceProblem::Incomplete { root: root.clone(), suggestion: None }),
+            None => self.reject(
+                chain.root,
+                ReferenceProblem::Incomplete {
+                    root: root.clone(),
+                    suggestion: None,
+                },
+            ),
         }
     }
 
@@ -203,32 +315,56 @@ impl<'a> Walker<'a> {
         let fault = match (module.resources[index].repetition, module.expr(next)) {
             (Repetition::Count(_), Expr::Attribute { .. }) => InstanceKeyFault::MissingIndex,
             (Repetition::ForEach(_), Expr::Attribute { .. }) => InstanceKeyFault::MissingKey,
-            (Repetition::Single, Expr::Index { key, .. }) if matches!(module.expr(at.with(*key)), Expr::Number(_)) => {
+            (Repetition::Single, Expr::Index { key, .. })
+                if matches!(module.expr(at.with(*key)), Expr::Number(_)) =>
+            {
                 InstanceKeyFault::Unexpected
             }
             _ => return,
         };
         self.note(next, Resolved::Invalid);
         let address = address_of(&module.resources[index]);
-        self.report(next, Problem::InstanceKey { address, fault }, Evidence::AlwaysFails);
+        self.report(
+            next,
+            Problem::InstanceKey { address, fault },
+            Evidence::AlwaysFails,
+        );
     }
 
-    fn undeclared_resource(&mut self, mode: ResourceMode, type_name: &SmolStr, at: ExprRef, name: &Name) {
+    fn undeclared_resource(
+        &mut self,
+        mode: ResourceMode,
+        type_name: &SmolStr,
+        at: ExprRef,
+        name: &Name,
+    ) {
         let written = format!("{}{type_name}.{}", prefix_of(mode), name.text);
         let resources = &self.module.resources;
         let in_scope = self.scope.iter().map(|binding| binding.name.as_str());
-        let is_iterator = mode == ResourceMode::Managed && matches!(name.text.as_str(), "key" | "value");
-        let suggestion =
-            if let Some(other) = resources.iter().find(|it| it.type_name == *type_name && it.name == name.text) {
-                Some(address_of(other))
-            } else if let Some(root) = self.closest(type_name, in_scope.chain(["var", "local", "module", "each"])) {
-                Some(format!("{root}.{}", name.text))
-            } else {
-                let siblings = resources.iter().filter(|it| it.mode == mode && it.type_name == *type_name);
-                self.closest(&name.text, siblings.map(|it| it.name.as_str()))
-                    .map(|it| format!("{}{type_name}.{it}", prefix_of(mode)))
-            };
-        let kind = if is_iterator { NameKind::Iterator } else { NameKind::Resource(mode) };
+        let is_iterator =
+            mode == ResourceMode::Managed && matches!(name.text.as_str(), "key" | "value");
+        let suggestion = if let Some(other) = resources
+            .iter()
+            .find(|it| it.type_name == *type_name && it.name == name.text)
+        {
+            Some(address_of(other))
+        } else if let Some(root) = self.closest(
+            type_name,
+            in_scope.chain(["var", "local", "module", "each"]),
+        ) {
+            Some(format!("{root}.{}", name.text))
+        } else {
+            let siblings = resources
+                .iter()
+                .filter(|it| it.mode == mode && it.type_name == *type_name);
+            self.closest(&name.text, siblings.map(|it| it.name.as_str()))
+                .map(|it| format!("{}{type_name}.{it}", prefix_of(mode)))
+        };
+        let kind = if is_iterator {
+            NameKind::Iterator
+        } else {
+            NameKind::Resource(mode)
+        };
         self.undeclared(at, kind, written, suggestion, name);
     }
 }

@@ -41,7 +41,13 @@ pub(super) struct Binding {
 
 impl Binding {
     fn new(name: &SmolStr, collection: ExprId) -> Binding {
-        Binding { name: name.clone(), collection, is_used: false, is_iterator: false, look_alike: None }
+        Binding {
+            name: name.clone(),
+            collection,
+            is_used: false,
+            is_iterator: false,
+            look_alike: None,
+        }
     }
 }
 
@@ -56,43 +62,75 @@ pub(crate) struct DynamicBlock<'a> {
 impl<'a> DynamicBlock<'a> {
     pub fn read(block: &'a Block, tree: &'a Tree) -> Option<Self> {
         let label = block.labels.first()?;
-        let iterator = match block.body.attribute("iterator").map(|it| tree.expr(it.value)) {
+        let iterator = match block
+            .body
+            .attribute("iterator")
+            .map(|it| tree.expr(it.value))
+        {
             None => &label.text,
             Some(Expr::Name(name) | Expr::String(name)) => name,
             Some(_) => return None,
         };
         let for_each = block.body.attribute("for_each")?.value;
-        Some(DynamicBlock { label, iterator, for_each, content: block.body.blocks_named("content").next()? })
+        Some(DynamicBlock {
+            label,
+            iterator,
+            for_each,
+            content: block.body.blocks_named("content").next()?,
+        })
     }
 }
 
 pub(super) fn repetition_expr(repetition: Repetition) -> Option<ExprRef> {
     match repetition {
         Repetition::Single => None,
-        Repetition::Count(expr) | Repetition::ForEach(expr) | Repetition::Enabled(expr) => Some(expr),
+        Repetition::Count(expr) | Repetition::ForEach(expr) | Repetition::Enabled(expr) => {
+            Some(expr)
+        }
     }
 }
 
 pub(super) fn resolve_all(id: ModuleId, module: &Module, plan: &mut Plan) -> Vec<Event> {
     let (repetition, context) = (Repetition::Single, Context::Configuration);
-    let mut walker =
-        Walker { id, module, plan, events: Vec::new(), scope: Vec::new(), repetition, context, reads_instance: false };
+    let mut walker = Walker {
+        id,
+        module,
+        plan,
+        events: Vec::new(),
+        scope: Vec::new(),
+        repetition,
+        context,
+        reads_instance: false,
+    };
     for index in 0..walker.plan.nodes.len() {
         let start = walker.plan.edges.len() as u32;
         (walker.repetition, walker.context) = (repetition, context);
         walker.node(walker.plan.nodes[index]);
-        walker.plan.edges_of.push(start..walker.plan.edges.len() as u32);
+        walker
+            .plan
+            .edges_of
+            .push(start..walker.plan.edges.len() as u32);
     }
     walker.events
 }
 
 impl Walker<'_> {
     pub fn report(&mut self, anchor: impl Into<Anchor>, problem: Problem, evidence: Evidence) {
-        self.events.push(Event::new(Site { module: self.id, anchor: anchor.into() }, problem, evidence));
+        self.events.push(Event::new(
+            Site {
+                module: self.id,
+                anchor: anchor.into(),
+            },
+            problem,
+            evidence,
+        ));
     }
 
     fn depend_on(&mut self, target: NodeId) {
-        self.plan.edges.push(Edge { target, ordered_by: None });
+        self.plan.edges.push(Edge {
+            target,
+            ordered_by: None,
+        });
     }
 
     fn node(&mut self, node: Node) {
@@ -100,7 +138,9 @@ impl Walker<'_> {
         match node {
             Node::Variable(_) => {}
             Node::Local(index) => self.expr(module.locals[index].value),
-            Node::Repetition(index) => self.exprs(repetition_expr(module.resources[index].repetition)),
+            Node::Repetition(index) => {
+                self.exprs(repetition_expr(module.resources[index].repetition))
+            }
             Node::Resource(index) => self.depend_on(self.plan.repetition(index)),
             Node::ResourceBody(index) => {
                 let resource = &module.resources[index];
@@ -108,8 +148,14 @@ impl Walker<'_> {
                 self.depends_on(resource.depends_on);
                 self.repetition = resource.repetition;
                 self.plan.first_settings.push(self.plan.settings.len());
-                resource.arguments.iter().for_each(|it| self.setting(|walker| walker.expr(it.value)));
-                resource.blocks.iter().for_each(|it| self.setting(|walker| walker.block(it.file, &it.block)));
+                resource
+                    .arguments
+                    .iter()
+                    .for_each(|it| self.setting(|walker| walker.expr(it.value)));
+                resource
+                    .blocks
+                    .iter()
+                    .for_each(|it| self.setting(|walker| walker.block(it.file, &it.block)));
                 self.conditions(&resource.preconditions);
                 self.context = Context::Afterwards;
                 self.conditions(&resource.postconditions);
@@ -148,19 +194,28 @@ impl Walker<'_> {
         let start = self.plan.edges.len() as u32;
         self.reads_instance = false;
         walk(self);
-        self.plan
-            .settings
-            .push(Setting { edges: start..self.plan.edges.len() as u32, reads_instance: self.reads_instance });
+        self.plan.settings.push(Setting {
+            edges: start..self.plan.edges.len() as u32,
+            reads_instance: self.reads_instance,
+        });
     }
 
     fn other_block(&mut self, it: &BlockRef) {
         let body = &it.block.body;
-        let attribute = |name| body.attribute(name).map(|attribute| ExprRef { file: it.file, id: attribute.value });
+        let attribute = |name| {
+            body.attribute(name).map(|attribute| ExprRef {
+                file: it.file,
+                id: attribute.value,
+            })
+        };
         match it.block.kind.text.as_str() {
-            "check" => body.blocks_named("assert").for_each(|assert| self.body(it.file, &assert.body, &[])),
+            "check" => body
+                .blocks_named("assert")
+                .for_each(|assert| self.body(it.file, &assert.body, &[])),
             "import" => {
                 self.exprs(attribute("for_each"));
-                self.repetition = attribute("for_each").map_or(Repetition::Single, Repetition::ForEach);
+                self.repetition =
+                    attribute("for_each").map_or(Repetition::Single, Repetition::ForEach);
                 self.exprs(attribute("id"));
                 self.exprs(attribute("identity"));
             }
@@ -177,7 +232,11 @@ impl Walker<'_> {
         }
         self.plan.edges.truncate(edges);
         let raised = self.events.split_off(events);
-        self.events.extend(raised.into_iter().filter(|it| matches!(it.problem, Problem::Reference(_))));
+        self.events.extend(
+            raised
+                .into_iter()
+                .filter(|it| matches!(it.problem, Problem::Reference(_))),
+        );
     }
 
     fn conditions(&mut self, conditions: &[Condition]) {
@@ -188,13 +247,22 @@ impl Walker<'_> {
     }
 
     fn contents(&mut self, arguments: &[Argument], blocks: &[BlockRef]) {
-        arguments.iter().for_each(|argument| self.expr(argument.value));
+        arguments
+            .iter()
+            .for_each(|argument| self.expr(argument.value));
         blocks.iter().for_each(|it| self.block(it.file, &it.block));
     }
 
     fn body(&mut self, file: FileId, body: &Body, keywords: &[&str]) {
-        for attribute in body.attributes.iter().filter(|it| !keywords.contains(&it.name.text.as_str())) {
-            self.expr(ExprRef { file, id: attribute.value });
+        for attribute in body
+            .attributes
+            .iter()
+            .filter(|it| !keywords.contains(&it.name.text.as_str()))
+        {
+            self.expr(ExprRef {
+                file,
+                id: attribute.value,
+            });
         }
         body.blocks.iter().for_each(|block| self.block(file, block));
     }
@@ -203,14 +271,30 @@ impl Walker<'_> {
         if block.kind.text != "dynamic" {
             return self.body(file, &block.body, &[]);
         }
-        let Some(dynamic) = DynamicBlock::read(block, &self.module.file(file).tree) else { return };
-        self.expr(ExprRef { file, id: dynamic.for_each });
-        self.scope.push(Binding { is_iterator: true, ..Binding::new(dynamic.iterator, dynamic.for_each) });
-        self.exprs(block.body.attribute("labels").map(|labels| ExprRef { file, id: labels.value }));
+        let Some(dynamic) = DynamicBlock::read(block, &self.module.file(file).tree) else {
+            return;
+        };
+        self.expr(ExprRef {
+            file,
+            id: dynamic.for_each,
+        });
+        self.scope.push(Binding {
+            is_iterator: true,
+            ..Binding::new(dynamic.iterator, dynamic.for_each)
+        });
+        self.exprs(block.body.attribute("labels").map(|labels| ExprRef {
+            file,
+            id: labels.value,
+        }));
         let start = self.events.len();
         self.body(file, &dynamic.content.body, &[]);
-        let content = Place { file, span: dynamic.content.span };
-        self.plan.on_expansion.extend(self.events.drain(start..).map(|event| (content, event)));
+        let content = Place {
+            file,
+            span: dynamic.content.span,
+        };
+        self.plan
+            .on_expansion
+            .extend(self.events.drain(start..).map(|event| (content, event)));
         self.scope.pop();
     }
 
@@ -222,7 +306,8 @@ impl Walker<'_> {
         match self.module.expr(at) {
             Expr::Name(_) | Expr::Attribute { .. } | Expr::Index { .. } => self.traversal(at),
             Expr::Key(name) => {
-                if let Some(binding) = self.scope.iter_mut().rfind(|binding| binding.name == *name) {
+                if let Some(binding) = self.scope.iter_mut().rfind(|binding| binding.name == *name)
+                {
                     binding.look_alike.get_or_insert(at);
                 }
             }
@@ -232,7 +317,10 @@ impl Walker<'_> {
                 self.exprs(call.arguments.first().map(|value| at.with(*value)));
             }
             Expr::For(it) => self.looping(at, &it.head, |walker| {
-                [it.key, Some(it.value), it.filter].into_iter().flatten().for_each(|id| walker.expr(at.with(id)));
+                [it.key, Some(it.value), it.filter]
+                    .into_iter()
+                    .flatten()
+                    .for_each(|id| walker.expr(at.with(id)));
             }),
             other => other.for_each_child(&mut |child| self.expr(at.with(child))),
         }
@@ -243,12 +331,18 @@ impl Walker<'_> {
             match part {
                 TemplatePart::Text(_) => {}
                 TemplatePart::Interpolation(id) => self.expr(at.with(*id)),
-                TemplatePart::If { condition, then, otherwise } => {
+                TemplatePart::If {
+                    condition,
+                    then,
+                    otherwise,
+                } => {
                     self.expr(at.with(*condition));
                     self.template(at, then);
                     self.template(at, otherwise);
                 }
-                TemplatePart::For { head, body } => self.looping(at, head, |walker| walker.template(at, body)),
+                TemplatePart::For { head, body } => {
+                    self.looping(at, head, |walker| walker.template(at, body))
+                }
             }
         }
     }
@@ -256,11 +350,22 @@ impl Walker<'_> {
     fn looping(&mut self, at: ExprRef, head: &Loop, body: impl FnOnce(&mut Self)) {
         self.expr(at.with(head.collection));
         let outer = self.scope.len();
-        self.scope.extend(head.key.iter().chain([&head.value]).map(|name| Binding::new(&name.text, head.collection)));
+        self.scope.extend(
+            head.key
+                .iter()
+                .chain([&head.value])
+                .map(|name| Binding::new(&name.text, head.collection)),
+        );
         body(self);
         // `{ name = name }` is an idiom; a variable that is only ever spelt as a key is a slip.
         while self.scope.len() > outer {
-            if let Some(Binding { name, is_used: false, look_alike: Some(key), .. }) = self.scope.pop() {
+            if let Some(Binding {
+                name,
+                is_used: false,
+                look_alike: Some(key),
+                ..
+            }) = self.scope.pop()
+            {
                 self.report(key, Problem::LiteralKey { name }, Evidence::MayBeIntended);
             }
         }

@@ -25,7 +25,9 @@ pub(super) fn call(cx: &mut Context, directory: &Path, layers: &Layers) -> Call 
     Call {
         name: layers.base().label(0),
         declaration: layers.base().clone(),
-        source: source_argument.map_or(ModuleSource::Unknown, |at| source(cx, directory, at, version)),
+        source: source_argument.map_or(ModuleSource::Unknown, |at| {
+            source(cx, directory, at, version)
+        }),
         source_argument,
         version,
         repetition: layers.repetition(cx),
@@ -35,8 +37,15 @@ pub(super) fn call(cx: &mut Context, directory: &Path, layers: &Layers) -> Call 
     }
 }
 
-fn source(cx: &mut Context, directory: &Path, at: ExprRef, version: Option<ExprRef>) -> ModuleSource {
-    let Some(address) = literal::text(cx.value(at)) else { return ModuleSource::Unknown };
+fn source(
+    cx: &mut Context,
+    directory: &Path,
+    at: ExprRef,
+    version: Option<ExprRef>,
+) -> ModuleSource {
+    let Some(address) = literal::text(cx.value(at)) else {
+        return ModuleSource::Unknown;
+    };
     let kind = address_kind(address);
     if !cx.has_unread_override {
         match (kind, version) {
@@ -46,17 +55,22 @@ fn source(cx: &mut Context, directory: &Path, at: ExprRef, version: Option<ExprR
         }
     }
     match kind {
-        Some(AddressKind::Local) => ModuleSource::Local(normalize(&directory.join(address.replace('\\', "/")))),
+        Some(AddressKind::Local) => {
+            ModuleSource::Local(normalize(&directory.join(address.replace('\\', "/"))))
+        }
         Some(AddressKind::Registry | AddressKind::Package) => ModuleSource::Remote(address.clone()),
         None => ModuleSource::Unknown,
     }
 }
 
 fn report_invalid_source(cx: &mut Context, at: ExprRef) {
-    let problem = StructureProblem::new(cx.place(at), "this source is neither a local path nor a remote address");
-    cx.report(
-        problem.with_help("start a local path with `./` or `../`; a registry address is `namespace/name/provider`"),
+    let problem = StructureProblem::new(
+        cx.place(at),
+        "this source is neither a local path nor a remote address",
     );
+    cx.report(problem.with_help(
+        "start a local path with `./` or `../`; a registry address is `namespace/name/provider`",
+    ));
 }
 
 fn check_needless_version(cx: &mut Context, kind: AddressKind, source: ExprRef, version: ExprRef) {
@@ -72,7 +86,14 @@ fn check_needless_version(cx: &mut Context, kind: AddressKind, source: ExprRef, 
                 "remove `version`; to choose a git tag, end the source in `?ref=TAG`",
             ),
         };
-        let problem = StructureProblem::new(cx.place(version), "only a module from a registry can have a `version`");
-        cx.report(problem.with_related(cx.place(source), label).with_help(help));
+        let problem = StructureProblem::new(
+            cx.place(version),
+            "only a module from a registry can have a `version`",
+        );
+        cx.report(
+            problem
+                .with_related(cx.place(source), label)
+                .with_help(help),
+        );
     }
 }

@@ -52,8 +52,21 @@ pub(super) fn collect(cx: &mut Context) -> Collected {
     let mut found = Collected::default();
     for role in [FileRole::Primary, FileRole::Override] {
         for (file, source) in cx.files_with_role(role) {
-            for block in source.tree.body.blocks.iter().filter(|block| FILE.accepts(block)) {
-                found.add(cx, role, BlockRef { file, block: block.clone() });
+            for block in source
+                .tree
+                .body
+                .blocks
+                .iter()
+                .filter(|block| FILE.accepts(block))
+            {
+                found.add(
+                    cx,
+                    role,
+                    BlockRef {
+                        file,
+                        block: block.clone(),
+                    },
+                );
             }
         }
     }
@@ -64,7 +77,9 @@ impl Collected {
     fn add(&mut self, cx: &mut Context, role: FileRole, at: BlockRef) {
         match (at.block.kind.text.as_str(), role) {
             ("terraform", _) => self.settings.push(at),
-            ("locals", _) => at.arguments().for_each(|local| self.add_local(cx, role, local)),
+            ("locals", _) => at
+                .arguments()
+                .for_each(|local| self.add_local(cx, role, local)),
             ("language", _) | ("check" | "import" | "moved" | "removed", FileRole::Override) => {}
             // Terraform reads these and then drops them.
             ("ephemeral", FileRole::Override) if cx.dialect == Dialect::Terraform => {}
@@ -109,15 +124,28 @@ impl Collected {
             }
             _ => &mut self.resources,
         };
-        let identity = Identity { kind, first_label: at.label(0), qualifier };
+        let identity = Identity {
+            kind,
+            first_label: at.label(0),
+            qualifier,
+        };
         // A provider has a default configuration even when no block declares it.
-        let needs_base = role == FileRole::Override && (identity.kind != "provider" || identity.qualifier.is_some());
+        let needs_base = role == FileRole::Override
+            && (identity.kind != "provider" || identity.qualifier.is_some());
         match self.positions.entry(identity) {
-            Entry::Occupied(entry) if role == FileRole::Override => list[*entry.get()].push_override(at),
-            Entry::Occupied(entry) => {
-                cx.report_duplicate(&entry.key().describe(), at.header(), list[*entry.get()].base().header());
+            Entry::Occupied(entry) if role == FileRole::Override => {
+                list[*entry.get()].push_override(at)
             }
-            Entry::Vacant(entry) if needs_base => report_missing_base(cx, &entry.key().describe(), at.header()),
+            Entry::Occupied(entry) => {
+                cx.report_duplicate(
+                    &entry.key().describe(),
+                    at.header(),
+                    list[*entry.get()].base().header(),
+                );
+            }
+            Entry::Vacant(entry) if needs_base => {
+                report_missing_base(cx, &entry.key().describe(), at.header())
+            }
             Entry::Vacant(entry) => {
                 entry.insert(list.len());
                 list.push(Layers::new(at));
@@ -130,15 +158,26 @@ impl Collected {
     fn add_local(&mut self, cx: &mut Context, role: FileRole, local: Argument) {
         let place = local.name_place();
         if !cx.is_native(place.file) && !literal::is_identifier(&local.name) {
-            cx.report(StructureProblem::new(place, "this is not a valid name for a local value").with_help(NAME_HELP));
+            cx.report(
+                StructureProblem::new(place, "this is not a valid name for a local value")
+                    .with_help(NAME_HELP),
+            );
         }
         let describe = |name: &str| format!("local value {}", quoted(name));
         match self.local_names.entry(local.name.clone()) {
-            Entry::Occupied(entry) if role == FileRole::Override => self.locals[*entry.get()] = local,
-            Entry::Occupied(entry) => {
-                cx.report_duplicate(&describe(&local.name), place, self.locals[*entry.get()].name_place());
+            Entry::Occupied(entry) if role == FileRole::Override => {
+                self.locals[*entry.get()] = local
             }
-            Entry::Vacant(_) if role == FileRole::Override => report_missing_base(cx, &describe(&local.name), place),
+            Entry::Occupied(entry) => {
+                cx.report_duplicate(
+                    &describe(&local.name),
+                    place,
+                    self.locals[*entry.get()].name_place(),
+                );
+            }
+            Entry::Vacant(_) if role == FileRole::Override => {
+                report_missing_base(cx, &describe(&local.name), place)
+            }
             Entry::Vacant(entry) => {
                 entry.insert(self.locals.len());
                 self.locals.push(local);
@@ -150,9 +189,9 @@ impl Collected {
 fn report_missing_base(cx: &mut Context, what: &str, place: Place) {
     if !cx.has_unread_declarations {
         let problem = StructureProblem::new(place, format!("there is no {what} to override"));
-        cx.report(
-            problem.with_help("a file named override.tf or *_override.tf can only change what another file declares"),
-        );
+        cx.report(problem.with_help(
+            "a file named override.tf or *_override.tf can only change what another file declares",
+        ));
     }
 }
 
@@ -164,5 +203,7 @@ fn check_import(cx: &mut Context, at: &BlockRef) {
         }
         _ => return,
     };
-    cx.report_unknown(StructureProblem::new(at.header(), message).with_help("give exactly one of them"));
+    cx.report_unknown(
+        StructureProblem::new(at.header(), message).with_help("give exactly one of them"),
+    );
 }

@@ -7,7 +7,9 @@ use super::layers::{Content, Layers, merge};
 use super::settings::{check_provider_name, version_constraint};
 use crate::context::Context;
 use crate::literal;
-use crate::model::{BlockRef, Dialect, ExprRef, Place, ProviderConfig, Repetition, Resource, ResourceMode};
+use crate::model::{
+    BlockRef, Dialect, ExprRef, Place, ProviderConfig, Repetition, Resource, ResourceMode,
+};
 use crate::problem::StructureProblem;
 use crate::structure::{DATA, NAME_HELP, PROVIDER, RESOURCE, check_dynamic_blocks};
 use crate::version::Subject;
@@ -18,17 +20,25 @@ pub(super) fn resource(cx: &mut Context, layers: &Layers) -> Resource {
         "resource" => (ResourceMode::Managed, layers.content(cx, &RESOURCE)),
         "data" => (ResourceMode::Data, layers.content(cx, &DATA)),
         "ephemeral" => (ResourceMode::Ephemeral, layers.content(cx, &DATA)),
-        _ => (ResourceMode::Action, merge(layers.iter().filter_map(action_config).collect())),
+        _ => (
+            ResourceMode::Action,
+            merge(layers.iter().filter_map(action_config).collect()),
+        ),
     };
     check_dynamic_blocks(cx, &content.blocks);
 
     let type_name = base.label(0);
     let provider_argument = layers.argument("provider");
     let provider = provider_argument.and_then(|at| provider_name(cx, at));
-    let conditions = |kind| base.nested("lifecycle").flat_map(|lifecycle| lifecycle.conditions(kind)).collect();
+    let conditions = |kind| {
+        base.nested("lifecycle")
+            .flat_map(|lifecycle| lifecycle.conditions(kind))
+            .collect()
+    };
     Resource {
         mode,
-        provider: provider.unwrap_or_else(|| type_name.split('_').next().unwrap_or_default().into()),
+        provider: provider
+            .unwrap_or_else(|| type_name.split('_').next().unwrap_or_default().into()),
         type_name,
         name: base.label(1),
         declaration: base.clone(),
@@ -40,7 +50,9 @@ pub(super) fn resource(cx: &mut Context, layers: &Layers) -> Resource {
         preconditions: conditions("precondition"),
         postconditions: conditions("postcondition"),
         provisioning: match mode {
-            ResourceMode::Managed => [layers.blocks("connection"), layers.blocks("provisioner")].concat(),
+            ResourceMode::Managed => {
+                [layers.blocks("connection"), layers.blocks("provisioner")].concat()
+            }
             _ => Vec::new(),
         },
     }
@@ -48,7 +60,10 @@ pub(super) fn resource(cx: &mut Context, layers: &Layers) -> Resource {
 
 fn action_config(action: &BlockRef) -> Option<Content> {
     let config = action.nested("config").next()?;
-    Some(Content { arguments: config.arguments().collect(), blocks: config.all_nested().collect() })
+    Some(Content {
+        arguments: config.arguments().collect(),
+        blocks: config.all_nested().collect(),
+    })
 }
 
 /// The `aws` of `aws.west`, `aws.by_region[key]` or `"aws.west"`.
@@ -56,7 +71,9 @@ fn provider_name(cx: &Context, mut at: ExprRef) -> Option<SmolStr> {
     loop {
         match cx.value(at) {
             Expr::Attribute { base, .. } | Expr::Index { base, .. } => at = at.with(*base),
-            Expr::Name(name) | Expr::String(name) => return name.split('.').next().map(SmolStr::from),
+            Expr::Name(name) | Expr::String(name) => {
+                return name.split('.').next().map(SmolStr::from);
+            }
             _ => return None,
         }
     }
@@ -65,7 +82,14 @@ fn provider_name(cx: &Context, mut at: ExprRef) -> Option<SmolStr> {
 pub(super) fn provider(cx: &mut Context, layers: &Layers) -> ProviderConfig {
     let base = layers.base();
     if let Some(label) = base.block.labels.first() {
-        check_provider_name(cx, &label.text, Place { file: base.file, span: label.span });
+        check_provider_name(
+            cx,
+            &label.text,
+            Place {
+                file: base.file,
+                span: label.span,
+            },
+        );
     }
     if let Some(version) = layers.argument("version") {
         version_constraint(cx, Subject::Provider, version);
@@ -75,14 +99,19 @@ pub(super) fn provider(cx: &mut Context, layers: &Layers) -> ProviderConfig {
     if let (Some(at), Some(name)) = (alias, alias_name)
         && !literal::is_identifier(name)
     {
-        cx.report(StructureProblem::new(cx.place(at), "this is not a valid alias").with_help(NAME_HELP));
+        cx.report(
+            StructureProblem::new(cx.place(at), "this is not a valid alias").with_help(NAME_HELP),
+        );
     }
     let for_each = layers.argument("for_each");
     if let (Some(at), None) = (for_each, alias)
         && cx.may_run_on(Dialect::OpenTofu)
     {
-        let problem = StructureProblem::new(cx.place(at), "a provider with `for_each` needs an `alias`");
-        cx.report_unknown(problem.with_help("only OpenTofu accepts `for_each` here, and only with an alias"));
+        let problem =
+            StructureProblem::new(cx.place(at), "a provider with `for_each` needs an `alias`");
+        cx.report_unknown(
+            problem.with_help("only OpenTofu accepts `for_each` here, and only with an alias"),
+        );
     }
 
     let Content { arguments, blocks } = layers.content(cx, &PROVIDER);

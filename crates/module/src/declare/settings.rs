@@ -25,33 +25,50 @@ const PROVIDER_KEYS: [&str; 3] = ["source", "version", "configuration_aliases"];
 pub(super) fn read_required_version(cx: &mut Context) {
     let mut combined = VersionConstraint::default();
     let mut prereleases = Vec::new();
-    for (file, source) in cx.files_with_role(FileRole::Primary).chain(cx.files_with_role(FileRole::Override)) {
-        let attributes =
-            source.tree.body.blocks_named("terraform").filter_map(|it| it.body.attribute("required_version"));
+    for (file, source) in cx
+        .files_with_role(FileRole::Primary)
+        .chain(cx.files_with_role(FileRole::Override))
+    {
+        let attributes = source
+            .tree
+            .body
+            .blocks_named("terraform")
+            .filter_map(|it| it.body.attribute("required_version"));
         for (index, attribute) in attributes.enumerate() {
             // An override file's constraints replace all earlier ones.
             if index == 0 && source.role == FileRole::Override {
                 combined = VersionConstraint::default();
                 prereleases.clear();
             }
-            let at = ExprRef { file, id: attribute.value };
-            let constraint = version_constraint(cx, Subject::TerraformOrModule, at).unwrap_or_default();
+            let at = ExprRef {
+                file,
+                id: attribute.value,
+            };
+            let constraint =
+                version_constraint(cx, Subject::TerraformOrModule, at).unwrap_or_default();
             prereleases.extend(constraint.names_prerelease().then_some(at));
             combined.narrow(constraint);
         }
     }
     cx.required_version = combined;
     for at in prereleases {
-        let problem = StructureProblem::new(cx.place(at), "`required_version` cannot name a pre-release");
+        let problem =
+            StructureProblem::new(cx.place(at), "`required_version` cannot name a pre-release");
         cx.report_since(
             PRERELEASES_REJECTED,
-            problem.with_help("remove the suffix: a pre-release counts as the release that it leads to"),
+            problem.with_help(
+                "remove the suffix: a pre-release counts as the release that it leads to",
+            ),
         );
     }
 }
 
 /// `None` when it is computed or invalid.
-pub(super) fn version_constraint(cx: &mut Context, subject: Subject, at: ExprRef) -> Option<VersionConstraint> {
+pub(super) fn version_constraint(
+    cx: &mut Context,
+    subject: Subject,
+    at: ExprRef,
+) -> Option<VersionConstraint> {
     let text = literal::text(cx.value(at))?;
     let constraint = VersionConstraint::parse_for(subject, text);
     if constraint.is_none() {
@@ -74,7 +91,10 @@ pub(super) fn version_constraint(cx: &mut Context, subject: Subject, at: ExprRef
 pub(super) fn required_providers(cx: &mut Context, settings: &[BlockRef]) -> Vec<RequiredProvider> {
     let mut providers = Vec::new();
     let mut positions = FxHashMap::default();
-    for block in settings.iter().flat_map(|settings| settings.nested("required_providers")) {
+    for block in settings
+        .iter()
+        .flat_map(|settings| settings.nested("required_providers"))
+    {
         for argument in block.arguments() {
             let provider = required_provider(cx, argument);
             match positions.entry(provider.local_name.clone()) {
@@ -94,8 +114,12 @@ pub(super) fn required_providers(cx: &mut Context, settings: &[BlockRef]) -> Vec
 
 fn required_provider(cx: &mut Context, declaration: Argument) -> RequiredProvider {
     let at = declaration.value;
-    let mut provider =
-        RequiredProvider { local_name: declaration.name.clone(), declaration, source: None, version: None };
+    let mut provider = RequiredProvider {
+        local_name: declaration.name.clone(),
+        declaration,
+        source: None,
+        version: None,
+    };
     match cx.value(at) {
         Expr::Object(items) => {
             check_provider_name(cx, &provider.local_name, provider.declaration.name_place());
@@ -103,8 +127,16 @@ fn required_provider(cx: &mut Context, declaration: Argument) -> RequiredProvide
                 read_provider_item(cx, &mut provider, at.with(*key), at.with(*value));
             }
         }
-        Expr::Null | Expr::Bool(_) | Expr::Tuple(_) | Expr::Name(_) | Expr::Attribute { .. } | Expr::Call(_) => {
-            let problem = StructureProblem::new(cx.place(at), "a required provider must be written out as an object");
+        Expr::Null
+        | Expr::Bool(_)
+        | Expr::Tuple(_)
+        | Expr::Name(_)
+        | Expr::Attribute { .. }
+        | Expr::Call(_) => {
+            let problem = StructureProblem::new(
+                cx.place(at),
+                "a required provider must be written out as an object",
+            );
             cx.report_since(
                 PROVIDER_SOURCES_ADDED,
                 problem.with_help("write `{ source = \"namespace/type\", version = \"~> 1.0\" }`"),
@@ -115,17 +147,26 @@ fn required_provider(cx: &mut Context, declaration: Argument) -> RequiredProvide
     provider
 }
 
-fn read_provider_item(cx: &mut Context, provider: &mut RequiredProvider, key: ExprRef, value: ExprRef) {
-    let Some(name) = literal::key(cx.value(key)) else { return };
+fn read_provider_item(
+    cx: &mut Context,
+    provider: &mut RequiredProvider,
+    key: ExprRef,
+    value: ExprRef,
+) {
+    let Some(name) = literal::key(cx.value(key)) else {
+        return;
+    };
     match name.as_str() {
         "version" => provider.version = version_constraint(cx, Subject::Provider, value),
         "source" => {
-            let Some(text) = literal::text(cx.value(value)) else { return };
+            let Some(text) = literal::text(cx.value(value)) else {
+                return;
+            };
             provider.source = provider_address(text);
             if provider.source.is_none() {
-                let problem = StructureProblem::new(cx.place(value), "this is not a valid provider source");
-                let help =
-                    "write `namespace/type` or `host/namespace/type`, with only letters, digits and `-` in the names";
+                let problem =
+                    StructureProblem::new(cx.place(value), "this is not a valid provider source");
+                let help = "write `namespace/type` or `host/namespace/type`, with only letters, digits and `-` in the names";
                 cx.report_since(PROVIDER_SOURCES_ADDED, problem.with_help(help));
             }
         }
@@ -137,8 +178,10 @@ fn read_provider_item(cx: &mut Context, provider: &mut RequiredProvider, key: Ex
             );
             let problem = match closest(name, PROVIDER_KEYS) {
                 Some(meant) => cx.suggest(problem, name, meant),
-                None => problem
-                    .with_help(format!("expected {}; settings go in a `provider` block", alternatives(PROVIDER_KEYS))),
+                None => problem.with_help(format!(
+                    "expected {}; settings go in a `provider` block",
+                    alternatives(PROVIDER_KEYS)
+                )),
             };
             cx.report_since(PROVIDER_KEYS_CHECKED, problem);
         }
@@ -150,7 +193,8 @@ pub(super) fn check_provider_name(cx: &mut Context, name: &str, place: Place) {
         let problem = StructureProblem::new(place, "this is not a valid name for a provider");
         cx.report_since(
             PROVIDER_KEYS_CHECKED,
-            problem.with_help("use lower-case letters and digits, with single dashes between words"),
+            problem
+                .with_help("use lower-case letters and digits, with single dashes between words"),
         );
     }
 }
@@ -164,12 +208,16 @@ pub(super) fn check_unique_blocks(cx: &mut Context, settings: &[BlockRef]) {
         let what = match (at.block.kind.text.as_str(), override_file) {
             ("backend" | "cloud", None) => "the backend".to_owned(),
             (kind @ ("backend" | "cloud" | "encryption"), _) => quoted(kind),
-            (kind @ "required_providers", None) if cx.surely_reaches(PROVIDER_SOURCES_ADDED) => quoted(kind),
+            (kind @ "required_providers", None) if cx.surely_reaches(PROVIDER_SOURCES_ADDED) => {
+                quoted(kind)
+            }
             ("provider_meta", None) => format!("`provider_meta` for {}", quoted(&at.label(0))),
             _ => continue,
         };
         match seen.entry((override_file, what)) {
-            Entry::Occupied(first) => cx.report_duplicate(&first.key().1, at.header(), first.get().header()),
+            Entry::Occupied(first) => {
+                cx.report_duplicate(&first.key().1, at.header(), first.get().header())
+            }
             Entry::Vacant(entry) => {
                 entry.insert(at);
             }

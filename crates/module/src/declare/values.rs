@@ -16,8 +16,10 @@ pub(super) fn variable(cx: &mut Context, layers: &Layers) -> Variable {
     check_name_is_free(cx, base);
     check_null_default(cx, layers);
     // An invalid type is a problem even when an override replaces it.
-    let mut types: Vec<_> =
-        layers.iter().filter_map(|layer| Some(variable_type(cx, layer.argument("type")?))).collect();
+    let mut types: Vec<_> = layers
+        .iter()
+        .filter_map(|layer| Some(variable_type(cx, layer.argument("type")?)))
+        .collect();
     Variable {
         name: base.label(0),
         declaration: base.clone(),
@@ -52,17 +54,26 @@ fn may_be_true(cx: &Context, flag: Option<ExprRef>) -> Option<bool> {
 
 /// A caller could not set a variable that is named like one of a `module` block's own arguments.
 fn check_name_is_free(cx: &mut Context, variable: &BlockRef) {
-    let Some(label) = variable.block.labels.first() else { return };
+    let Some(label) = variable.block.labels.first() else {
+        return;
+    };
     let name = label.text.as_str();
     let is_reserved = match name {
-        "ignore_nested_deprecations" => !cx.may_run_on(Dialect::OpenTofu) && cx.surely_reaches(Version::new(1, 15, 0)),
+        "ignore_nested_deprecations" => {
+            !cx.may_run_on(Dialect::OpenTofu) && cx.surely_reaches(Version::new(1, 15, 0))
+        }
         "_" => cx.surely_reaches(Version::new(1, 0, 0)),
         _ => MODULE.claims_argument(name) || MODULE.claims_block(name),
     };
     if is_reserved {
-        let place = Place { file: variable.file, span: label.span };
+        let place = Place {
+            file: variable.file,
+            span: label.span,
+        };
         let problem = StructureProblem::new(place, format!("a variable cannot be named `{name}`"));
-        cx.report(problem.with_help("that name has its own meaning in a `module` block: choose another"));
+        cx.report(
+            problem.with_help("that name has its own meaning in a `module` block: choose another"),
+        );
     }
 }
 
@@ -77,10 +88,12 @@ fn check_null_default(cx: &mut Context, layers: &Layers) {
             && *cx.value(default) == Expr::Null
             && (index == 0 || !cx.has_unread_override)
         {
-            let problem =
-                StructureProblem::new(cx.place(default), "the default is null, but the variable is not nullable")
-                    .with_related(cx.place(nullable), "null is ruled out here")
-                    .with_help("remove `nullable = false`, or give another default or none");
+            let problem = StructureProblem::new(
+                cx.place(default),
+                "the default is null, but the variable is not nullable",
+            )
+            .with_related(cx.place(nullable), "null is ruled out here")
+            .with_help("remove `nullable = false`, or give another default or none");
             return cx.report(problem);
         }
     }

@@ -17,7 +17,11 @@ impl Files for Disk {
                 let entry = entry?;
                 let kind = entry.file_type()?;
                 let is_directory = kind.is_dir() || (kind.is_symlink() && entry.path().is_dir());
-                Ok(Entry { name: entry.file_name(), is_directory, is_link: kind.is_symlink() })
+                Ok(Entry {
+                    name: entry.file_name(),
+                    is_directory,
+                    is_link: kind.is_symlink(),
+                })
             })
             .collect()
     }
@@ -36,8 +40,9 @@ impl Files for Disk {
         }
         within_limit(metadata.len(), limit)?;
 
-        let bytes =
-            File::open(path).and_then(|file| read_whole(file, metadata.len() as usize, limit)).map_err(unread)?;
+        let bytes = File::open(path)
+            .and_then(|file| read_whole(file, metadata.len() as usize, limit))
+            .map_err(unread)?;
         within_limit(bytes.len() as u64, limit)?;
         Ok(bytes)
     }
@@ -62,7 +67,11 @@ fn read_whole(mut file: File, stated: usize, limit: u64) -> io::Result<Vec<u8>> 
 }
 
 pub(super) fn within_limit(bytes: u64, limit: u64) -> Result<(), UnreadReason> {
-    if bytes > limit { Err(UnreadReason::TooLarge { bytes, limit }) } else { Ok(()) }
+    if bytes > limit {
+        Err(UnreadReason::TooLarge { bytes, limit })
+    } else {
+        Ok(())
+    }
 }
 
 fn unread(error: io::Error) -> UnreadReason {
@@ -71,5 +80,9 @@ fn unread(error: io::Error) -> UnreadReason {
 
 /// The parent of a bare file name is the empty path.
 fn or_current(path: &Path) -> &Path {
-    if path.as_os_str().is_empty() { Path::new(".") } else { path }
+    if path.as_os_str().is_empty() {
+        Path::new(".")
+    } else {
+        path
+    }
 }

@@ -26,14 +26,22 @@ impl MemoryFiles {
 
     /// One entry for each file at any depth, so a subdirectory repeats.
     fn entries_under(&self, directory: &Path) -> impl Iterator<Item = Entry> {
-        let prefix = Some(normalize(directory)).filter(|path| path != Path::new(".")).unwrap_or_default();
+        let prefix = Some(normalize(directory))
+            .filter(|path| path != Path::new("."))
+            .unwrap_or_default();
         self.contents
             .range((Bound::Excluded(prefix.clone()), Bound::Unbounded))
             .map_while(move |(path, _)| path.strip_prefix(&prefix).ok())
             .filter_map(|rest| {
                 let mut components = rest.components();
-                let Component::Normal(name) = components.next()? else { return None };
-                Some(Entry { name: name.to_owned(), is_directory: components.next().is_some(), is_link: false })
+                let Component::Normal(name) = components.next()? else {
+                    return None;
+                };
+                Some(Entry {
+                    name: name.to_owned(),
+                    is_directory: components.next().is_some(),
+                    is_link: false,
+                })
             })
     }
 }
@@ -58,7 +66,8 @@ impl Files for MemoryFiles {
     }
 
     fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        (self.contains_file(path) || self.entries_under(path).next().is_some()).then(|| normalize(path))
+        (self.contains_file(path) || self.entries_under(path).next().is_some())
+            .then(|| normalize(path))
     }
 }
 
@@ -71,7 +80,10 @@ pub struct Overlay<'a> {
 
 impl<'a> Overlay<'a> {
     pub fn new(beneath: &'a dyn Files) -> Self {
-        Self { beneath, above: MemoryFiles::default() }
+        Self {
+            beneath,
+            above: MemoryFiles::default(),
+        }
     }
 
     /// Neither the file nor its directory has to exist beneath.
@@ -81,9 +93,13 @@ impl<'a> Overlay<'a> {
 
     /// Resolves the links in as much of the path as exists.
     fn real_path(&self, path: &Path) -> PathBuf {
-        let resolved = path
-            .ancestors()
-            .find_map(|ancestor| Some(self.beneath.resolve(ancestor)?.join(path.strip_prefix(ancestor).ok()?)));
+        let resolved = path.ancestors().find_map(|ancestor| {
+            Some(
+                self.beneath
+                    .resolve(ancestor)?
+                    .join(path.strip_prefix(ancestor).ok()?),
+            )
+        });
         normalize(resolved.as_deref().unwrap_or(path))
     }
 }
@@ -105,10 +121,16 @@ impl Files for Overlay<'_> {
 
     fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, UnreadReason> {
         let real = self.real_path(path);
-        if self.above.contains_file(&real) { self.above.read(&real, limit) } else { self.beneath.read(path, limit) }
+        if self.above.contains_file(&real) {
+            self.above.read(&real, limit)
+        } else {
+            self.beneath.read(path, limit)
+        }
     }
 
     fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        self.beneath.resolve(path).or_else(|| self.above.resolve(&self.real_path(path)))
+        self.beneath
+            .resolve(path)
+            .or_else(|| self.above.resolve(&self.real_path(path)))
     }
 }

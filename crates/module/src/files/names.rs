@@ -15,11 +15,31 @@ pub fn classify(name: &OsStr) -> Option<(FileKind, FileRole)> {
     }
     let (name, is_json) = without_json(name);
     if name.ends_with(b".tfvars") {
-        return Some((if is_json { FileKind::JsonValues } else { FileKind::Native }, FileRole::Values));
+        return Some((
+            if is_json {
+                FileKind::JsonValues
+            } else {
+                FileKind::Native
+            },
+            FileRole::Values,
+        ));
     }
-    let stem = name.strip_suffix(b".tf").or_else(|| name.strip_suffix(b".tofu"))?;
-    let role = if stem == b"override" || stem.ends_with(b"_override") { FileRole::Override } else { FileRole::Primary };
-    Some((if is_json { FileKind::JsonConfig } else { FileKind::Native }, role))
+    let stem = name
+        .strip_suffix(b".tf")
+        .or_else(|| name.strip_suffix(b".tofu"))?;
+    let role = if stem == b"override" || stem.ends_with(b"_override") {
+        FileRole::Override
+    } else {
+        FileRole::Primary
+    };
+    Some((
+        if is_json {
+            FileKind::JsonConfig
+        } else {
+            FileKind::Native
+        },
+        role,
+    ))
 }
 
 /// Folds `.` and `..` away without looking at the disk. The working directory is `.`.
@@ -34,7 +54,11 @@ pub fn normalize(path: &Path) -> PathBuf {
             _ => folded.push(component),
         }
     }
-    if folded.as_os_str().is_empty() { PathBuf::from(".") } else { folded }
+    if folded.as_os_str().is_empty() {
+        PathBuf::from(".")
+    } else {
+        folded
+    }
 }
 
 /// Among files of one priority, the later name wins.
@@ -48,7 +72,9 @@ pub(crate) enum ValuesPriority {
 pub(crate) fn automatic_priority(name: &OsStr) -> Option<ValuesPriority> {
     match without_json(name).0 {
         b"terraform.tfvars" => Some(ValuesPriority::TerraformTfvars),
-        name => name.ends_with(b".auto.tfvars").then_some(ValuesPriority::AutoTfvars),
+        name => name
+            .ends_with(b".auto.tfvars")
+            .then_some(ValuesPriority::AutoTfvars),
     }
 }
 
@@ -59,10 +85,17 @@ pub(crate) fn is_opentofu_file(name: &OsStr) -> bool {
 /// The name of the file that OpenTofu reads in place of this one: `x.tofu` for `x.tf`.
 pub(crate) fn opentofu_twin(name: &OsStr) -> Option<Vec<u8>> {
     let (name, is_json) = without_json(name);
-    Some([name.strip_suffix(b".tf")?, if is_json { b".tofu.json" } else { b".tofu" }].concat())
+    Some(
+        [
+            name.strip_suffix(b".tf")?,
+            if is_json { b".tofu.json" } else { b".tofu" },
+        ]
+        .concat(),
+    )
 }
 
 fn without_json(name: &OsStr) -> (&[u8], bool) {
     let name = name.as_encoded_bytes();
-    name.strip_suffix(b".json").map_or((name, false), |rest| (rest, true))
+    name.strip_suffix(b".json")
+        .map_or((name, false), |rest| (rest, true))
 }

@@ -12,7 +12,13 @@ use crate::model::{BlockRef, ExprRef};
 pub(crate) fn check_dynamic_blocks(cx: &mut Context, blocks: &[BlockRef]) {
     for BlockRef { file, block } in blocks {
         let is_damaged = !cx.file(*file).tree.errors.is_empty();
-        Checker { cx, file: *file, is_override: false, is_damaged }.provider_block(block);
+        Checker {
+            cx,
+            file: *file,
+            is_override: false,
+            is_damaged,
+        }
+        .provider_block(block);
     }
 }
 
@@ -43,7 +49,10 @@ impl Checker<'_, '_> {
 
     fn is_never_expanded(&self, block: &Block) -> bool {
         block.body.attribute("for_each").is_some_and(|for_each| {
-            match self.cx.value(ExprRef { file: self.file, id: for_each.value }) {
+            match self.cx.value(ExprRef {
+                file: self.file,
+                id: for_each.value,
+            }) {
                 Expr::Tuple(items) => items.is_empty(),
                 Expr::Object(items) => items.is_empty(),
                 _ => false,

@@ -41,7 +41,9 @@ pub(crate) static FILE: Layout = layout(
         block("provider", &PROVIDER).labelled(NAME),
         block("terraform", &SETTINGS),
         block("ephemeral", &DATA).declaring(TYPE_AND_NAME),
-        block("action", &ACTION).declaring(TYPE_AND_NAME).only_in(Terraform),
+        block("action", &ACTION)
+            .declaring(TYPE_AND_NAME)
+            .only_in(Terraform),
         block("check", &CHECK).declaring(NAME).not_in_overrides(),
         block("import", &IMPORT).not_in_overrides(),
         block("moved", &MOVED).not_in_overrides(),
@@ -52,7 +54,11 @@ pub(crate) static FILE: Layout = layout(
 );
 
 static SETTINGS: Layout = layout(
-    &[argument("required_version"), argument("experiments"), argument("language")],
+    &[
+        argument("required_version"),
+        argument("experiments"),
+        argument("language"),
+    ],
     &[
         block("required_providers", &ONLY_ARGUMENTS),
         block("backend", &FREE).labelled(TYPE),
@@ -92,8 +98,14 @@ static OUTPUT: Layout = layout(
     Rejected,
 );
 
-static CONDITION: Layout =
-    layout(&[argument("condition").required(), argument("error_message").required()], &[], Rejected);
+static CONDITION: Layout = layout(
+    &[
+        argument("condition").required(),
+        argument("error_message").required(),
+    ],
+    &[],
+    Rejected,
+);
 
 pub(crate) static MODULE: Layout = Layout {
     reserved_blocks: &["locals", "provider"],
@@ -107,7 +119,12 @@ pub(crate) static MODULE: Layout = Layout {
             FOR_EACH,
             DEPENDS_ON,
         ],
-        &[block("_", &ONLY_ARGUMENTS).single(), block("lifecycle", &MODULE_LIFECYCLE).single().only_in(OpenTofu)],
+        &[
+            block("_", &ONLY_ARGUMENTS).single(),
+            block("lifecycle", &MODULE_LIFECYCLE)
+                .single()
+                .only_in(OpenTofu),
+        ],
         Arguments,
     )
 };
@@ -117,7 +134,15 @@ static MODULE_LIFECYCLE: Layout = layout(&[ENABLED], &[], Rejected);
 pub(crate) static PROVIDER: Layout = Layout {
     reserved_arguments: &["count", "depends_on", "source"],
     reserved_blocks: &["lifecycle", "locals"],
-    ..layout(&[argument("alias"), argument("version"), FOR_EACH.only_in(OpenTofu)], &[ESCAPE], Any)
+    ..layout(
+        &[
+            argument("alias"),
+            argument("version"),
+            FOR_EACH.only_in(OpenTofu),
+        ],
+        &[ESCAPE],
+        Any,
+    )
 };
 
 const RESOURCE_ARGUMENTS: &[ArgumentRule] = &[COUNT, FOR_EACH, PROVIDER_ARGUMENT, DEPENDS_ON];
@@ -125,7 +150,16 @@ const RESOURCE_ARGUMENTS: &[ArgumentRule] = &[COUNT, FOR_EACH, PROVIDER_ARGUMENT
 pub(crate) static RESOURCE: Layout = Layout {
     reserved_arguments: &["lifecycle"],
     reserved_blocks: &["locals"],
-    ..layout(RESOURCE_ARGUMENTS, &[block("lifecycle", &LIFECYCLE).single(), CONNECTION, PROVISIONER_BLOCK, ESCAPE], Any)
+    ..layout(
+        RESOURCE_ARGUMENTS,
+        &[
+            block("lifecycle", &LIFECYCLE).single(),
+            CONNECTION,
+            PROVISIONER_BLOCK,
+            ESCAPE,
+        ],
+        Any,
+    )
 };
 
 static LIFECYCLE: Layout = layout(
@@ -137,12 +171,23 @@ static LIFECYCLE: Layout = layout(
         argument("destroy").only_in(OpenTofu),
         ENABLED,
     ],
-    &[PRECONDITION, POSTCONDITION, block("action_trigger", &ACTION_TRIGGER).only_in(Terraform)],
+    &[
+        PRECONDITION,
+        POSTCONDITION,
+        block("action_trigger", &ACTION_TRIGGER).only_in(Terraform),
+    ],
     Rejected,
 );
 
-static ACTION_TRIGGER: Layout =
-    layout(&[argument("events").required(), argument("actions").required(), argument("condition")], &[], Rejected);
+static ACTION_TRIGGER: Layout = layout(
+    &[
+        argument("events").required(),
+        argument("actions").required(),
+        argument("condition"),
+    ],
+    &[],
+    Rejected,
+);
 
 static PROVISIONER: Layout = Layout {
     reserved_blocks: &["lifecycle"],
@@ -159,20 +204,36 @@ static PROVISIONER: Layout = Layout {
 /// An `ephemeral` block has the same layout.
 pub(crate) static DATA: Layout = Layout {
     reserved_blocks: &["locals"],
-    ..layout(RESOURCE_ARGUMENTS, &[block("lifecycle", &READ_LIFECYCLE).single(), ESCAPE], Any)
+    ..layout(
+        RESOURCE_ARGUMENTS,
+        &[block("lifecycle", &READ_LIFECYCLE).single(), ESCAPE],
+        Any,
+    )
 };
 
 /// For what is read or opened, and never created or destroyed.
 static READ_LIFECYCLE: Layout = Layout {
-    reserved_arguments: &["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"],
+    reserved_arguments: &[
+        "create_before_destroy",
+        "prevent_destroy",
+        "ignore_changes",
+        "replace_triggered_by",
+    ],
     ..layout(&[ENABLED], &[PRECONDITION, POSTCONDITION], Rejected)
 };
 
-static ACTION: Layout = layout(&[COUNT, FOR_EACH, PROVIDER_ARGUMENT], &[block("config", &FREE).single()], Rejected);
+static ACTION: Layout = layout(
+    &[COUNT, FOR_EACH, PROVIDER_ARGUMENT],
+    &[block("config", &FREE).single()],
+    Rejected,
+);
 
 static CHECK: Layout = layout(
     &[],
-    &[block("assert", &CONDITION).required(), block("data", &CHECK_DATA).declaring(TYPE_AND_NAME).single()],
+    &[
+        block("assert", &CONDITION).required(),
+        block("data", &CHECK_DATA).declaring(TYPE_AND_NAME).single(),
+    ],
     Rejected,
 );
 
@@ -183,16 +244,30 @@ static CHECK_DATA: Layout = Layout {
 };
 
 static IMPORT: Layout = layout(
-    &[argument("to").required(), argument("id"), argument("identity"), FOR_EACH, PROVIDER_ARGUMENT],
+    &[
+        argument("to").required(),
+        argument("id"),
+        argument("identity"),
+        FOR_EACH,
+        PROVIDER_ARGUMENT,
+    ],
     &[],
     Rejected,
 );
 
-static MOVED: Layout = layout(&[argument("from").required(), argument("to").required()], &[], Rejected);
+static MOVED: Layout = layout(
+    &[argument("from").required(), argument("to").required()],
+    &[],
+    Rejected,
+);
 
 static REMOVED: Layout = layout(
     &[argument("from").required()],
-    &[block("lifecycle", &REMOVED_LIFECYCLE), PROVISIONER_BLOCK, CONNECTION.only_in(Terraform)],
+    &[
+        block("lifecycle", &REMOVED_LIFECYCLE),
+        PROVISIONER_BLOCK,
+        CONNECTION.only_in(Terraform),
+    ],
     Rejected,
 );
 
@@ -201,7 +276,11 @@ static REMOVED_LIFECYCLE: Layout = layout(&[flag("destroy")], &[], Rejected);
 pub(super) static DYNAMIC_BLOCK: BlockRule = block("dynamic", &DYNAMIC).labelled(TYPE);
 
 static DYNAMIC: Layout = layout(
-    &[FOR_EACH.required(), argument("iterator").shaped(Shape::Name), argument("labels")],
+    &[
+        FOR_EACH.required(),
+        argument("iterator").shaped(Shape::Name),
+        argument("labels"),
+    ],
     &[block("content", &FREE).required().single()],
     Rejected,
 );

@@ -54,7 +54,8 @@ impl Layout {
 
     /// Whether this is a block of the layout, with the right number of labels.
     pub(crate) fn accepts(&self, block: &Block) -> bool {
-        self.block(&block.kind.text).is_some_and(|rule| rule.fits_labels(block))
+        self.block(&block.kind.text)
+            .is_some_and(|rule| rule.fits_labels(block))
     }
 
     /// Whether the language takes this argument for itself, rather than pass it to a provider or a module.
@@ -67,12 +68,27 @@ impl Layout {
     }
 }
 
-pub(super) const fn layout(arguments: &'static [ArgumentRule], blocks: &'static [BlockRule], others: Others) -> Layout {
-    Layout { arguments, blocks, reserved_arguments: &[], reserved_blocks: &[], others }
+pub(super) const fn layout(
+    arguments: &'static [ArgumentRule],
+    blocks: &'static [BlockRule],
+    others: Others,
+) -> Layout {
+    Layout {
+        arguments,
+        blocks,
+        reserved_arguments: &[],
+        reserved_blocks: &[],
+        others,
+    }
 }
 
 pub(super) const fn argument(name: &'static str) -> ArgumentRule {
-    ArgumentRule { name, shape: Shape::Any, is_required: false, only_in: None }
+    ArgumentRule {
+        name,
+        shape: Shape::Any,
+        is_required: false,
+        only_in: None,
+    }
 }
 
 pub(super) const fn block(name: &'static str, layout: &'static Layout) -> BlockRule {
@@ -94,11 +110,17 @@ impl ArgumentRule {
     }
 
     pub const fn required(self) -> Self {
-        Self { is_required: true, ..self }
+        Self {
+            is_required: true,
+            ..self
+        }
     }
 
     pub const fn only_in(self, dialect: Dialect) -> Self {
-        Self { only_in: Some(dialect), ..self }
+        Self {
+            only_in: Some(dialect),
+            ..self
+        }
     }
 }
 
@@ -109,23 +131,39 @@ impl BlockRule {
 
     /// With labels that references use, which must be identifiers.
     pub const fn declaring(self, labels: &'static [&'static str]) -> Self {
-        Self { labels, labels_are_identifiers: true, ..self }
+        Self {
+            labels,
+            labels_are_identifiers: true,
+            ..self
+        }
     }
 
     pub const fn required(self) -> Self {
-        Self { is_required: true, ..self }
+        Self {
+            is_required: true,
+            ..self
+        }
     }
 
     pub const fn single(self) -> Self {
-        Self { is_single: true, ..self }
+        Self {
+            is_single: true,
+            ..self
+        }
     }
 
     pub const fn not_in_overrides(self) -> Self {
-        Self { is_overridable: false, ..self }
+        Self {
+            is_overridable: false,
+            ..self
+        }
     }
 
     pub const fn only_in(self, dialect: Dialect) -> Self {
-        Self { only_in: Some(dialect), ..self }
+        Self {
+            only_in: Some(dialect),
+            ..self
+        }
     }
 
     pub fn fits_labels(&self, block: &Block) -> bool {
@@ -139,7 +177,11 @@ impl BlockRule {
 
     /// `resource "type" "name" { ... }`.
     pub fn example(&self) -> String {
-        let labels: String = self.labels.iter().map(|label| format!(" \"{label}\"")).collect();
+        let labels: String = self
+            .labels
+            .iter()
+            .map(|label| format!(" \"{label}\""))
+            .collect();
         format!("{}{labels} {{ ... }}", self.name)
     }
 }

@@ -31,7 +31,10 @@ pub(super) fn check(cx: &mut Context, rule: &ArgumentRule, at: ExprRef) {
     if cx.is_native(at.file)
         && let Some(expected) = mismatch(cx, rule.shape, at)
     {
-        cx.report_unknown(StructureProblem::new(cx.place(at), format!("`{}` must be {expected}", rule.name)));
+        cx.report_unknown(StructureProblem::new(
+            cx.place(at),
+            format!("`{}` must be {expected}", rule.name),
+        ));
     }
 }
 
@@ -43,21 +46,34 @@ fn mismatch(cx: &Context, shape: Shape, at: ExprRef) -> Option<String> {
         _ if *value == Expr::Missing => None,
         Shape::Any => None,
         Shape::FlagInTerraform if cx.dialect == Dialect::OpenTofu => None,
-        Shape::Flag | Shape::FlagInTerraform => {
-            unless(may_be_constant_flag(cx, at), "`true` or `false`, with no variable or function")
-        }
-        Shape::References => unless(matches!(value, Expr::Tuple(_)), "a list written out in brackets"),
+        Shape::Flag | Shape::FlagInTerraform => unless(
+            may_be_constant_flag(cx, at),
+            "`true` or `false`, with no variable or function",
+        ),
+        Shape::References => unless(
+            matches!(value, Expr::Tuple(_)),
+            "a list written out in brackets",
+        ),
         Shape::ReferencesOrAll => unless(
             matches!(value, Expr::Tuple(_)) || matches!(value, Expr::Name(name) if name == "all"),
             "`all`, or a list written out in brackets",
         ),
-        Shape::Provider => unless(is_provider(cx, at), "a provider's name, or its name and alias as in `aws.west`"),
-        Shape::ProviderMap => unless(matches!(value, Expr::Object(_)), "a map written out in braces"),
+        Shape::Provider => unless(
+            is_provider(cx, at),
+            "a provider's name, or its name and alias as in `aws.west`",
+        ),
+        Shape::ProviderMap => unless(
+            matches!(value, Expr::Object(_)),
+            "a map written out in braces",
+        ),
         Shape::Keyword(keywords) => match value {
             Expr::Name(word) | Expr::String(word) if keywords.contains(&word.as_str()) => None,
             _ => Some(alternatives(keywords.iter().copied())),
         },
-        Shape::Name => unless(matches!(value, Expr::Name(_) | Expr::Bool(_) | Expr::Null), "one name, without quotes"),
+        Shape::Name => unless(
+            matches!(value, Expr::Name(_) | Expr::Bool(_) | Expr::Null),
+            "one name, without quotes",
+        ),
     }
 }
 
@@ -74,20 +90,24 @@ fn needs_scope(cx: &Context, mut at: ExprRef) -> bool {
     loop {
         at = at.with(match cx.value(at) {
             Expr::Name(_) | Expr::Call(_) => return true,
-            Expr::Binary { operator: BinaryOperator::And | BinaryOperator::Or, .. } => return false,
+            Expr::Binary {
+                operator: BinaryOperator::And | BinaryOperator::Or,
+                ..
+            } => return false,
             Expr::Attribute { base: first, .. }
             | Expr::Index { base: first, .. }
             | Expr::Unary { operand: first, .. }
             | Expr::Binary { left: first, .. }
-            | Expr::Conditional { condition: first, .. } => *first,
+            | Expr::Conditional {
+                condition: first, ..
+            } => *first,
             _ => return false,
         });
     }
 }
 
 fn is_provider(cx: &Context, at: ExprRef) -> bool {
-    let is_aliased =
-        |at| matches!(cx.value(at), Expr::Attribute { base, .. } if matches!(cx.value(at.with(*base)), Expr::Name(_)));
+    let is_aliased = |at| matches!(cx.value(at), Expr::Attribute { base, .. } if matches!(cx.value(at.with(*base)), Expr::Name(_)));
     match cx.value(at) {
         Expr::Name(_) | Expr::String(_) => true,
         // One instance of a provider that has `for_each`.

@@ -21,7 +21,15 @@ const MANIFEST: &str = r#"{"Modules": [
 fn load(manifest: &str) -> Option<InstalledModules> {
     let mut files = MemoryFiles::default();
     files.insert("root/.terraform/modules/modules.json", manifest);
-    for directory in ["old", "new", "beta", "vpc/modules/vpc", "hub/sub", "scp", "path"] {
+    for directory in [
+        "old",
+        "new",
+        "beta",
+        "vpc/modules/vpc",
+        "hub/sub",
+        "scp",
+        "path",
+    ] {
         files.insert(format!("root/.terraform/modules/{directory}/main.tf"), "");
     }
     InstalledModules::load(&files, Path::new("root/.terraform"))
@@ -32,7 +40,11 @@ fn only_a_current_copy_is_found() {
     let installed = load(MANIFEST).unwrap();
     for (source, version, expected) in [
         ("ns/name/aws", None, Some("new")),
-        ("registry.terraform.io/ns/name/aws", Some("~> 1.0"), Some("old")),
+        (
+            "registry.terraform.io/ns/name/aws",
+            Some("~> 1.0"),
+            Some("old"),
+        ),
         ("ns/name/aws", Some(">= 2.1"), None),
         ("ns/name/aws", Some("3.0.0-beta1"), Some("beta")),
         ("ns/name/aws", Some("3.0.0-beta2"), None),
@@ -41,18 +53,31 @@ fn only_a_current_copy_is_found() {
         ("ns/name/aws//modules/vpc/", None, Some("vpc/modules/vpc")),
         ("github.com/o/r/sub?ref=v1", None, Some("hub/sub")),
         ("github.com/o/r.git//sub?ref=v1", None, Some("hub/sub")),
-        ("git::https://github.com/o/r.git//sub?ref=v1", None, Some("hub/sub")),
+        (
+            "git::https://github.com/o/r.git//sub?ref=v1",
+            None,
+            Some("hub/sub"),
+        ),
         ("github.com/o/r//sub?ref=v2", None, None),
         ("github.com/o/r?ref=v1", None, None),
-        ("git@example.com:o/r.git?ref=feature/x&depth=1", None, Some("scp")),
+        (
+            "git@example.com:o/r.git?ref=feature/x&depth=1",
+            None,
+            Some("scp"),
+        ),
         ("/srv/module", None, Some("path")),
         ("git::https://example.com/gone.git", None, None),
         ("git::https://example.com/out.git", None, None),
         ("./local", None, None),
     ] {
         let constraint = version.map(|text| VersionConstraint::parse(text).unwrap());
-        let expected = expected.map(|directory| Path::new("root/.terraform/modules").join(directory));
-        assert_eq!(installed.find(source, constraint.as_ref()), expected, "{source} {version:?}");
+        let expected =
+            expected.map(|directory| Path::new("root/.terraform/modules").join(directory));
+        assert_eq!(
+            installed.find(source, constraint.as_ref()),
+            expected,
+            "{source} {version:?}"
+        );
     }
 }
 

@@ -8,28 +8,52 @@ use tflint_parser::FileKind;
 fn file_names() {
     for (name, expected) in [
         ("main.tf", Some((FileKind::Native, FileRole::Primary))),
-        ("main.tofu.json", Some((FileKind::JsonConfig, FileRole::Primary))),
-        ("override.tofu", Some((FileKind::Native, FileRole::Override))),
-        ("a_override.tf.json", Some((FileKind::JsonConfig, FileRole::Override))),
+        (
+            "main.tofu.json",
+            Some((FileKind::JsonConfig, FileRole::Primary)),
+        ),
+        (
+            "override.tofu",
+            Some((FileKind::Native, FileRole::Override)),
+        ),
+        (
+            "a_override.tf.json",
+            Some((FileKind::JsonConfig, FileRole::Override)),
+        ),
         ("a-override.tf", Some((FileKind::Native, FileRole::Primary))),
         ("prod.tfvars", Some((FileKind::Native, FileRole::Values))),
-        ("a.auto.tfvars.json", Some((FileKind::JsonValues, FileRole::Values))),
+        (
+            "a.auto.tfvars.json",
+            Some((FileKind::JsonValues, FileRole::Values)),
+        ),
         (".auto.tfvars", Some((FileKind::Native, FileRole::Values))),
     ] {
         assert_eq!(classify(OsStr::new(name)), expected, "{name}");
     }
-    for name in
-        [".main.tf", ".prod.tfvars", "main.tf~", "#main.tf#", "main.TF", "main.tf.tmpl", "a.json", "a.tftest.hcl"]
-    {
+    for name in [
+        ".main.tf",
+        ".prod.tfvars",
+        "main.tf~",
+        "#main.tf#",
+        "main.TF",
+        "main.tf.tmpl",
+        "a.json",
+        "a.tftest.hcl",
+    ] {
         assert_eq!(classify(OsStr::new(name)), None, "{name}");
     }
 }
 
 #[test]
 fn paths() {
-    for (path, expected) in
-        [("./a/./b/", "a/b"), ("a/b/../../..", ".."), ("../../a", "../../a"), ("/../a", "/a"), ("a/..", "."), ("", ".")]
-    {
+    for (path, expected) in [
+        ("./a/./b/", "a/b"),
+        ("a/b/../../..", ".."),
+        ("../../a", "../../a"),
+        ("/../a", "/a"),
+        ("a/..", "."),
+        ("", "."),
+    ] {
         assert_eq!(normalize(Path::new(path)), Path::new(expected), "{path}");
     }
 }
@@ -69,7 +93,11 @@ fn names_that_are_just_different() {
         ("internal_ip", "external_ip"),
         ("", "s"),
     ] {
-        assert_eq!((closest(left, [right]), closest(right, [left])), (None, None), "{left} {right}");
+        assert_eq!(
+            (closest(left, [right]), closest(right, [left])),
+            (None, None),
+            "{left} {right}"
+        );
     }
 }
 
@@ -92,5 +120,8 @@ fn local_sources_without_parsing() {
         resource "./g"
         source = "./unclosed
         source = "#;
-    assert_eq!(local_sources(text).collect::<Vec<_>>(), ["./a", "../b/c", "./d", "./e"]);
+    assert_eq!(
+        local_sources(text).collect::<Vec<_>>(),
+        ["./a", "../b/c", "./d", "./e"]
+    );
 }

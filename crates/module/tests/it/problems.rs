@@ -13,12 +13,25 @@ use crate::{load, load_as};
 fn render(module: &Module) -> Vec<String> {
     let mut lines = Vec::new();
     for problem in &module.problems {
-        let Problem::Structure(problem) = problem else { panic!("unexpected {problem:?}") };
+        let Problem::Structure(problem) = problem else {
+            panic!("unexpected {problem:?}")
+        };
         let file = module.file(problem.place.file);
         let name = file.path.file_name().unwrap().display();
-        let line = file.text[..problem.place.span.start as usize].matches('\n').count() + 1;
-        let edit = problem.replacement.as_ref().map(|text| format!(" => {text}")).unwrap_or_default();
-        lines.push(format!("! {name}:{line} {} @ {}{edit}", problem.message, module.text(problem.place)));
+        let line = file.text[..problem.place.span.start as usize]
+            .matches('\n')
+            .count()
+            + 1;
+        let edit = problem
+            .replacement
+            .as_ref()
+            .map(|text| format!(" => {text}"))
+            .unwrap_or_default();
+        lines.push(format!(
+            "! {name}:{line} {} @ {}{edit}",
+            problem.message,
+            module.text(problem.place)
+        ));
         lines.extend(problem.help.as_ref().map(|help| format!("!   {help}")));
     }
     lines
@@ -30,15 +43,27 @@ fn replay(group: &str) {
     assert!(text.starts_with("=== "));
     for case in text.split("=== ").skip(1) {
         let (title, body) = case.split_once('\n').unwrap();
-        let (expected, source): (Vec<_>, Vec<_>) = body.lines().partition(|line| line.starts_with("! "));
-        let dialect = [("[terraform]", Dialect::Terraform), ("[opentofu]", Dialect::OpenTofu)]
-            .into_iter()
-            .find_map(|(marker, dialect)| title.contains(marker).then_some(dialect));
+        let (expected, source): (Vec<_>, Vec<_>) =
+            body.lines().partition(|line| line.starts_with("! "));
+        let dialect = [
+            ("[terraform]", Dialect::Terraform),
+            ("[opentofu]", Dialect::OpenTofu),
+        ]
+        .into_iter()
+        .find_map(|(marker, dialect)| title.contains(marker).then_some(dialect));
         for line_end in ["\n", "\r\n"] {
             let module = load_as(dialect, &source.join(line_end));
             assert_eq!(render(&module), expected, "{title}");
-            assert_eq!(module.files.iter().any(|file| !file.tree.errors.is_empty()), group == "damaged", "{title}");
-            assert_eq!(module.with_replaced_files(&[]).problems, module.problems, "{title}");
+            assert_eq!(
+                module.files.iter().any(|file| !file.tree.errors.is_empty()),
+                group == "damaged",
+                "{title}"
+            );
+            assert_eq!(
+                module.with_replaced_files(&[]).problems,
+                module.problems,
+                "{title}"
+            );
         }
     }
 }
@@ -86,8 +111,16 @@ fn damaged() {
 #[test]
 fn a_duplicate_points_at_the_first_and_is_left_out() {
     let module = load("locals { a = 1 }\nlocals { a = 2 }");
-    let [Problem::Structure(problem)] = &module.problems[..] else { panic!("{:?}", module.problems) };
-    assert_eq!(problem.related, Some((module.locals[0].name_place(), "first declared here".to_owned())));
+    let [Problem::Structure(problem)] = &module.problems[..] else {
+        panic!("{:?}", module.problems)
+    };
+    assert_eq!(
+        problem.related,
+        Some((
+            module.locals[0].name_place(),
+            "first declared here".to_owned()
+        ))
+    );
     assert_eq!(module.locals.len(), 1);
 }
 
@@ -107,5 +140,9 @@ fn a_declaration_that_could_not_be_read_is_remembered() {
 #[test]
 fn a_name_cannot_put_control_characters_in_a_message() {
     let module = load("--- main.tf.json\n{\"variable\": {\"a\": {\"x\\u001b\\ny\": 1}}}");
-    assert!(render(&module)[0].contains(r"unknown argument `x\u{1b}\ny` in"), "{:?}", render(&module));
+    assert!(
+        render(&module)[0].contains(r"unknown argument `x\u{1b}\ny` in"),
+        "{:?}",
+        render(&module)
+    );
 }

@@ -10,7 +10,10 @@ fn constraint(text: &str) -> VersionConstraint {
 
 #[test]
 fn versions_print_with_three_numbers() {
-    assert_eq!(["1", "v1.2", "1.2.3-rc.1+x"].map(|text| version(text).to_string()), ["1.0.0", "1.2.0", "1.2.3"]);
+    assert_eq!(
+        ["1", "v1.2", "1.2.3-rc.1+x"].map(|text| version(text).to_string()),
+        ["1.0.0", "1.2.0", "1.2.3"]
+    );
 }
 
 #[test]
@@ -19,7 +22,11 @@ fn operators() {
         ("1.2", "1.2.0", "1.2.1 1.1.9"),
         ("=v1.2.3", "1.2.3", "1.2.4"),
         ("> 1.2, <= 1.4", "1.2.1 1.4.0", "1.2.0 1.4.1"),
-        (">=1.2,<1.4,!=1.3.1", "1.2.0 1.3.0 1.3.99", "1.1.9 1.3.1 1.4.0"),
+        (
+            ">=1.2,<1.4,!=1.3.1",
+            "1.2.0 1.3.0 1.3.99",
+            "1.1.9 1.3.1 1.4.0",
+        ),
         ("~> 1", "1.0.0 2.0.0", "0.9.0"),
         ("~> 1.2", "1.2.0 1.99.0", "1.1.0 2.0.0"),
         ("~> 1.2.3", "1.2.3 1.2.99", "1.2.2 1.3.0"),
@@ -29,7 +36,11 @@ fn operators() {
     ] {
         for (releases, expected) in [(allowed, true), (refused, false)] {
             for release in releases.split_whitespace() {
-                assert_eq!(constraint(text).allows(version(release)), expected, "{text} {release}");
+                assert_eq!(
+                    constraint(text).allows(version(release)),
+                    expected,
+                    "{text} {release}"
+                );
             }
         }
     }
@@ -37,9 +48,20 @@ fn operators() {
 
 #[test]
 fn invalid_constraints() {
-    for text in
-        ["", ">= 1,", ">= 1 < 2", "=> 1", "== 1", "^1.0", "1.x", "1.", "1.*", "latest", "1+", "99999999999999999999"]
-    {
+    for text in [
+        "",
+        ">= 1,",
+        ">= 1 < 2",
+        "=> 1",
+        "== 1",
+        "^1.0",
+        "1.x",
+        "1.",
+        "1.*",
+        "latest",
+        "1+",
+        "99999999999999999999",
+    ] {
         assert_eq!(VersionConstraint::parse(text), None, "{text}");
     }
 }
@@ -50,8 +72,13 @@ fn questions_about_the_range() {
     assert!(!range.allows_below(version("1.2.1")) && range.allows_below(version("1.2.2")));
     assert!(range.allows_from(version("1.3.9")) && !range.allows_from(version("1.4")));
     assert_eq!(range.exact(), None);
-    assert_eq!(constraint(">= 1.2.3, <= 1.2.4, != 1.2.3").exact(), Some(version("1.2.4")));
-    assert!(VersionConstraint::default().is_any() && constraint(">= 0").is_any() && !range.is_any());
+    assert_eq!(
+        constraint(">= 1.2.3, <= 1.2.4, != 1.2.3").exact(),
+        Some(version("1.2.4"))
+    );
+    assert!(
+        VersionConstraint::default().is_any() && constraint(">= 0").is_any() && !range.is_any()
+    );
 
     let empty = constraint("> 2, < 1");
     assert!(!empty.allows_below(version("9")) && !empty.allows_from(version("0")));

@@ -30,11 +30,21 @@ fn file(text: &str, shape: Shape) -> Tree {
         Ok(root) => root,
         Err(error) => return Tree::failed(*error),
     };
-    if !matches!((&root.value, shape), (Value::Object(_), _) | (Value::Array(_), Shape::Root)) {
-        return Tree::failed(*syntax(first_character(text, &root), "the file must hold one JSON object"));
+    if !matches!(
+        (&root.value, shape),
+        (Value::Object(_), _) | (Value::Array(_), Shape::Root)
+    ) {
+        return Tree::failed(*syntax(
+            first_character(text, &root),
+            "the file must hold one JSON object",
+        ));
     }
-    let mut lowering = Lowering { text, builder: Builder::default() };
-    let comments = members(&root).filter(|it| it.key == COMMENT_KEY && matches!(it.node.value, Value::String(_)));
+    let mut lowering = Lowering {
+        text,
+        builder: Builder::default(),
+    };
+    let comments = members(&root)
+        .filter(|it| it.key == COMMENT_KEY && matches!(it.node.value, Value::String(_)));
     lowering.builder.tree.comments = comments.map(|comment| comment.node.span).collect();
     let body = lowering.body(&root, shape);
     lowering.builder.finish(body)
@@ -53,10 +63,18 @@ impl Lowering<'_> {
             let name = key_name(member);
             match meaning(shape, member) {
                 Meaning::Argument(strings) => {
-                    body.attributes.push(Attribute { name, value: self.value(&member.node, strings) });
+                    body.attributes.push(Attribute {
+                        name,
+                        value: self.value(&member.node, strings),
+                    });
                 }
                 Meaning::Block { labels, shape } => {
-                    let mut header = Header { kind: name, labels: Vec::new(), label_count: labels, shape };
+                    let mut header = Header {
+                        kind: name,
+                        labels: Vec::new(),
+                        label_count: labels,
+                        shape,
+                    };
                     self.blocks(&mut header, &member.node, &mut body.blocks);
                 }
             }
@@ -70,7 +88,10 @@ impl Lowering<'_> {
         if header.labels.len() < header.label_count {
             if self.expect_objects(node) && members(node).next().is_none() {
                 let message = format!("this `{}` has no label", header.kind.text);
-                self.builder.report(*syntax(node.span, message).help("add a key that names the block, or remove it"));
+                self.builder.report(
+                    *syntax(node.span, message)
+                        .help("add a key that names the block, or remove it"),
+                );
             }
             for member in members(node) {
                 header.labels.push(key_name(member));
@@ -82,10 +103,21 @@ impl Lowering<'_> {
             let key = header.labels.last().unwrap_or(&header.kind).span;
             for content in elements(node) {
                 let body = self.body(content, header.shape);
-                let kind = Name { text: header.kind.text.clone(), span: key };
-                if matches!(content.value, Value::Null | Value::Object(_) | Value::Array(_)) {
+                let kind = Name {
+                    text: header.kind.text.clone(),
+                    span: key,
+                };
+                if matches!(
+                    content.value,
+                    Value::Null | Value::Object(_) | Value::Array(_)
+                ) {
                     let span = key.cover(content.span);
-                    blocks.push(Arc::new(Block { kind, labels: header.labels.clone(), body, span }));
+                    blocks.push(Arc::new(Block {
+                        kind,
+                        labels: header.labels.clone(),
+                        body,
+                        span,
+                    }));
                 }
             }
         }
@@ -93,10 +125,16 @@ impl Lowering<'_> {
 
     /// Reports a value that is not an object, an array of objects or null.
     fn expect_objects(&mut self, node: &Node) -> bool {
-        let stray = elements(node).iter().find(|element| !matches!(element.value, Value::Object(_)));
-        let Some(stray) = stray.filter(|_| !matches!(node.value, Value::Null)) else { return true };
+        let stray = elements(node)
+            .iter()
+            .find(|element| !matches!(element.value, Value::Object(_)));
+        let Some(stray) = stray.filter(|_| !matches!(node.value, Value::Null)) else {
+            return true;
+        };
         let error = syntax(first_character(self.text, stray), "expected a JSON object");
-        self.builder.report(*error.help("a block, and each of its labels, is an object or an array of objects"));
+        self.builder.report(
+            *error.help("a block, and each of its labels, is an object or an array of objects"),
+        );
         false
     }
 }
@@ -111,11 +149,15 @@ struct Header {
 /// A provider's blocks cannot be told from its arguments, unless they are or hold a `dynamic` block.
 fn meaning(shape: Shape, member: &Member) -> Meaning {
     match shape.meaning(&member.key) {
-        Meaning::Argument(Strings::ProvidedTemplate) if is_dynamic(member) => {
-            Meaning::Block { labels: 1, shape: Shape::Dynamic }
-        }
+        Meaning::Argument(Strings::ProvidedTemplate) if is_dynamic(member) => Meaning::Block {
+            labels: 1,
+            shape: Shape::Dynamic,
+        },
         Meaning::Argument(Strings::ProvidedTemplate) if holds_dynamic(&member.node) => {
-            Meaning::Block { labels: 0, shape: Shape::Provided }
+            Meaning::Block {
+                labels: 0,
+                shape: Shape::Provided,
+            }
         }
         known => known,
     }
@@ -124,8 +166,11 @@ fn meaning(shape: Shape, member: &Member) -> Meaning {
 /// Without `for_each` and `content` two levels down, "dynamic" is an argument or a key of a map.
 fn is_dynamic(member: &Member) -> bool {
     member.key == "dynamic"
-        && members(&member.node)
-            .any(|label| ["for_each", "content"].iter().all(|key| members(&label.node).any(|it| it.key == *key)))
+        && members(&member.node).any(|label| {
+            ["for_each", "content"]
+                .iter()
+                .all(|key| members(&label.node).any(|it| it.key == *key))
+        })
 }
 
 fn holds_dynamic(node: &Node) -> bool {
@@ -134,16 +179,29 @@ fn holds_dynamic(node: &Node) -> bool {
 
 /// The items of an array, or else the node itself.
 fn elements<'n, 'a>(node: &'n Node<'a>) -> &'n [Node<'a>] {
-    if let Value::Array(items) = &node.value { items } else { slice::from_ref(node) }
+    if let Value::Array(items) = &node.value {
+        items
+    } else {
+        slice::from_ref(node)
+    }
 }
 
 /// The members of an object, or of all objects in an array.
 fn members<'n, 'a>(node: &'n Node<'a>) -> impl Iterator<Item = &'n Member<'a>> {
-    elements(node).iter().flat_map(|element| if let Value::Object(members) = &element.value { &**members } else { &[] })
+    elements(node).iter().flat_map(|element| {
+        if let Value::Object(members) = &element.value {
+            &**members
+        } else {
+            &[]
+        }
+    })
 }
 
 fn key_name(member: &Member) -> Name {
-    Name { text: normalized(&member.key), span: member.key_span }
+    Name {
+        text: normalized(&member.key),
+        span: member.key_span,
+    }
 }
 
 fn first_character(text: &str, node: &Node) -> Span {

@@ -27,7 +27,10 @@ pub struct Member<'a> {
 }
 
 pub fn read(text: &str) -> Result<Node<'_>> {
-    let mut reader = Reader { text, position: mark_length(text) };
+    let mut reader = Reader {
+        text,
+        position: mark_length(text),
+    };
     let root = reader.node(0)?;
     match reader.peek() {
         None => Ok(root),
@@ -40,7 +43,8 @@ pub fn source_offsets(text: &str, span: Span) -> Vec<u32> {
     let (mut position, end) = (span.start as usize + 1, span.end as usize - 1);
     let mut offsets = Vec::with_capacity(span.range().len());
     while position < end {
-        let (resolved, written) = escape(&text.as_bytes()[position..]).map_or((1, 1), |it| (it.0.len_utf8(), it.1));
+        let (resolved, written) =
+            escape(&text.as_bytes()[position..]).map_or((1, 1), |it| (it.0.len_utf8(), it.1));
         offsets.resize(offsets.len() + resolved, position as u32);
         position += written;
     }
@@ -59,7 +63,11 @@ impl<'a> Reader<'a> {
     }
 
     fn peek(&mut self) -> Option<u8> {
-        self.position += self.rest().iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r' | b'\n')).count();
+        self.position += self
+            .rest()
+            .iter()
+            .take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r' | b'\n'))
+            .count();
         self.rest().first().copied()
     }
 
@@ -77,13 +85,18 @@ impl<'a> Reader<'a> {
         let next = self.peek();
         let start = self.position;
         let value = match next {
-            Some(b'[' | b'{') if depth == MAX_NESTING => return Err(error::too_nested(self.here())),
+            Some(b'[' | b'{') if depth == MAX_NESTING => {
+                return Err(error::too_nested(self.here()));
+            }
             Some(b'[') => Value::Array(self.items(b']', |reader| reader.node(depth + 1))?),
             Some(b'{') => Value::Object(self.items(b'}', |reader| reader.member(depth + 1))?),
             Some(b'"') => Value::String(self.string()?),
             _ => self.word()?,
         };
-        Ok(Node { value, span: Span::new(start, self.position) })
+        Ok(Node {
+            value,
+            span: Span::new(start, self.position),
+        })
     }
 
     fn items<T>(&mut self, closer: u8, item: impl Fn(&mut Self) -> Result<T>) -> Result<Box<[T]>> {
@@ -98,12 +111,15 @@ impl<'a> Reader<'a> {
                 return Err(match self.rest() {
                     [b']' | b'}', ..] => error::unclosed(self.text, opener),
                     [b'"' | b'{' | b'[' | b'0'..=b'9', ..] => {
-                        syntax(self.here(), "missing comma before this item").help("add `,` after the previous item")
+                        syntax(self.here(), "missing comma before this item")
+                            .help("add `,` after the previous item")
                     }
                     _ => self.expected(&format!("`,` or `{}`", char::from(closer))),
                 });
             } else if self.peek() == Some(closer) {
-                return Err(syntax(comma, "JSON allows no comma after the last item").help("remove it"));
+                return Err(
+                    syntax(comma, "JSON allows no comma after the last item").help("remove it")
+                );
             }
             items.push(item(self)?);
         }
@@ -120,12 +136,19 @@ impl<'a> Reader<'a> {
         if !self.eat(b':') {
             return Err(self.expected("`:` after the key"));
         }
-        Ok(Member { key, key_span, node: self.node(depth)? })
+        Ok(Member {
+            key,
+            key_span,
+            node: self.node(depth)?,
+        })
     }
 
     fn word(&mut self) -> Result<Value<'a>> {
-        let length =
-            self.rest().iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count();
+        let length = self
+            .rest()
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte))
+            .count();
         let value = match &self.text[self.position..][..length] {
             "null" => Value::Null,
             "true" => Value::Bool(true),
@@ -133,8 +156,11 @@ impl<'a> Reader<'a> {
             "" => return Err(self.expected("a value")),
             word if is_number(word) => Value::Number,
             _ => {
-                return Err(syntax(Span::new(self.position, self.position + length), "this is not a JSON value")
-                    .help("write a number, `true`, `false`, `null`, or text in double quotes"));
+                return Err(syntax(
+                    Span::new(self.position, self.position + length),
+                    "this is not a JSON value",
+                )
+                .help("write a number, `true`, `false`, `null`, or text in double quotes"));
             }
         };
         self.position += length;
@@ -146,13 +172,21 @@ impl<'a> Reader<'a> {
         self.position += 1;
         let mut resolved = String::new();
         loop {
-            let length = self.rest().iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..b' ')).count();
+            let length = self
+                .rest()
+                .iter()
+                .take_while(|byte| !matches!(byte, b'"' | b'\\' | ..b' '))
+                .count();
             let plain = &self.text[self.position..][..length];
             self.position += length;
             match self.rest() {
                 [b'"', ..] => {
                     self.position += 1;
-                    return Ok(if resolved.is_empty() { Cow::Borrowed(plain) } else { Cow::Owned(resolved + plain) });
+                    return Ok(if resolved.is_empty() {
+                        Cow::Borrowed(plain)
+                    } else {
+                        Cow::Owned(resolved + plain)
+                    });
                 }
                 [b'\\', ..] => {
                     let (character, length) = escape(self.rest()).ok_or_else(|| {
@@ -168,8 +202,11 @@ impl<'a> Reader<'a> {
                         .help("add the closing `\"`; for a line break, write `\\n`"));
                 }
                 _ => {
-                    return Err(syntax(self.here(), "a JSON string cannot hold a control character")
-                        .help("write it as an escape, such as `\\t`"));
+                    return Err(syntax(
+                        self.here(),
+                        "a JSON string cannot hold a control character",
+                    )
+                    .help("write it as an escape, such as `\\t`"));
                 }
             }
         }
@@ -179,10 +216,18 @@ impl<'a> Reader<'a> {
         let error = |message: &str| syntax(self.here(), message);
         match self.text[self.position..].chars().next() {
             None => error(&format!("expected {wanted}, found the end of the file")),
-            Some('#' | '/') => error("JSON has no comments").help("remove it, or write a `\"//\"` key"),
-            Some('\'') => error("a string cannot be in single quotes").help("use double quotes: `\"`"),
-            Some('“' | '”') => error("this is a curly quote").help("use straight double quotes: `\"`"),
-            Some('\u{a0}') => error("this is a non-breaking space (U+00A0)").help("replace it with a plain space"),
+            Some('#' | '/') => {
+                error("JSON has no comments").help("remove it, or write a `\"//\"` key")
+            }
+            Some('\'') => {
+                error("a string cannot be in single quotes").help("use double quotes: `\"`")
+            }
+            Some('“' | '”') => {
+                error("this is a curly quote").help("use straight double quotes: `\"`")
+            }
+            Some('\u{a0}') => {
+                error("this is a non-breaking space (U+00A0)").help("replace it with a plain space")
+            }
             Some(_) => error(&format!("expected {wanted}")),
         }
     }
@@ -193,7 +238,9 @@ fn escape(bytes: &[u8]) -> Option<(char, usize)> {
     const UNIT_LENGTH: usize = "\\u0000".len();
     let unit = |bytes: &[u8]| {
         let digits = bytes.strip_prefix(b"\\u")?.get(..4)?;
-        digits.iter().try_fold(0, |unit, digit| Some(unit * 16 + char::from(*digit).to_digit(16)? as u16))
+        digits.iter().try_fold(0, |unit, digit| {
+            Some(unit * 16 + char::from(*digit).to_digit(16)? as u16)
+        })
     };
     let character = match bytes.strip_prefix(b"\\")?.first()? {
         same @ (b'"' | b'\\' | b'/') => char::from(*same),
@@ -203,8 +250,12 @@ fn escape(bytes: &[u8]) -> Option<(char, usize)> {
         b'r' => '\r',
         b't' => '\t',
         _ => {
-            let units = [unit(bytes)?].into_iter().chain(unit(&bytes[UNIT_LENGTH..]));
-            let character = char::decode_utf16(units).next()?.unwrap_or(char::REPLACEMENT_CHARACTER);
+            let units = [unit(bytes)?]
+                .into_iter()
+                .chain(unit(&bytes[UNIT_LENGTH..]));
+            let character = char::decode_utf16(units)
+                .next()?
+                .unwrap_or(char::REPLACEMENT_CHARACTER);
             return Some((character, UNIT_LENGTH * character.len_utf16()));
         }
     };

@@ -73,13 +73,17 @@ impl Shape {
             (Cloud, "workspaces") => block(0, Literals),
             (Encryption, "key_provider" | "method") => block(2, Templates),
             (Encryption, "state" | "plan" | "remote_state_data_sources") => block(0, Templates),
-            (Variable, "validation") | (Output | Lifecycle, "precondition" | "postcondition") | (Check, "assert") => {
-                block(0, Templates)
-            }
+            (Variable, "validation")
+            | (Output | Lifecycle, "precondition" | "postcondition")
+            | (Check, "assert") => block(0, Templates),
             (Resource | Module | Refactoring, "lifecycle") => block(0, Lifecycle),
             (Resource | Refactoring, "provisioner") => block(1, Provisioner),
-            (Resource | Provisioner | Refactoring, "connection") | (Module, "_") => block(0, Templates),
-            (Resource | Provider | Provisioner, "_") | (Dynamic, "content") | (Action, "config") => block(0, Provided),
+            (Resource | Provisioner | Refactoring, "connection") | (Module, "_") => {
+                block(0, Templates)
+            }
+            (Resource | Provider | Provisioner, "_")
+            | (Dynamic, "content")
+            | (Action, "config") => block(0, Provided),
             (Lifecycle, "action_trigger") => block(0, ActionTrigger),
             _ => Meaning::Argument(self.strings(key)),
         }

@@ -14,10 +14,20 @@ impl Lowering<'_> {
             Value::Bool(value) => Expr::Bool(*value),
             Value::Number => self.number(node.span),
             Value::String(text) => return self.string(text, node.span, strings),
-            Value::Array(items) => Expr::Tuple(items.iter().map(|item| self.value(item, strings)).collect()),
+            Value::Array(items) => {
+                Expr::Tuple(items.iter().map(|item| self.value(item, strings)).collect())
+            }
             Value::Object(members) => {
-                let is_item = |member: &&Member| strings != Strings::ProvidedTemplate || member.key != COMMENT_KEY;
-                Expr::Object(members.iter().filter(is_item).map(|member| self.item(member, strings)).collect())
+                let is_item = |member: &&Member| {
+                    strings != Strings::ProvidedTemplate || member.key != COMMENT_KEY
+                };
+                Expr::Object(
+                    members
+                        .iter()
+                        .filter(is_item)
+                        .map(|member| self.item(member, strings))
+                        .collect(),
+                )
             }
         };
         self.builder.node(expr, node.span).unwrap_or_else(|error| {
@@ -28,20 +38,42 @@ impl Lowering<'_> {
 
     fn number(&mut self, span: Span) -> Expr {
         let written = &self.text[span.range()];
-        let Some(digits) = written.strip_prefix('-') else { return Expr::Number(written.into()) };
-        let operand = self.builder.leaf(Expr::Number(digits.into()), Span { start: span.start + 1, ..span });
-        Expr::Unary { operator: UnaryOperator::Negate, operand }
+        let Some(digits) = written.strip_prefix('-') else {
+            return Expr::Number(written.into());
+        };
+        let operand = self.builder.leaf(
+            Expr::Number(digits.into()),
+            Span {
+                start: span.start + 1,
+                ..span
+            },
+        );
+        Expr::Unary {
+            operator: UnaryOperator::Negate,
+            operand,
+        }
     }
 
     fn item(&mut self, member: &Member, strings: Strings) -> ObjectItem {
         let key = match strings {
-            Strings::Expression if native::is_identifier(&member.key) => {
-                self.builder.leaf(Expr::Key(normalized(&member.key)), member.key_span)
-            }
+            Strings::Expression if native::is_identifier(&member.key) => self
+                .builder
+                .leaf(Expr::Key(normalized(&member.key)), member.key_span),
             _ => self.string(&member.key, member.key_span, strings),
         };
-        let holds_aliases = strings == Strings::Requirement && member.key == "configuration_aliases";
-        ObjectItem { key, value: self.value(&member.node, if holds_aliases { Strings::Expression } else { strings }) }
+        let holds_aliases =
+            strings == Strings::Requirement && member.key == "configuration_aliases";
+        ObjectItem {
+            key,
+            value: self.value(
+                &member.node,
+                if holds_aliases {
+                    Strings::Expression
+                } else {
+                    strings
+                },
+            ),
+        }
     }
 
     fn string(&mut self, text: &str, span: Span, strings: Strings) -> ExprId {
@@ -51,7 +83,10 @@ impl Lowering<'_> {
             _ => return self.builder.leaf(Expr::String(normalized(text)), span),
         };
         let offsets = source_offsets(self.text, span);
-        let place = |inner: Span| Span { start: offsets[inner.start as usize], end: offsets[inner.end as usize] };
+        let place = |inner: Span| Span {
+            start: offsets[inner.start as usize],
+            end: offsets[inner.end as usize],
+        };
         let count = self.builder.tree.expr_count();
         match read(text, &mut self.builder) {
             Ok(root) => {

@@ -37,7 +37,10 @@ impl Scanner<'_> {
             if !self.eat_assignment() && !self.eat_colon() {
                 return Err(self.key_without_value(key));
             }
-            items.push(ObjectItem { key, value: self.expression(Newlines::Significant)? });
+            items.push(ObjectItem {
+                key,
+                value: self.expression(Newlines::Significant)?,
+            });
             if !self.eat(",") && !self.at_line_break() && !self.rest().starts_with(b"}") {
                 return Err(self.missing_comma("`,`, `}` or a new line"));
             }
@@ -89,7 +92,10 @@ impl Scanner<'_> {
         self.loop_head()?;
         if matches!(self.rest(), [b'=', b'>', ..] | [b'.', b'.', b'.', ..]) {
             let help = "to make an object, write `{ for ... : key => value }`";
-            return Err(self.mistake("a `for` in square brackets makes a list, which has no keys", help));
+            return Err(self.mistake(
+                "a `for` in square brackets makes a list, which has no keys",
+                help,
+            ));
         }
         self.loop_tail("]", "`if` or `]`")
     }
@@ -126,7 +132,8 @@ impl Scanner<'_> {
         self.skip(Newlines::Ignored);
         let has_filter = self.eat_keyword("if");
         if has_filter {
-            self.outline.push(" if ", self.span_from(self.position - "if".len()));
+            self.outline
+                .push(" if ", self.span_from(self.position - "if".len()));
             self.operations(Newlines::Ignored)?;
         }
         match self.eat_outlined(closer) {

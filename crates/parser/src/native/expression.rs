@@ -21,7 +21,9 @@ impl Scanner<'_> {
     pub fn operations(&mut self, newlines: Newlines) -> Result<()> {
         let mut open_conditionals = 0_usize;
         loop {
-            while matches!(self.skip(newlines), Some(b'-' | b'!')) && !self.rest().starts_with(b"!=") {
+            while matches!(self.skip(newlines), Some(b'-' | b'!'))
+                && !self.rest().starts_with(b"!=")
+            {
                 self.count_term()?;
                 self.pass_outlined(&self.text[self.position..][..1]);
             }
@@ -43,14 +45,21 @@ impl Scanner<'_> {
             };
             self.pass_outlined(&self.text[self.position..][..length]);
         }
-        if open_conditionals > 0 { Err(self.unfinished_conditional()) } else { Ok(()) }
+        if open_conditionals > 0 {
+            Err(self.unfinished_conditional())
+        } else {
+            Ok(())
+        }
     }
 
     fn count_term(&mut self) -> Result<()> {
         self.terms += 1;
         if self.terms > MAX_TERMS {
             let span = error::character_at(self.text, self.position);
-            return Err(error::limit(span, format!("this expression has more than {MAX_TERMS} terms")));
+            return Err(error::limit(
+                span,
+                format!("this expression has more than {MAX_TERMS} terms"),
+            ));
         }
         Ok(())
     }
@@ -69,7 +78,8 @@ impl Scanner<'_> {
     }
 
     pub fn outline_operand(&mut self, operand: ExprId) {
-        self.outline.push_operand(WORD, operand, self.builder.tree.span(operand));
+        self.outline
+            .push_operand(WORD, operand, self.builder.tree.span(operand));
     }
 
     /// hcl-edit rounds some numbers and rejects others, so it sees only `outlined`.
@@ -79,16 +89,23 @@ impl Scanner<'_> {
         let span = self.span_from(start);
         let digits = &self.text[span.range()];
         if !is_well_formed(digits) {
-            return Err(syntax(span, "this is not a valid number").help("put a version or an address in quotes"));
+            return Err(syntax(span, "this is not a valid number")
+                .help("put a version or an address in quotes"));
         }
-        self.outline.push_operand(outlined, self.builder.leaf(Expr::Number(digits.into()), span), span);
+        self.outline.push_operand(
+            outlined,
+            self.builder.leaf(Expr::Number(digits.into()), span),
+            span,
+        );
         Ok(())
     }
 
     /// A reference is one operand, together with the attributes that directly follow it.
     fn reference_or_call(&mut self, newlines: Newlines) -> Result<()> {
         let start = self.position;
-        let Some(span) = self.name_span() else { return Err(self.missing_value(newlines)) };
+        let Some(span) = self.name_span() else {
+            return Err(self.missing_value(newlines));
+        };
         self.skip(newlines);
         if matches!(self.rest(), [b'(', ..] | [b':', b':', ..]) {
             self.outline.push(FUNCTION, span);
@@ -101,10 +118,14 @@ impl Scanner<'_> {
             name => Expr::Name(normalized(name)),
         };
         let mut base = self.builder.leaf(root, span);
-        while self.position == self.token_end && matches!(self.rest(), [b'.', b'a'..=b'z' | b'A'..=b'Z' | b'_', ..]) {
+        while self.position == self.token_end
+            && matches!(self.rest(), [b'.', b'a'..=b'z' | b'A'..=b'Z' | b'_', ..])
+        {
             self.advance(1);
             let name = self.name().ok_or_else(|| self.expected("a name"))?;
-            base = self.builder.node(Expr::Attribute { base, name }, self.span_from(start))?;
+            base = self
+                .builder
+                .node(Expr::Attribute { base, name }, self.span_from(start))?;
         }
         self.outline_operand(base);
         Ok(())
@@ -113,7 +134,9 @@ impl Scanner<'_> {
     fn call(&mut self, newlines: Newlines) -> Result<()> {
         while self.eat_outlined("::") {
             self.skip(newlines);
-            let part = self.name_span().ok_or_else(|| self.expected("a function's name"))?;
+            let part = self
+                .name_span()
+                .ok_or_else(|| self.expected("a function's name"))?;
             self.outline.push(FUNCTION, part);
             self.skip(newlines);
         }
@@ -129,7 +152,10 @@ impl Scanner<'_> {
             self.operations(Newlines::Ignored)?;
             if self.eat_outlined("...") {
                 if self.skip(Newlines::Ignored) != Some(b')') {
-                    return Err(self.mistake("expected `)` after `...`", "only the last argument can be expanded"));
+                    return Err(self.mistake(
+                        "expected `)` after `...`",
+                        "only the last argument can be expanded",
+                    ));
                 }
             } else if !self.eat_outlined(",") && !self.rest().starts_with(b")") {
                 return Err(self.missing_comma("`,` or `)`"));
@@ -142,7 +168,11 @@ impl Scanner<'_> {
     fn parenthesized(&mut self) -> Result<()> {
         self.pass_outlined("(");
         self.operations(Newlines::Ignored)?;
-        if self.eat_outlined(")") { Ok(()) } else { Err(self.expected("`)`")) }
+        if self.eat_outlined(")") {
+            Ok(())
+        } else {
+            Err(self.expected("`)`"))
+        }
     }
 
     /// Passes the attributes, indexes and splats after an operand.
@@ -160,10 +190,16 @@ impl Scanner<'_> {
 
     fn dot_step(&mut self, newlines: Newlines) -> Result<()> {
         self.pass_outlined(".");
-        if self.skip(newlines).is_some_and(|next| next.is_ascii_digit()) {
+        if self
+            .skip(newlines)
+            .is_some_and(|next| next.is_ascii_digit())
+        {
             let length = number_length(self.rest());
             if self.rest()[..length].contains(&b'.') {
-                return Err(self.mistake("this index and the step after it read as one number", "write `[0]` for `.0`"));
+                return Err(self.mistake(
+                    "this index and the step after it read as one number",
+                    "write `[0]` for `.0`",
+                ));
             }
             return self.number(LEGACY_INDEX);
         }
@@ -190,20 +226,35 @@ impl Scanner<'_> {
         } else {
             self.operations(Newlines::Ignored)?;
         }
-        if self.eat_outlined("]") { Ok(()) } else { Err(self.expected("`]`")) }
+        if self.eat_outlined("]") {
+            Ok(())
+        } else {
+            Err(self.expected("`]`"))
+        }
     }
 
     /// Reads `key, value in`, after `for`.
     pub fn loop_variables(&mut self) -> Result<(Option<Name>, Name)> {
         let first = self.loop_variable()?;
-        let variables = if self.eat(",") { (Some(first), self.loop_variable()?) } else { (None, first) };
-        if self.eat_keyword("in") { Ok(variables) } else { Err(self.expected("`in`")) }
+        let variables = if self.eat(",") {
+            (Some(first), self.loop_variable()?)
+        } else {
+            (None, first)
+        };
+        if self.eat_keyword("in") {
+            Ok(variables)
+        } else {
+            Err(self.expected("`in`"))
+        }
     }
 
     fn loop_variable(&mut self) -> Result<Name> {
         self.skip(Newlines::Ignored);
         let name = self.name().ok_or_else(|| match self.rest() {
-            [b'=' | b':', ..] => self.mistake("`for` starts a loop here", "to use it as a key, write `\"for\"`"),
+            [b'=' | b':', ..] => self.mistake(
+                "`for` starts a loop here",
+                "to use it as a key, write `\"for\"`",
+            ),
             _ => self.expected("a name for the loop's variable"),
         })?;
         self.skip(Newlines::Ignored);

@@ -32,7 +32,8 @@ pub fn file(source: &Source) -> Tree {
     while scanner.skip(Newlines::Ignored).is_some() && !scanner.builder.is_full() {
         let start = scanner.position;
         let expr_count = scanner.builder.tree.expr_count();
-        let bad_byte = |scanner: &Scanner, end| source.bad_byte(Span::new(start, end), &scanner.comments);
+        let bad_byte =
+            |scanner: &Scanner, end| source.bad_byte(Span::new(start, end), &scanner.comments);
         let (error, resume) = match scanner.item() {
             Ok(item) => match bad_byte(&scanner, scanner.position) {
                 Some(error) => (error, scanner.position),
@@ -43,7 +44,10 @@ pub fn file(source: &Source) -> Tree {
             },
             Err(error) => {
                 let (error, resume) = recovery::recover(&source.text, start, error);
-                (bad_byte(&scanner, resume.min(scanner.position + 1)).unwrap_or(error), resume)
+                (
+                    bad_byte(&scanner, resume.min(scanner.position + 1)).unwrap_or(error),
+                    resume,
+                )
             }
         };
         scanner.builder.truncate(expr_count);

@@ -49,7 +49,8 @@ impl Outline {
     #[inline]
     pub fn push(&mut self, token: &str, source: Span) {
         self.text.push_str(token);
-        self.sources.extend(std::iter::repeat_n(source, token.len()));
+        self.sources
+            .extend(std::iter::repeat_n(source, token.len()));
     }
 
     #[inline]
@@ -59,7 +60,10 @@ impl Outline {
     }
 
     pub fn mark(&self) -> Mark {
-        Mark { byte: self.text.len(), operand: self.operands.len() }
+        Mark {
+            byte: self.text.len(),
+            operand: self.operands.len(),
+        }
     }
 
     pub fn truncate(&mut self, mark: Mark) {
@@ -82,7 +86,12 @@ impl Outline {
         let outline = &self.text[mark.byte..];
         let (sources, operands) = (&self.sources[mark.byte..], &self.operands[mark.operand..]);
         self.filled.clear();
-        let mut filling = Filling { source, outline, sources, filled: &mut self.filled };
+        let mut filling = Filling {
+            source,
+            outline,
+            sources,
+            filled: &mut self.filled,
+        };
         PATTERNS.with_borrow_mut(|patterns| {
             if let Some(pattern) = patterns.get(outline) {
                 return filling.fill(pattern, operands, builder);
@@ -109,7 +118,12 @@ struct Filling<'a> {
 }
 
 impl Filling<'_> {
-    fn fill(&mut self, pattern: &Pattern, operands: &[ExprId], builder: &mut Builder) -> Result<ExprId> {
+    fn fill(
+        &mut self,
+        pattern: &Pattern,
+        operands: &[ExprId],
+        builder: &mut Builder,
+    ) -> Result<ExprId> {
         let unreadable = pattern::unreadable;
         let (mut operands, whole) = (operands.iter(), self.span(Span::new(0, self.outline.len())));
         for (expr, span) in pattern {
@@ -128,14 +142,50 @@ impl Filling<'_> {
         Some(match *expr {
             Expr::SplatItem => Expr::SplatItem,
             Expr::Parenthesized(inner) => Expr::Parenthesized(id(inner)),
-            Expr::Attribute { base, ref name } => Expr::Attribute { base: id(base), name: self.name(name) },
-            Expr::Index { base, key, notation } => Expr::Index { base: id(base), key: id(key), notation },
-            Expr::Splat { base, each, notation } => Expr::Splat { base: id(base), each: id(each), notation },
-            Expr::Unary { operator, operand } => Expr::Unary { operator, operand: id(operand) },
-            Expr::Binary { operator, left, right } => Expr::Binary { operator, left: id(left), right: id(right) },
-            Expr::Conditional { condition, then, otherwise } => {
-                Expr::Conditional { condition: id(condition), then: id(then), otherwise: id(otherwise) }
-            }
+            Expr::Attribute { base, ref name } => Expr::Attribute {
+                base: id(base),
+                name: self.name(name),
+            },
+            Expr::Index {
+                base,
+                key,
+                notation,
+            } => Expr::Index {
+                base: id(base),
+                key: id(key),
+                notation,
+            },
+            Expr::Splat {
+                base,
+                each,
+                notation,
+            } => Expr::Splat {
+                base: id(base),
+                each: id(each),
+                notation,
+            },
+            Expr::Unary { operator, operand } => Expr::Unary {
+                operator,
+                operand: id(operand),
+            },
+            Expr::Binary {
+                operator,
+                left,
+                right,
+            } => Expr::Binary {
+                operator,
+                left: id(left),
+                right: id(right),
+            },
+            Expr::Conditional {
+                condition,
+                then,
+                otherwise,
+            } => Expr::Conditional {
+                condition: id(condition),
+                then: id(then),
+                otherwise: id(otherwise),
+            },
             Expr::Call(ref call) => Expr::Call(Box::new(Call {
                 name: self.function_name(&call.name),
                 arguments: call.arguments.iter().copied().map(id).collect(),
@@ -158,12 +208,18 @@ impl Filling<'_> {
 
     fn span(&self, span: Span) -> Span {
         let source = |offset: u32| self.sources[(offset as usize).min(self.sources.len() - 1)];
-        Span { start: source(span.start).start, end: source(span.end.saturating_sub(1)).end }
+        Span {
+            start: source(span.start).start,
+            end: source(span.end.saturating_sub(1)).end,
+        }
     }
 
     fn name(&self, name: &Name) -> Name {
         let span = self.span(name.span);
-        Name { text: normalized(&self.source[span.range()]), span }
+        Name {
+            text: normalized(&self.source[span.range()]),
+            span,
+        }
     }
 
     /// Without the blanks and comments that may stand around a `::`.
@@ -171,8 +227,16 @@ impl Filling<'_> {
         if name.span.range().len() == FUNCTION.len() {
             return self.name(name);
         }
-        let parts = name.span.range().filter(|at| self.outline[*at..].starts_with(FUNCTION));
-        let parts: Vec<_> = parts.map(|at| normalized(&self.source[self.sources[at].range()])).collect();
-        Name { text: parts.join("::").into(), span: self.span(name.span) }
+        let parts = name
+            .span
+            .range()
+            .filter(|at| self.outline[*at..].starts_with(FUNCTION));
+        let parts: Vec<_> = parts
+            .map(|at| normalized(&self.source[self.sources[at].range()]))
+            .collect();
+        Name {
+            text: parts.join("::").into(),
+            span: self.span(name.span),
+        }
     }
 }

@@ -6,7 +6,10 @@ use hcl_edit::expr::{self as hcl, Expression, TraversalOperator};
 use hcl_edit::{Decorated, Span as Spanned};
 
 use crate::error::{self, Error, Result, syntax};
-use crate::{BinaryOperator, Call, Expr, ExprId, For, Loop, MAX_OPERATORS, Name, Notation, Span, UnaryOperator};
+use crate::{
+    BinaryOperator, Call, Expr, ExprId, For, Loop, MAX_OPERATORS, Name, Notation, Span,
+    UnaryOperator,
+};
 
 /// An outline's expressions, children first. Ids and spans count within it, names are empty, and each operand is
 /// [`Expr::Missing`].
@@ -16,8 +19,12 @@ type Step = Decorated<TraversalOperator>;
 
 /// The span of an error counts within the outline too.
 pub fn read(outline: &str) -> Result<Pattern> {
-    let parsed = hcl_edit::parser::parse_expr(outline.trim_ascii_end()).map_err(|error| reword(&error))?;
-    let mut lowering = Lowering { pattern: Vec::new(), whole: Span::new(0, outline.len()) };
+    let parsed =
+        hcl_edit::parser::parse_expr(outline.trim_ascii_end()).map_err(|error| reword(&error))?;
+    let mut lowering = Lowering {
+        pattern: Vec::new(),
+        whole: Span::new(0, outline.len()),
+    };
     lowering.expression(&parsed)?;
     Ok(lowering.pattern)
 }
@@ -28,7 +35,10 @@ fn reword(error: &hcl_edit::parser::Error) -> Error {
     if error.message().contains("nested levels") {
         error::too_nested(span)
     } else if error.message().contains("chained binary operators") {
-        error::limit(span, format!("this expression chains more than {MAX_OPERATORS} operators"))
+        error::limit(
+            span,
+            format!("this expression chains more than {MAX_OPERATORS} operators"),
+        )
     } else {
         unreadable(span)
     }
@@ -60,16 +70,30 @@ impl Lowering {
                     hcl::UnaryOperator::Neg => UnaryOperator::Negate,
                     hcl::UnaryOperator::Not => UnaryOperator::Not,
                 };
-                Expr::Unary { operator, operand: self.expression(&unary.expr)? }
+                Expr::Unary {
+                    operator,
+                    operand: self.expression(&unary.expr)?,
+                }
             }
             Expression::BinaryOp(binary) => {
-                let (left, right) = (self.expression(&binary.lhs_expr)?, self.expression(&binary.rhs_expr)?);
-                Expr::Binary { operator: binary_operator(*binary.operator), left, right }
+                let (left, right) = (
+                    self.expression(&binary.lhs_expr)?,
+                    self.expression(&binary.rhs_expr)?,
+                );
+                Expr::Binary {
+                    operator: binary_operator(*binary.operator),
+                    left,
+                    right,
+                }
             }
             Expression::Conditional(conditional) => {
                 let condition = self.expression(&conditional.cond_expr)?;
                 let then = self.expression(&conditional.true_expr)?;
-                Expr::Conditional { condition, then, otherwise: self.expression(&conditional.false_expr)? }
+                Expr::Conditional {
+                    condition,
+                    then,
+                    otherwise: self.expression(&conditional.false_expr)?,
+                }
             }
             _ => return Err(unreadable(self.whole)),
         };
@@ -82,11 +106,15 @@ impl Lowering {
     }
 
     fn span(&self, node: &impl Spanned) -> Span {
-        node.span().map_or(self.whole, |Range { start, end }| Span::new(start, end))
+        node.span()
+            .map_or(self.whole, |Range { start, end }| Span::new(start, end))
     }
 
     fn name(&self, identifier: &impl Spanned) -> Name {
-        Name { text: Default::default(), span: self.span(identifier) }
+        Name {
+            text: Default::default(),
+            span: self.span(identifier),
+        }
     }
 
     fn call(&mut self, call: &hcl::FuncCall) -> Result<Call> {
@@ -94,8 +122,16 @@ impl Lowering {
         if let Some(first) = call.name.namespace.first() {
             name.span = self.span(first).cover(name.span);
         }
-        let arguments = call.args.iter().map(|argument| self.expression(argument)).collect::<Result<_>>()?;
-        Ok(Call { name, arguments, expands_last: call.args.expand_final() })
+        let arguments = call
+            .args
+            .iter()
+            .map(|argument| self.expression(argument))
+            .collect::<Result<_>>()?;
+        Ok(Call {
+            name,
+            arguments,
+            expands_last: call.args.expand_final(),
+        })
     }
 
     fn for_expression(&mut self, it: &hcl::ForExpr) -> Result<For> {
@@ -104,10 +140,24 @@ impl Lowering {
             value: self.name(&it.intro.value_var),
             collection: self.expression(&it.intro.collection_expr)?,
         };
-        let key = it.key_expr.as_ref().map(|key| self.expression(key)).transpose()?;
+        let key = it
+            .key_expr
+            .as_ref()
+            .map(|key| self.expression(key))
+            .transpose()?;
         let value = self.expression(&it.value_expr)?;
-        let filter = it.cond.as_ref().map(|filter| self.expression(&filter.expr)).transpose()?;
-        Ok(For { head, key, value, groups: it.grouping, filter })
+        let filter = it
+            .cond
+            .as_ref()
+            .map(|filter| self.expression(&filter.expr))
+            .transpose()?;
+        Ok(For {
+            head,
+            key,
+            value,
+            groups: it.grouping,
+            filter,
+        })
     }
 
     /// hcl-edit lists the steps flat, while a splat owns some of those that follow it.
@@ -116,13 +166,29 @@ impl Lowering {
             steps = rest;
             let span = self.span(step);
             let (expr, end) = match step.value() {
-                TraversalOperator::GetAttr(name) => (Expr::Attribute { base, name: self.name(name) }, span.end),
-                TraversalOperator::Index(key) => {
-                    (Expr::Index { base, key: self.expression(key)?, notation: Notation::Brackets }, span.end)
-                }
-                TraversalOperator::LegacyIndex(_) => {
-                    (Expr::Index { base, key: self.push(Expr::Missing, span), notation: Notation::Legacy }, span.end)
-                }
+                TraversalOperator::GetAttr(name) => (
+                    Expr::Attribute {
+                        base,
+                        name: self.name(name),
+                    },
+                    span.end,
+                ),
+                TraversalOperator::Index(key) => (
+                    Expr::Index {
+                        base,
+                        key: self.expression(key)?,
+                        notation: Notation::Brackets,
+                    },
+                    span.end,
+                ),
+                TraversalOperator::LegacyIndex(_) => (
+                    Expr::Index {
+                        base,
+                        key: self.push(Expr::Missing, span),
+                        notation: Notation::Legacy,
+                    },
+                    span.end,
+                ),
                 TraversalOperator::FullSplat(_) | TraversalOperator::AttrSplat(_) => {
                     let (notation, owned) = match step.value() {
                         TraversalOperator::FullSplat(_) => (Notation::Brackets, rest.len()),
@@ -131,7 +197,14 @@ impl Lowering {
                     steps = &rest[owned..];
                     let item = self.push(Expr::SplatItem, span);
                     let each = self.steps(item, start, &rest[..owned])?;
-                    (Expr::Splat { base, each, notation }, self.pattern[each.0 as usize].1.end)
+                    (
+                        Expr::Splat {
+                            base,
+                            each,
+                            notation,
+                        },
+                        self.pattern[each.0 as usize].1.end,
+                    )
                 }
             };
             base = self.push(expr, Span { start, end });
@@ -146,7 +219,8 @@ impl Lowering {
                 TraversalOperator::GetAttr(_) | TraversalOperator::LegacyIndex(_) => {}
                 TraversalOperator::Index(_) | TraversalOperator::FullSplat(_) => return Ok(count),
                 TraversalOperator::AttrSplat(_) => {
-                    return Err(syntax(self.span(step), "`.*` cannot follow another `.*`").help("write both as `[*]`"));
+                    return Err(syntax(self.span(step), "`.*` cannot follow another `.*`")
+                        .help("write both as `[*]`"));
                 }
             }
         }

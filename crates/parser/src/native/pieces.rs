@@ -40,8 +40,12 @@ pub fn push_text<'a>(pieces: &mut Vec<Piece<'a>>, text: Cow<'a, str>) {
 pub fn strip(pieces: &mut [Piece]) {
     for second in 1..pieces.len() {
         match &mut pieces[second - 1..=second] {
-            [Piece::Text(text), Piece::Sequence(next)] if next.strips_before => keep(text, str::trim_end),
-            [Piece::Sequence(previous), Piece::Text(text)] if previous.strips_after => keep(text, str::trim_start),
+            [Piece::Text(text), Piece::Sequence(next)] if next.strips_before => {
+                keep(text, str::trim_end)
+            }
+            [Piece::Sequence(previous), Piece::Text(text)] if previous.strips_after => {
+                keep(text, str::trim_start)
+            }
             _ => {}
         }
     }
@@ -65,10 +69,16 @@ pub fn dedent(pieces: &mut [Piece]) {
             }
         }
     }
-    let indents = lines.iter().map(|line| line.chars().take_while(|next| next.is_whitespace()).count());
+    let indents = lines
+        .iter()
+        .map(|line| line.chars().take_while(|next| next.is_whitespace()).count());
     let indent = indents.min().unwrap_or(0);
     for line in lines {
-        keep(line, |line| line.char_indices().nth(indent).map_or("", |(offset, _)| &line[offset..]));
+        keep(line, |line| {
+            line.char_indices()
+                .nth(indent)
+                .map_or("", |(offset, _)| &line[offset..])
+        });
     }
 }
 
@@ -81,7 +91,13 @@ fn keep(text: &mut Cow<str>, part: impl Fn(&str) -> &str) {
 
 pub fn assemble(pieces: Vec<Piece>) -> Result<Expr> {
     // Text counts here even when `~` has emptied it: `"${x~} "` is a string.
-    if let [Piece::Sequence(Sequence { kind: Kind::Interpolation(inner), .. })] = pieces[..] {
+    if let [
+        Piece::Sequence(Sequence {
+            kind: Kind::Interpolation(inner),
+            ..
+        }),
+    ] = pieces[..]
+    {
         return Ok(Expr::Interpolation(inner));
     }
     let (parts, closer) = parts(&mut pieces.into_iter(), 0)?;
@@ -94,7 +110,10 @@ pub fn assemble(pieces: Vec<Piece>) -> Result<Expr> {
 }
 
 /// The parts up to the end, or up to an `else`, `endif` or `endfor`, which is returned too.
-fn parts(pieces: &mut vec::IntoIter<Piece>, depth: usize) -> Result<(Box<[TemplatePart]>, Option<Sequence>)> {
+fn parts(
+    pieces: &mut vec::IntoIter<Piece>,
+    depth: usize,
+) -> Result<(Box<[TemplatePart]>, Option<Sequence>)> {
     let mut parts = Vec::new();
     let mut text = Cow::Borrowed("");
     loop {
@@ -110,14 +129,41 @@ fn parts(pieces: &mut vec::IntoIter<Piece>, depth: usize) -> Result<(Box<[Templa
             parts.push(TemplatePart::Text(normalized(&std::mem::take(&mut text))));
         }
         parts.push(match sequence {
-            Some(Sequence { kind: Kind::If(_) | Kind::For(_), span, .. }) if depth == MAX_NESTING => {
+            Some(Sequence {
+                kind: Kind::If(_) | Kind::For(_),
+                span,
+                ..
+            }) if depth == MAX_NESTING => {
                 return Err(error::too_nested(span));
             }
-            Some(Sequence { kind: Kind::Interpolation(inner), .. }) => TemplatePart::Interpolation(inner),
-            Some(Sequence { kind: Kind::If(condition), span, .. }) => branches(pieces, depth + 1, condition, span)?,
-            Some(Sequence { kind: Kind::For(head), span, .. }) => match self::parts(pieces, depth + 1)? {
-                (body, Some(Sequence { kind: Kind::EndFor, .. })) => TemplatePart::For { head, body },
-                (_, Some(closer @ Sequence { kind: Kind::Else, .. })) => return Err(stray(&closer)),
+            Some(Sequence {
+                kind: Kind::Interpolation(inner),
+                ..
+            }) => TemplatePart::Interpolation(inner),
+            Some(Sequence {
+                kind: Kind::If(condition),
+                span,
+                ..
+            }) => branches(pieces, depth + 1, condition, span)?,
+            Some(Sequence {
+                kind: Kind::For(head),
+                span,
+                ..
+            }) => match self::parts(pieces, depth + 1)? {
+                (
+                    body,
+                    Some(Sequence {
+                        kind: Kind::EndFor, ..
+                    }),
+                ) => TemplatePart::For { head, body },
+                (
+                    _,
+                    Some(
+                        closer @ Sequence {
+                            kind: Kind::Else, ..
+                        },
+                    ),
+                ) => return Err(stray(&closer)),
                 _ => return Err(unfinished(span, "for")),
             },
             closer => return Ok((parts.into(), closer)),
@@ -125,21 +171,39 @@ fn parts(pieces: &mut vec::IntoIter<Piece>, depth: usize) -> Result<(Box<[Templa
     }
 }
 
-fn branches(pieces: &mut vec::IntoIter<Piece>, depth: usize, condition: ExprId, span: Span) -> Result<TemplatePart> {
+fn branches(
+    pieces: &mut vec::IntoIter<Piece>,
+    depth: usize,
+    condition: ExprId,
+    span: Span,
+) -> Result<TemplatePart> {
     let (then, closer) = parts(pieces, depth)?;
     let (otherwise, closer) = match closer {
-        Some(Sequence { kind: Kind::Else, .. }) => parts(pieces, depth)?,
+        Some(Sequence {
+            kind: Kind::Else, ..
+        }) => parts(pieces, depth)?,
         closer => (Box::default(), closer),
     };
     match closer {
-        Some(Sequence { kind: Kind::EndIf, .. }) => Ok(TemplatePart::If { condition, then, otherwise }),
-        Some(closer @ Sequence { kind: Kind::Else, .. }) => Err(stray(&closer)),
+        Some(Sequence {
+            kind: Kind::EndIf, ..
+        }) => Ok(TemplatePart::If {
+            condition,
+            then,
+            otherwise,
+        }),
+        Some(
+            closer @ Sequence {
+                kind: Kind::Else, ..
+            },
+        ) => Err(stray(&closer)),
         _ => Err(unfinished(span, "if")),
     }
 }
 
 fn unfinished(span: Span, keyword: &str) -> Error {
-    syntax(span, format!("this `{keyword}` is never closed")).help(format!("add `%{{ end{keyword} }}`"))
+    syntax(span, format!("this `{keyword}` is never closed"))
+        .help(format!("add `%{{ end{keyword} }}`"))
 }
 
 fn stray(closer: &Sequence) -> Error {
@@ -148,5 +212,8 @@ fn stray(closer: &Sequence) -> Error {
         Kind::EndIf => ("endif", "if"),
         _ => ("else", "if"),
     };
-    syntax(closer.span, format!("this `{keyword}` has no `{opener}` of its own"))
+    syntax(
+        closer.span,
+        format!("this `{keyword}` has no `{opener}` of its own"),
+    )
 }

@@ -73,7 +73,16 @@ impl<'a> Survey<'a> {
         let line_start = line_start(text, position);
         let indent = indent_at(text, line_start);
         let open = Vec::new();
-        Self { text, position, line_start, indent, open, mismatched: None, outdented: None, ignores_heredocs: false }
+        Self {
+            text,
+            position,
+            line_start,
+            indent,
+            open,
+            mismatched: None,
+            outdented: None,
+            ignores_heredocs: false,
+        }
     }
 
     fn run(mut self) -> Extent {
@@ -85,20 +94,36 @@ impl<'a> Survey<'a> {
             let line = &self.text[self.position + self.indent..];
             let (name, is_level) = (leading_identifier(line), self.indent <= item_indent);
             let is_top_level = TOP_LEVEL_TYPES.contains(&name) && is_header(line);
-            if self.open.is_empty() && (is_top_level || is_level && !name.is_empty() && !ends_string(line)) {
+            if self.open.is_empty()
+                && (is_top_level || is_level && !name.is_empty() && !ends_string(line))
+            {
                 return self.extent();
             } else if is_level && is_top_level {
                 break;
-            } else if is_level && if item_is_attribute { is_attribute(line) } else { name == item_name } {
+            } else if is_level
+                && if item_is_attribute {
+                    is_attribute(line)
+                } else {
+                    name == item_name
+                }
+            {
                 lookalike.get_or_insert_with(|| self.extent());
             }
         }
-        lookalike.filter(|_| !self.open.is_empty()).unwrap_or_else(|| self.extent())
+        lookalike
+            .filter(|_| !self.open.is_empty())
+            .unwrap_or_else(|| self.extent())
     }
 
     fn extent(&self) -> Extent {
-        let innermost = self.open.last().map(|innermost| self.outdented.unwrap_or(*innermost));
-        Extent { end: self.position, unclosed: self.mismatched.or(innermost) }
+        let innermost = self
+            .open
+            .last()
+            .map(|innermost| self.outdented.unwrap_or(*innermost));
+        Extent {
+            end: self.position,
+            unclosed: self.mismatched.or(innermost),
+        }
     }
 
     /// Moves to the start of the next line that is outside heredocs and comments, if there is one.
@@ -121,7 +146,9 @@ impl<'a> Survey<'a> {
                 ([b'[', ..], _) => self.push(b']'),
                 ([b'{', ..], _) => self.push(b'}'),
                 ([closer @ (b')' | b']' | b'}'), ..], _) => self.close(*closer),
-                ([b'#', ..] | [b'/', b'/' | b'*', ..], _) => comment_length(rest).unwrap_or(rest.len()),
+                ([b'#', ..] | [b'/', b'/' | b'*', ..], _) => {
+                    comment_length(rest).unwrap_or(rest.len())
+                }
                 ([b'<', b'<', ..], _) => self.heredoc_length().unwrap_or(2),
                 _ => 1,
             };
@@ -136,25 +163,41 @@ impl<'a> Survey<'a> {
     /// A string that is open at the end of its line ends there, and so does all that holds it within another string.
     fn drop_strings(&mut self) {
         if self.open.last().is_some_and(|opener| opener.closer == b'"') {
-            let on_line = self.open.partition_point(|opener| opener.offset < self.line_start);
-            let outermost = self.open[on_line..].iter().position(|opener| opener.closer == b'"');
-            self.open.truncate(outermost.map_or(self.open.len() - 1, |index| on_line + index));
+            let on_line = self
+                .open
+                .partition_point(|opener| opener.offset < self.line_start);
+            let outermost = self.open[on_line..]
+                .iter()
+                .position(|opener| opener.closer == b'"');
+            self.open
+                .truncate(outermost.map_or(self.open.len() - 1, |index| on_line + index));
         }
     }
 
     fn push(&mut self, closer: u8) -> usize {
-        self.open.push(Opener { offset: self.position, closer, indent: self.indent });
+        self.open.push(Opener {
+            offset: self.position,
+            closer,
+            indent: self.indent,
+        });
         1
     }
 
     fn close(&mut self, closer: u8) -> usize {
-        let Some(&innermost) = self.open.last() else { return 1 };
-        let is_outdented = self.position == self.line_start + self.indent && self.indent < innermost.indent;
+        let Some(&innermost) = self.open.last() else {
+            return 1;
+        };
+        let is_outdented =
+            self.position == self.line_start + self.indent && self.indent < innermost.indent;
         if innermost.closer == closer {
             self.outdented = self.outdented.or(is_outdented.then_some(innermost));
             self.open.pop();
-        } else if let Some(skipped) =
-            self.open.iter().rev().take(MAX_NESTING).position(|opener| opener.closer == closer)
+        } else if let Some(skipped) = self
+            .open
+            .iter()
+            .rev()
+            .take(MAX_NESTING)
+            .position(|opener| opener.closer == closer)
         {
             self.mismatched = self.mismatched.or(self.outdented).or(Some(innermost));
             self.open.truncate(self.open.len() - skipped - 1);
@@ -169,10 +212,12 @@ impl<'a> Survey<'a> {
         if marker.is_empty() || self.ignores_heredocs {
             return None;
         }
-        let mut line_starts = memchr::memchr_iter(b'\n', rest.as_bytes()).map(|line_break| line_break + 1);
+        let mut line_starts =
+            memchr::memchr_iter(b'\n', rest.as_bytes()).map(|line_break| line_break + 1);
         let end = line_starts.find_map(|line| {
             let marker_start = line + indent_at(rest, line);
-            (leading_identifier(&rest[marker_start..]) == marker).then_some(marker_start + marker.len())
+            (leading_identifier(&rest[marker_start..]) == marker)
+                .then_some(marker_start + marker.len())
         });
         self.ignores_heredocs = end.is_none();
         end
@@ -189,22 +234,34 @@ fn is_attribute(line: &str) -> bool {
 }
 
 fn is_header(line: &str) -> bool {
-    after_name(line).is_some_and(|rest| rest.starts_with(['"', '{']) || !leading_identifier(rest).is_empty())
+    after_name(line)
+        .is_some_and(|rest| rest.starts_with(['"', '{']) || !leading_identifier(rest).is_empty())
 }
 
 /// Whether the first line looks like the second half of a string that was broken over two.
 fn ends_string(text: &str) -> bool {
-    text.bytes().take_while(|byte| *byte != b'\n').filter(|byte| *byte == b'"').count() == 1
+    text.bytes()
+        .take_while(|byte| *byte != b'\n')
+        .filter(|byte| *byte == b'"')
+        .count()
+        == 1
 }
 
 fn line_start(text: &str, offset: usize) -> usize {
-    text[..offset].rfind('\n').map_or(0, |line_break| line_break + 1)
+    text[..offset]
+        .rfind('\n')
+        .map_or(0, |line_break| line_break + 1)
 }
 
 fn next_line(text: &str, offset: usize) -> usize {
-    text[offset..].find('\n').map_or(text.len(), |length| offset + length + 1)
+    text[offset..]
+        .find('\n')
+        .map_or(text.len(), |length| offset + length + 1)
 }
 
 fn indent_at(text: &str, line_start: usize) -> usize {
-    text[line_start..].bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
+    text[line_start..]
+        .bytes()
+        .take_while(|byte| matches!(byte, b' ' | b'\t'))
+        .count()
 }

@@ -34,12 +34,25 @@ impl<'a> Scanner<'a> {
     pub fn new(text: &'a str, builder: &'a mut Builder) -> Self {
         let position = mark_length(text);
         let (outline, attributes, comments) = (Outline::default(), Vec::new(), Vec::new());
-        Self { text, builder, position, token_end: position, outline, attributes, terms: 0, comments, nesting: 0 }
+        Self {
+            text,
+            builder,
+            position,
+            token_end: position,
+            outline,
+            attributes,
+            terms: 0,
+            comments,
+            nesting: 0,
+        }
     }
 
     /// Goes on at `offset` after an error, and undoes whatever was read beyond it.
     pub fn restart_at(&mut self, offset: usize) {
-        self.comments.truncate(self.comments.partition_point(|comment| comment.end as usize <= offset));
+        self.comments.truncate(
+            self.comments
+                .partition_point(|comment| comment.end as usize <= offset),
+        );
         self.outline.truncate(Mark::default());
         self.attributes.clear();
         (self.position, self.token_end, self.terms, self.nesting) = (offset, offset, 0, 0);
@@ -66,7 +79,8 @@ impl<'a> Scanner<'a> {
     /// Passes the token at the cursor, which stands in the outline as it is.
     #[inline]
     pub fn pass_outlined(&mut self, token: &str) {
-        self.outline.push(token, Span::new(self.position, self.position + token.len()));
+        self.outline
+            .push(token, Span::new(self.position, self.position + token.len()));
         self.advance(token.len());
     }
 
@@ -104,9 +118,15 @@ impl<'a> Scanner<'a> {
 
     fn skip_blanks(&mut self, newlines: Newlines) -> Option<u8> {
         loop {
-            self.position += self.rest().iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+            self.position += self
+                .rest()
+                .iter()
+                .take_while(|byte| matches!(byte, b' ' | b'\t'))
+                .count();
             match self.rest() {
-                [b'\n', ..] | [b'\r', b'\n', ..] if newlines == Newlines::Ignored => self.position += 1,
+                [b'\n', ..] | [b'\r', b'\n', ..] if newlines == Newlines::Ignored => {
+                    self.position += 1
+                }
                 [b'#', ..] | [b'/', b'/' | b'*', ..] if self.comment() => {}
                 rest => return rest.first().copied(),
             }
@@ -114,8 +134,11 @@ impl<'a> Scanner<'a> {
     }
 
     fn comment(&mut self) -> bool {
-        let Some(length) = comment_length(self.rest()) else { return false };
-        self.comments.push(Span::new(self.position, self.position + length));
+        let Some(length) = comment_length(self.rest()) else {
+            return false;
+        };
+        self.comments
+            .push(Span::new(self.position, self.position + length));
         self.position += length;
         true
     }
@@ -136,13 +159,19 @@ impl<'a> Scanner<'a> {
 
     #[inline]
     pub fn name(&mut self) -> Option<Name> {
-        self.name_span().map(|span| Name { text: normalized(&self.text[span.range()]), span })
+        self.name_span().map(|span| Name {
+            text: normalized(&self.text[span.range()]),
+            span,
+        })
     }
 
     /// Reads something that starts at the cursor and can hold more of its kind.
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.nesting == MAX_NESTING {
-            return Err(error::too_nested(error::character_at(self.text, self.position)));
+            return Err(error::too_nested(error::character_at(
+                self.text,
+                self.position,
+            )));
         }
         self.nesting += 1;
         let result = read(self);
@@ -165,12 +194,15 @@ pub fn leading_identifier(text: &str) -> &str {
         }
         table
     };
-    if !text
-        .starts_with(|first: char| first.is_ascii_alphabetic() || first == '_' || unicode_ident::is_xid_start(first))
-    {
+    if !text.starts_with(|first: char| {
+        first.is_ascii_alphabetic() || first == '_' || unicode_ident::is_xid_start(first)
+    }) {
         return "";
     }
-    let ascii = text.bytes().take_while(|byte| CONTINUES[usize::from(*byte)]).count();
+    let ascii = text
+        .bytes()
+        .take_while(|byte| CONTINUES[usize::from(*byte)])
+        .count();
     if text.as_bytes().get(ascii).is_none_or(u8::is_ascii) {
         return &text[..ascii];
     }
@@ -183,5 +215,7 @@ pub fn comment_length(bytes: &[u8]) -> Option<usize> {
     if let Some(inside) = bytes.strip_prefix(b"/*") {
         return memmem::find(inside, b"*/").map(|length| length + "/**/".len());
     }
-    Some(memchr(b'\n', bytes).map_or(bytes.len(), |end| end - usize::from(bytes[..end].ends_with(b"\r"))))
+    Some(memchr(b'\n', bytes).map_or(bytes.len(), |end| {
+        end - usize::from(bytes[..end].ends_with(b"\r"))
+    }))
 }

@@ -25,7 +25,9 @@ impl<'a> Scanner<'a> {
         loop {
             let text = self.literal(Form::Quoted)?;
             if pieces.is_empty() && self.eat("\"") {
-                return Ok(self.builder.leaf(Expr::String(normalized(&text)), self.span_from(start)));
+                return Ok(self
+                    .builder
+                    .leaf(Expr::String(normalized(&text)), self.span_from(start)));
             }
             pieces::push_text(&mut pieces, text);
             match self.rest() {
@@ -49,7 +51,10 @@ impl<'a> Scanner<'a> {
         let is_indented = self.eat("-");
         let marker = self.word();
         if marker.is_empty() {
-            return Err(self.mistake("expected a heredoc's marker", "write a bare word, as in `<<EOT`"));
+            return Err(self.mistake(
+                "expected a heredoc's marker",
+                "write a bare word, as in `<<EOT`",
+            ));
         }
         self.advance(marker.len());
         let opener = self.span_from(start);
@@ -74,7 +79,9 @@ impl<'a> Scanner<'a> {
         let mut pieces = Vec::new();
         while self.line(&mut pieces)? {}
         // After a lone carriage return, Terraform takes the rest as text.
-        let rest = self.text[self.position..].replace("$${", "${").replace("%%{", "%{");
+        let rest = self.text[self.position..]
+            .replace("$${", "${")
+            .replace("%%{", "%{");
         pieces::push_text(&mut pieces, rest.into());
         pieces::strip(&mut pieces);
         self.finish_template(pieces, Span::new(0, self.text.len()))
@@ -85,7 +92,9 @@ impl<'a> Scanner<'a> {
     }
 
     fn eat_closing_marker(&mut self, marker: &str) -> bool {
-        let Some(length) = memchr(b'\n', self.rest()) else { return false };
+        let Some(length) = memchr(b'\n', self.rest()) else {
+            return false;
+        };
         let line = &self.text[self.position..][..length];
         let line = line.strip_suffix('\r').unwrap_or(line);
         if line.trim() != marker || line.contains('\r') {
@@ -101,7 +110,12 @@ impl<'a> Scanner<'a> {
         if !self.rest().is_empty() {
             return self.expected("text");
         }
-        let help = if self.text.lines().next_back().is_some_and(|last| last.trim() == marker) {
+        let help = if self
+            .text
+            .lines()
+            .next_back()
+            .is_some_and(|last| last.trim() == marker)
+        {
             format!("add a line break after the closing `{marker}`")
         } else {
             format!("end it with a line that holds only `{marker}`")
@@ -116,7 +130,10 @@ impl<'a> Scanner<'a> {
             let is_complete = text.ends_with('\n');
             if let [.., b'$' | b'%', b' ' | b'\t', b'\n'] = text.as_bytes() {
                 // Terraform cuts such a line before its break, so a `~` on the next line leaves the blank.
-                pieces.extend([Piece::Text(text[..text.len() - 1].to_owned().into()), Piece::Text("\n".into())]);
+                pieces.extend([
+                    Piece::Text(text[..text.len() - 1].to_owned().into()),
+                    Piece::Text("\n".into()),
+                ]);
             } else {
                 pieces::push_text(pieces, text);
             }
@@ -140,9 +157,8 @@ impl<'a> Scanner<'a> {
                     self.position += "$${".len();
                 }
                 ([b'$' | b'%', b'{', ..], _) => break,
-                ([b'$' | b'%', ..], _) | ([b'"' | b'\\', ..] | [b'\r', b'\n', ..], Form::Unquoted) => {
-                    self.position += 1
-                }
+                ([b'$' | b'%', ..], _)
+                | ([b'"' | b'\\', ..] | [b'\r', b'\n', ..], Form::Unquoted) => self.position += 1,
                 ([b'\\', ..], Form::Quoted) => {
                     resolved.push_str(&self.text[start..self.position]);
                     resolved.push(self.escape()?);
@@ -156,14 +172,22 @@ impl<'a> Scanner<'a> {
             }
         }
         let last = &self.text[start..self.position];
-        Ok(if resolved.is_empty() { Cow::Borrowed(last) } else { Cow::Owned(resolved + last) })
+        Ok(if resolved.is_empty() {
+            Cow::Borrowed(last)
+        } else {
+            Cow::Owned(resolved + last)
+        })
     }
 
     fn escape(&mut self) -> Result<char> {
         let backslash = Span::new(self.position, self.position + 1);
         let code_point = |digits: usize| {
-            let hex = self.text[self.position + 2..].get(..digits).filter(|hex| !hex.starts_with('+'));
-            let found = hex.and_then(|hex| u32::from_str_radix(hex, 16).ok()).and_then(char::from_u32);
+            let hex = self.text[self.position + 2..]
+                .get(..digits)
+                .filter(|hex| !hex.starts_with('+'));
+            let found = hex
+                .and_then(|hex| u32::from_str_radix(hex, 16).ok())
+                .and_then(char::from_u32);
             found.map(|character| (character, 2 + digits)).ok_or_else(|| {
                 syntax(backslash, "this escape names no Unicode character")
                     .help("`\\u` takes four hexadecimal digits and `\\U` eight; for a backslash, write `\\\\`")
@@ -196,7 +220,9 @@ impl<'a> Scanner<'a> {
         let strips_before = self.eat("~");
         let kind = self.nested(|scanner| match is_directive {
             true => scanner.directive(),
-            false => scanner.expression(Newlines::Ignored).map(pieces::Kind::Interpolation),
+            false => scanner
+                .expression(Newlines::Ignored)
+                .map(pieces::Kind::Interpolation),
         })?;
         self.skip(Newlines::Ignored);
         let strips_after = self.eat("~}");
@@ -219,7 +245,11 @@ impl<'a> Scanner<'a> {
             _ => {
                 let error = self.expected("`}`");
                 let has_help = error.help.is_some();
-                if has_help { error } else { error.help("if this is meant as text, write `$${` or `%%{`") }
+                if has_help {
+                    error
+                } else {
+                    error.help("if this is meant as text, write `$${` or `%%{`")
+                }
             }
         }
     }
@@ -230,7 +260,11 @@ impl<'a> Scanner<'a> {
             self.expression(Newlines::Ignored).map(pieces::Kind::If)
         } else if self.eat_keyword("for") {
             let (key, value) = self.loop_variables()?;
-            Ok(pieces::Kind::For(Box::new(Loop { key, value, collection: self.expression(Newlines::Ignored)? })))
+            Ok(pieces::Kind::For(Box::new(Loop {
+                key,
+                value,
+                collection: self.expression(Newlines::Ignored)?,
+            })))
         } else if self.eat_keyword("else") {
             Ok(pieces::Kind::Else)
         } else if self.eat_keyword("endif") {
@@ -249,7 +283,15 @@ fn plain_length(bytes: &[u8]) -> usize {
     const CHUNK: usize = 16;
     let is_special = |byte: &u8| matches!(byte, b'$' | b'%' | b'"' | b'\\' | b'\r' | b'\n');
     // Without an early exit, a chunk is tested in a few vector instructions.
-    let is_plain = |chunk: &&[u8; CHUNK]| !chunk.iter().fold(false, |found, byte| found | is_special(byte));
+    let is_plain = |chunk: &&[u8; CHUNK]| {
+        !chunk
+            .iter()
+            .fold(false, |found, byte| found | is_special(byte))
+    };
     let plain = CHUNK * bytes.as_chunks().0.iter().take_while(is_plain).count();
-    plain + bytes[plain..].iter().take_while(|byte| !is_special(byte)).count()
+    plain
+        + bytes[plain..]
+            .iter()
+            .take_while(|byte| !is_special(byte))
+            .count()
 }

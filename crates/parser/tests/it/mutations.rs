@@ -18,7 +18,10 @@ struct Random(u64);
 
 impl Random {
     fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        self.0 = self
+            .0
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
         (self.0 >> 33) as usize % bound
     }
 }
@@ -41,7 +44,8 @@ fn native_files() -> Vec<Vec<u8>> {
 fn damage(originals: &[Vec<u8>], kind: FileKind) {
     let files = native_files();
     let fragments: Vec<_> = FRAGMENTS.split(' ').chain([" "]).collect();
-    let rounds = std::env::var("MUTATIONS").map_or(DEFAULT_ROUNDS, |rounds| rounds.parse().unwrap());
+    let rounds =
+        std::env::var("MUTATIONS").map_or(DEFAULT_ROUNDS, |rounds| rounds.parse().unwrap());
     let mut random = Random(1);
     for _ in 0..rounds {
         let mut bytes = originals[random.below(originals.len())].clone();
@@ -64,19 +68,30 @@ fn damage(originals: &[Vec<u8>], kind: FileKind) {
 }
 
 fn assert_sound(text: &str, tree: &Tree) {
-    let assert_fits = |span: Span| assert!(text.get(span.range()).is_some(), "{span:?} in {text:?}");
+    let assert_fits =
+        |span: Span| assert!(text.get(span.range()).is_some(), "{span:?} in {text:?}");
     let mut parents = vec![0; tree.expr_count()];
     for (id, expr) in tree.exprs() {
         assert_fits(tree.span(id));
         expr.for_each_child(&mut |child| {
-            assert!(child < id && tree.span(id).contains(tree.span(child)), "{text:?}");
+            assert!(
+                child < id && tree.span(id).contains(tree.span(child)),
+                "{text:?}"
+            );
             parents[child.0 as usize] += 1;
         });
     }
     assert!(parents.iter().all(|count| *count <= 1), "{text:?}");
-    assert!(tree.comments.is_sorted_by(|first, second| first.end <= second.start), "{text:?}");
+    assert!(
+        tree.comments
+            .is_sorted_by(|first, second| first.end <= second.start),
+        "{text:?}"
+    );
     tree.comments.iter().copied().for_each(assert_fits);
-    tree.body.blocks.iter().for_each(|block| assert_fits(block.span));
+    tree.body
+        .blocks
+        .iter()
+        .for_each(|block| assert_fits(block.span));
     for error in &tree.errors {
         assert_fits(error.span);
         // Whatever the scanner lets through, hcl-edit must take.

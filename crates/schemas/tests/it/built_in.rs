@@ -13,17 +13,33 @@ fn every_type_and_function_decodes() {
         let provider = schemas.provider(source).expect(source);
         assert_eq!(provider.source, source);
         assert!(provider.configuration().is_some(), "{source}");
-        assert!(Kind::ALL.iter().any(|&kind| provider.type_names(kind).next().is_some()), "{source}");
+        assert!(
+            Kind::ALL
+                .iter()
+                .any(|&kind| provider.type_names(kind).next().is_some()),
+            "{source}"
+        );
         for kind in Kind::ALL {
             for name in provider.type_names(kind) {
                 let block = provider.block(kind, name).expect(name);
-                assert!(block.attributes.is_sorted_by(|a, b| a.name < b.name), "{name}");
+                assert!(
+                    block.attributes.is_sorted_by(|a, b| a.name < b.name),
+                    "{name}"
+                );
                 assert!(block.blocks.is_sorted_by(|a, b| a.name < b.name), "{name}");
                 for value in [block.value(), block.open_value()] {
                     let fields = &value.as_mapping().expect(name).fields;
-                    assert_eq!(fields.len(), block.attributes.len() + block.blocks.len(), "{name}");
+                    assert_eq!(
+                        fields.len(),
+                        block.attributes.len() + block.blocks.len(),
+                        "{name}"
+                    );
                     assert!(!value.may_be_null() && !value.holds_limit(), "{name}");
-                    assert!(value.weight() < tflint_types::MAX_VALUE_WEIGHT / 4, "{name}: {}", value.weight());
+                    assert!(
+                        value.weight() < tflint_types::MAX_VALUE_WEIGHT / 4,
+                        "{name}: {}",
+                        value.weight()
+                    );
                 }
             }
         }
@@ -40,17 +56,31 @@ fn pins_notices_and_manual_name_the_versions_of_the_data() {
     for source in Schemas::built_in_sources().filter(|&it| it != TERRAFORM) {
         let (major, minor, patch) = schemas.provider(source).unwrap().version.expect(source);
         let version = format!("{major}.{minor}.{patch}");
-        let (pin, row) = (format!("\"{source}\", version = \"{version}\""), format!("`{source}` | {version} |"));
-        assert!(include_str!("../../data/providers.tf").contains(&pin), "{pin}");
+        let (pin, row) = (
+            format!("\"{source}\", version = \"{version}\""),
+            format!("`{source}` | {version} |"),
+        );
+        assert!(
+            include_str!("../../data/providers.tf").contains(&pin),
+            "{pin}"
+        );
         assert!(include_str!("../../data/NOTICE.md").contains(&row), "{row}");
-        assert!(include_str!("../../../../docs/providers.md").contains(&row), "{row}");
+        assert!(
+            include_str!("../../../../docs/providers.md").contains(&row),
+            "{row}"
+        );
     }
 }
 
 #[test]
 fn the_data_stays_under_two_megabytes() {
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/data")).unwrap();
-    assert!(files.map(|file| file.unwrap().metadata().unwrap().len()).sum::<u64>() < 2_000_000);
+    assert!(
+        files
+            .map(|file| file.unwrap().metadata().unwrap().len())
+            .sum::<u64>()
+            < 2_000_000
+    );
 }
 
 #[test]
@@ -67,7 +97,11 @@ fn a_provider_is_found_by_each_of_its_names() {
         ("aws", None),
         ("", None),
     ] {
-        assert_eq!(schemas.provider(asked).map(|it| it.source.as_str()), found, "{asked}");
+        assert_eq!(
+            schemas.provider(asked).map(|it| it.source.as_str()),
+            found,
+            "{asked}"
+        );
     }
 }
 
@@ -78,12 +112,18 @@ fn kinds_are_kept_apart() {
     for (name, expected) in [
         ("aws_vpc", &[Kind::Resource, Kind::Data][..]),
         ("aws_caller_identity", &[Kind::Data]),
-        ("aws_ssm_parameter", &[Kind::Resource, Kind::Data, Kind::Ephemeral]),
+        (
+            "aws_ssm_parameter",
+            &[Kind::Resource, Kind::Data, Kind::Ephemeral],
+        ),
         ("aws_lambda_invoke", &[Kind::Action]),
         ("aws_vp", &[]),
         ("", &[]),
     ] {
-        let kinds: Vec<Kind> = Kind::ALL.into_iter().filter(|&kind| aws.block(kind, name).is_some()).collect();
+        let kinds: Vec<Kind> = Kind::ALL
+            .into_iter()
+            .filter(|&kind| aws.block(kind, name).is_some())
+            .collect();
         assert_eq!(kinds, expected, "{name}");
     }
 }
@@ -93,9 +133,18 @@ fn terraform_s_own_provider() {
     let schemas = Schemas::default();
     assert_eq!(
         outline(resource(&schemas, TERRAFORM, "terraform_data")),
-        ["id: ReadOnly string", "input: Optional any", "output: ReadOnly any", "triggers_replace: Optional any"]
+        [
+            "id: ReadOnly string",
+            "input: Optional any",
+            "output: ReadOnly any",
+            "triggers_replace: Optional any"
+        ]
     );
-    let state = schemas.provider(TERRAFORM).unwrap().block(Kind::Data, "terraform_remote_state").unwrap();
+    let state = schemas
+        .provider(TERRAFORM)
+        .unwrap()
+        .block(Kind::Data, "terraform_remote_state")
+        .unwrap();
     assert_eq!(outline(state)[0], "backend: Required string");
 }
 
@@ -104,13 +153,23 @@ fn blocks_and_attributes_as_blocks() {
     let schemas = Schemas::default();
     let instance = resource(&schemas, "hashicorp/aws", "aws_instance");
     let device = instance.nested("root_block_device").unwrap();
-    assert_eq!((device.nesting, device.min_items, device.max_items), (Nesting::List, 0, Some(1)));
+    assert_eq!(
+        (device.nesting, device.min_items, device.max_items),
+        (Nesting::List, 0, Some(1))
+    );
     assert!(instance.attribute("root_block_device").is_none() && instance.nested("ami").is_none());
 
-    let ingress = resource(&schemas, "hashicorp/aws", "aws_security_group").attribute("ingress").unwrap();
-    assert!(outline(ingress.as_block.as_ref().unwrap()).contains(&"from_port: Optional number".to_owned()));
+    let ingress = resource(&schemas, "hashicorp/aws", "aws_security_group")
+        .attribute("ingress")
+        .unwrap();
+    assert!(
+        outline(ingress.as_block.as_ref().unwrap())
+            .contains(&"from_port: Optional number".to_owned())
+    );
 
-    let set = resource(&schemas, "hashicorp/helm", "helm_release").attribute("set").unwrap();
+    let set = resource(&schemas, "hashicorp/helm", "helm_release")
+        .attribute("set")
+        .unwrap();
     assert_eq!(
         set.ty.to_string(),
         "list(object({ name = string, type = optional(string), value = optional(string) }))"
@@ -127,7 +186,10 @@ fn function_signatures() {
     };
     let schemas = Schemas::default();
     let aws = schemas.provider("hashicorp/aws").unwrap();
-    assert_eq!(write(aws.function("trim_iam_role_path").unwrap()), "(arn: string) -> string");
+    assert_eq!(
+        write(aws.function("trim_iam_role_path").unwrap()),
+        "(arn: string) -> string"
+    );
     assert!(aws.function("trim").is_none());
 }
 
@@ -141,6 +203,10 @@ fn a_block_is_decoded_once_for_all_threads() {
     });
     assert!(std::ptr::eq(here, there) && std::ptr::eq(here.value(), there.value()));
 
-    let visibility = |block: &tflint_schemas::Block| block.nested("visibility_config").unwrap().block.clone();
-    assert!(Arc::ptr_eq(&visibility(here), &visibility(&here.nested("rule").unwrap().block)));
+    let visibility =
+        |block: &tflint_schemas::Block| block.nested("visibility_config").unwrap().block.clone();
+    assert!(Arc::ptr_eq(
+        &visibility(here),
+        &visibility(&here.nested("rule").unwrap().block)
+    ));
 }

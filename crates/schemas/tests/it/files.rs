@@ -4,11 +4,17 @@ use tflint_schemas::{Kind, Schemas};
 use crate::{document, outline, resource, thing, with_block};
 
 fn with_attribute(address: &str, name: &str) -> String {
-    document(address, json!({ "attributes": { name: { "type": "string", "optional": true } } }))
+    document(
+        address,
+        json!({ "attributes": { name: { "type": "string", "optional": true } } }),
+    )
 }
 
 fn error(bytes: impl AsRef<[u8]>) -> String {
-    Schemas::default().add_json(bytes.as_ref()).unwrap_err().to_string()
+    Schemas::default()
+        .add_json(bytes.as_ref())
+        .unwrap_err()
+        .to_string()
 }
 
 #[test]
@@ -58,7 +64,10 @@ fn nested_types_become_objects_with_optional_attributes() {
         });
         let nested = json!({ "nested_type": { "nesting_mode": mode, "attributes": attributes }, "required": true });
         let schemas = with_block(json!({ "attributes": { "x": nested } }));
-        assert_eq!(outline(thing(&schemas)), [format!("x: Required {expected}")]);
+        assert_eq!(
+            outline(thing(&schemas)),
+            [format!("x: Required {expected}")]
+        );
     }
 }
 
@@ -98,8 +107,15 @@ fn one_modern_attribute_ends_attributes_as_blocks_in_the_whole_resource() {
                 "right": { "nesting_mode": "list", "block": { "attributes": { "other": other } } },
             },
         }));
-        for block in [thing(&schemas), &thing(&schemas).nested("left").unwrap().block] {
-            assert_eq!(block.attribute("rule").unwrap().as_block.is_some(), as_blocks, "{other}");
+        for block in [
+            thing(&schemas),
+            &thing(&schemas).nested("left").unwrap().block,
+        ] {
+            assert_eq!(
+                block.attribute("rule").unwrap().as_block.is_some(),
+                as_blocks,
+                "{other}"
+            );
         }
     }
 }
@@ -117,12 +133,21 @@ fn functions_and_configuration() {
     let mut schemas = Schemas::default();
     schemas.add_json(json.to_string().as_bytes()).unwrap();
     let provider = schemas.provider("acme/test").unwrap();
-    assert_eq!(outline(provider.configuration().unwrap()), ["token: Required string"]);
+    assert_eq!(
+        outline(provider.configuration().unwrap()),
+        ["token: Required string"]
+    );
     assert_eq!(provider.function_names().collect::<Vec<_>>(), ["sum"]);
     let sum = provider.function("sum").unwrap();
     let write = |it: &tflint_schemas::Parameter| format!("{} {} {}", it.name, it.ty, it.nullable);
-    assert_eq!(sum.parameters.iter().map(write).collect::<Vec<_>>(), ["start number false"]);
-    assert_eq!(write(sum.variadic.as_ref().unwrap()), "more list(number) true");
+    assert_eq!(
+        sum.parameters.iter().map(write).collect::<Vec<_>>(),
+        ["start number false"]
+    );
+    assert_eq!(
+        write(sum.variadic.as_ref().unwrap()),
+        "more list(number) true"
+    );
     assert_eq!(sum.result.to_string(), "number");
 }
 
@@ -133,29 +158,59 @@ fn a_file_replaces_the_built_in_provider_under_any_of_its_names() {
         ("registry.opentofu.org/hashicorp/aws", "hashicorp/aws"),
         ("registry.opentofu.org/opentofu/aws", "hashicorp/aws"),
         ("registry.terraform.io/hashicorp/aws", "opentofu/aws"),
-        ("registry.terraform.io/hashicorp/github", "integrations/github"),
+        (
+            "registry.terraform.io/hashicorp/github",
+            "integrations/github",
+        ),
         ("registry.terraform.io/-/aws", "hashicorp/aws"),
         ("aws", "hashicorp/aws"),
-        ("terraform.io/builtin/terraform", "terraform.io/builtin/terraform"),
+        (
+            "terraform.io/builtin/terraform",
+            "terraform.io/builtin/terraform",
+        ),
         ("Example.com/Acme/test", "example.com/acme/test"),
     ] {
         let mut schemas = Schemas::default();
-        schemas.add_json(with_attribute(address, "a").as_bytes()).unwrap();
+        schemas
+            .add_json(with_attribute(address, "a").as_bytes())
+            .unwrap();
         let provider = schemas.provider(source).expect(address);
         assert_eq!(provider.version, None);
-        assert_eq!(provider.type_names(Kind::Resource).collect::<Vec<_>>(), ["test_thing"], "{address}");
-        assert!(schemas.provider("hashicorp/random").unwrap().version.is_some());
+        assert_eq!(
+            provider.type_names(Kind::Resource).collect::<Vec<_>>(),
+            ["test_thing"],
+            "{address}"
+        );
+        assert!(
+            schemas
+                .provider("hashicorp/random")
+                .unwrap()
+                .version
+                .is_some()
+        );
     }
 }
 
 #[test]
 fn the_exact_name_wins_and_then_the_last_file() {
     let mut schemas = Schemas::default();
-    for (address, name) in [("hashicorp/github", "a"), ("hashicorp/github", "b"), ("integrations/github", "c")] {
-        schemas.add_json(with_attribute(address, name).as_bytes()).unwrap();
+    for (address, name) in [
+        ("hashicorp/github", "a"),
+        ("hashicorp/github", "b"),
+        ("integrations/github", "c"),
+    ] {
+        schemas
+            .add_json(with_attribute(address, name).as_bytes())
+            .unwrap();
     }
-    assert_eq!(outline(resource(&schemas, "hashicorp/github", "test_thing")), ["b: Optional string"]);
-    assert_eq!(outline(resource(&schemas, "integrations/github", "test_thing")), ["c: Optional string"]);
+    assert_eq!(
+        outline(resource(&schemas, "hashicorp/github", "test_thing")),
+        ["b: Optional string"]
+    );
+    assert_eq!(
+        outline(resource(&schemas, "integrations/github", "test_thing")),
+        ["c: Optional string"]
+    );
 }
 
 #[test]
@@ -163,8 +218,13 @@ fn every_encoding_gives_the_same_schema() {
     let plain = with_attribute("acme/test", "größe") + "\r\n";
     let marked = format!("\u{feff}{plain}");
     for text in [&plain, &marked] {
-        let utf16 = |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
-        for bytes in [text.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+        let utf16 =
+            |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
+        for bytes in [
+            text.clone().into_bytes(),
+            utf16(u16::to_le_bytes),
+            utf16(u16::to_be_bytes),
+        ] {
             let mut schemas = Schemas::default();
             schemas.add_json(&bytes).unwrap();
             assert_eq!(outline(thing(&schemas)), ["größe: Optional string"]);
@@ -177,36 +237,95 @@ fn a_bad_file_is_refused_with_its_cause() {
     let good = with_attribute("acme/test", "a");
     let attribute = |it| document("acme/test", json!({ "attributes": { "a": it } }));
     let nested = |it| document("acme/test", json!({ "block_types": { "b": it } }));
-    let deep = format!("{}\"string\"{}", "[\"list\",".repeat(10_000), "]".repeat(10_000));
+    let deep = format!(
+        "{}\"string\"{}",
+        "[\"list\",".repeat(10_000),
+        "]".repeat(10_000)
+    );
     for (text, expected) in [
         ("", "the file is empty"),
         ("\u{feff} \r\n", "the file is empty"),
         (&good[..good.len() / 2], "the file is cut off"),
-        ("Error: Inconsistent dependency lock file", "cannot be read as JSON: expected value at line 1 column 1"),
-        (&good.repeat(2), "cannot be read as JSON: trailing characters"),
-        (&good.replace("\"string\"", &deep), "cannot be read as JSON: recursion limit exceeded"),
+        (
+            "Error: Inconsistent dependency lock file",
+            "cannot be read as JSON: expected value at line 1 column 1",
+        ),
+        (
+            &good.repeat(2),
+            "cannot be read as JSON: trailing characters",
+        ),
+        (
+            &good.replace("\"string\"", &deep),
+            "cannot be read as JSON: recursion limit exceeded",
+        ),
         ("[]", "expected an object with `provider_schemas`"),
-        ("null", "is not the output of `terraform providers schema -json`: invalid type: null"),
+        (
+            "null",
+            "is not the output of `terraform providers schema -json`: invalid type: null",
+        ),
         (r#"{"format_version": "1.0"}"#, "has no `provider_schemas`"),
-        (r#"{"format_version": "1.2", "planned_values": {}}"#, "has no `provider_schemas`"),
-        (r#"{"provider_schemas": {"a/b": 1}}"#, "expected the schemas of a provider at line 1"),
-        (&good.replace("\"1.0\"", "\"2.0\""), "has `format_version` \"2.0\""),
-        (r#"{"format_version": "2.0", "provider_schemas": []}"#, "has `format_version` \"2.0\""),
-        (&attribute(json!({ "type": "text" })), "the type of acme/test > test_thing > a is missing or invalid"),
-        (&attribute(json!({ "optional": true })), "the type of acme/test > test_thing > a is missing or invalid"),
-        (&attribute(json!({ "type": "bool", "required": "yes" })), "expected a boolean"),
-        (&nested(json!({ "block": {} })), "missing field `nesting_mode`"),
-        (&nested(json!({ "nesting_mode": "heap" })), "unknown variant `heap`"),
-        (&nested(json!({ "nesting_mode": "list", "min_items": -1 })), "integer `-1`"),
-        (r#"{"provider_schemas": {"a/b": {"functions": {"f": {}}}}}"#, "the type of a/b > f is missing or invalid"),
+        (
+            r#"{"format_version": "1.2", "planned_values": {}}"#,
+            "has no `provider_schemas`",
+        ),
+        (
+            r#"{"provider_schemas": {"a/b": 1}}"#,
+            "expected the schemas of a provider at line 1",
+        ),
+        (
+            &good.replace("\"1.0\"", "\"2.0\""),
+            "has `format_version` \"2.0\"",
+        ),
+        (
+            r#"{"format_version": "2.0", "provider_schemas": []}"#,
+            "has `format_version` \"2.0\"",
+        ),
+        (
+            &attribute(json!({ "type": "text" })),
+            "the type of acme/test > test_thing > a is missing or invalid",
+        ),
+        (
+            &attribute(json!({ "optional": true })),
+            "the type of acme/test > test_thing > a is missing or invalid",
+        ),
+        (
+            &attribute(json!({ "type": "bool", "required": "yes" })),
+            "expected a boolean",
+        ),
+        (
+            &nested(json!({ "block": {} })),
+            "missing field `nesting_mode`",
+        ),
+        (
+            &nested(json!({ "nesting_mode": "heap" })),
+            "unknown variant `heap`",
+        ),
+        (
+            &nested(json!({ "nesting_mode": "list", "min_items": -1 })),
+            "integer `-1`",
+        ),
+        (
+            r#"{"provider_schemas": {"a/b": {"functions": {"f": {}}}}}"#,
+            "the type of a/b > f is missing or invalid",
+        ),
     ] {
-        assert!(error(text).contains(expected), "expected {expected:?}, got {:?}", error(text));
+        assert!(
+            error(text).contains(expected),
+            "expected {expected:?}, got {:?}",
+            error(text)
+        );
     }
     for bytes in [&b"\xFF\xFE{"[..], b"\xFF\xFE\x00\xD8{\x00"] {
-        assert_eq!(error(bytes), "the file starts as UTF-16 but is not valid UTF-16");
+        assert_eq!(
+            error(bytes),
+            "the file starts as UTF-16 but is not valid UTF-16"
+        );
     }
     assert!(error(b"\x1F\x8B\x08\x00").starts_with("the file cannot be read as JSON"));
-    assert_eq!(error(vec![0; (512 << 20) + 1]), "the file is larger than 512 MiB");
+    assert_eq!(
+        error(vec![0; (512 << 20) + 1]),
+        "the file is larger than 512 MiB"
+    );
 }
 
 #[test]

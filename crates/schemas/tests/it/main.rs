@@ -8,12 +8,15 @@ use tflint_schemas::{Block, Kind, Schemas};
 /// Schemas in which `acme/test` has the one resource `test_thing`.
 fn with_block(block: Json) -> Schemas {
     let mut schemas = Schemas::default();
-    schemas.add_json(document("registry.terraform.io/acme/test", block).as_bytes()).unwrap();
+    schemas
+        .add_json(document("registry.terraform.io/acme/test", block).as_bytes())
+        .unwrap();
     schemas
 }
 
 fn document(address: &str, block: Json) -> String {
-    let provider = json!({ "resource_schemas": { "test_thing": { "version": 0, "block": block } } });
+    let provider =
+        json!({ "resource_schemas": { "test_thing": { "version": 0, "block": block } } });
     json!({ "format_version": "1.0", "provider_schemas": { address: provider } }).to_string()
 }
 
@@ -22,7 +25,11 @@ fn thing(schemas: &Schemas) -> &Block {
 }
 
 fn resource<'a>(schemas: &'a Schemas, source: &str, name: &str) -> &'a Block {
-    schemas.provider(source).unwrap().block(Kind::Resource, name).unwrap()
+    schemas
+        .provider(source)
+        .unwrap()
+        .block(Kind::Resource, name)
+        .unwrap()
 }
 
 /// A line for each attribute and block, with what they hold indented below.
@@ -35,7 +42,10 @@ fn outline(block: &Block) -> Vec<String> {
     }
     for it in &block.blocks {
         let max = it.max_items.map(|max| max.to_string()).unwrap_or_default();
-        lines.push(format!("{} {:?} {}..{max}", it.name, it.nesting, it.min_items));
+        lines.push(format!(
+            "{} {:?} {}..{max}",
+            it.name, it.nesting, it.min_items
+        ));
         lines.extend(indented(&it.block));
     }
     lines

@@ -36,11 +36,16 @@ impl Decimal {
 
     /// Cuts the digits at the first place where they stay within half a unit of the value's last bit.
     pub fn shortest(value: &Float, precision: u32) -> Decimal {
-        let Float::Finite { mantissa, exponent } = value else { return Decimal::default() };
+        let Float::Finite { mantissa, exponent } = value else {
+            return Decimal::default();
+        };
         let spare_bits = precision.saturating_sub(value.significant_bits());
         let halves = mantissa.magnitude() << (spare_bits + 1);
         let half = exponent - i64::from(spare_bits) - 1;
-        let (low, high) = (Decimal::of(&(&halves - 1u8), half), Decimal::of(&(&halves + 1u8), half));
+        let (low, high) = (
+            Decimal::of(&(&halves - 1u8), half),
+            Decimal::of(&(&halves + 1u8), half),
+        );
         // A tie reads back as the even neighbour, so an even value owns its bounds.
         let owns_bounds = spare_bits > 0;
         let exact = Decimal::exact(value);
@@ -49,7 +54,8 @@ impl Decimal {
             let may_drop = below != digit || (owns_bounds && low.len() == kept);
             let lands_on_bound = above <= digit + 1 && high.len() <= kept;
             let may_raise = above != digit && (owns_bounds || !lands_on_bound);
-            (may_drop || may_raise).then(|| (kept, may_raise && (!may_drop || exact.rounds_up(kept))))
+            (may_drop || may_raise)
+                .then(|| (kept, may_raise && (!may_drop || exact.rounds_up(kept))))
         });
         match cut {
             Some((kept, up)) => exact.cut(kept, up),
@@ -80,7 +86,11 @@ impl Decimal {
             _ => mantissa * BigUint::from(5u8).pow(exponent.unsigned_abs() as u32),
         };
         let digits = whole.to_radix_be(10);
-        Decimal { point: digits.len() as i64 + exponent.min(0), digits }.trimmed()
+        Decimal {
+            point: digits.len() as i64 + exponent.min(0),
+            digits,
+        }
+        .trimmed()
     }
 
     fn len(&self) -> i64 {
@@ -88,18 +98,30 @@ impl Decimal {
     }
 
     fn digit(&self, place: i64) -> u8 {
-        usize::try_from(place).ok().and_then(|place| self.digits.get(place)).copied().unwrap_or(0)
+        usize::try_from(place)
+            .ok()
+            .and_then(|place| self.digits.get(place))
+            .copied()
+            .unwrap_or(0)
     }
 
     fn trimmed(mut self) -> Decimal {
         while self.digits.pop_if(|digit| *digit == 0).is_some() {}
-        if self.digits.is_empty() { Decimal::default() } else { self }
+        if self.digits.is_empty() {
+            Decimal::default()
+        } else {
+            self
+        }
     }
 
     /// A tie goes to the even digit.
     fn rounds_up(&self, kept: i64) -> bool {
         let is_tie = self.digit(kept) == 5 && self.len() == kept + 1;
-        if is_tie { self.digit(kept - 1) % 2 == 1 } else { self.digit(kept) >= 5 }
+        if is_tie {
+            self.digit(kept - 1) % 2 == 1
+        } else {
+            self.digit(kept) >= 5
+        }
     }
 
     fn rounded(self, kept: i64) -> Decimal {
@@ -114,7 +136,12 @@ impl Decimal {
             while self.digits.pop_if(|digit| *digit == 9).is_some() {}
             match self.digits.last_mut() {
                 Some(last) => *last += 1,
-                None => return Decimal { digits: vec![1], point: self.point + 1 },
+                None => {
+                    return Decimal {
+                        digits: vec![1],
+                        point: self.point + 1,
+                    };
+                }
             }
         }
         self.trimmed()
@@ -136,7 +163,11 @@ impl Decimal {
     }
 
     fn power(&self) -> i64 {
-        if self.digits.is_empty() { 0 } else { self.point - 1 }
+        if self.digits.is_empty() {
+            0
+        } else {
+            self.point - 1
+        }
     }
 
     fn scientific(&self, decimals: i64) -> String {
@@ -145,6 +176,10 @@ impl Decimal {
 
     fn compact(&self, plain_digits: i64) -> String {
         let is_plain = (LEAST_PLAIN_POWER..plain_digits).contains(&self.power());
-        self.write(if is_plain { NumberStyle::Plain } else { NumberStyle::Scientific })
+        self.write(if is_plain {
+            NumberStyle::Plain
+        } else {
+            NumberStyle::Scientific
+        })
     }
 }

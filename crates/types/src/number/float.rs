@@ -28,7 +28,10 @@ impl Float {
     pub fn new(mantissa: BigInt, exponent: i64) -> Float {
         match mantissa.trailing_zeros() {
             None => Float::Zero { negative: false },
-            Some(zeros) => Float::Finite { mantissa: mantissa >> zeros, exponent: exponent + zeros as i64 },
+            Some(zeros) => Float::Finite {
+                mantissa: mantissa >> zeros,
+                exponent: exponent + zeros as i64,
+            },
         }
     }
 
@@ -41,8 +44,13 @@ impl Float {
             std::num::FpCategory::Zero => Ok(Float::Zero { negative }),
             std::num::FpCategory::Normal => {
                 let (bits, leading_one) = (value.abs().to_bits(), 1 << F64_FRACTION_BITS);
-                let exponent = (bits >> F64_FRACTION_BITS) as i64 - F64_BIAS - i64::from(F64_FRACTION_BITS);
-                Ok(Float::signed(negative, (bits % leading_one + leading_one).into(), exponent))
+                let exponent =
+                    (bits >> F64_FRACTION_BITS) as i64 - F64_BIAS - i64::from(F64_FRACTION_BITS);
+                Ok(Float::signed(
+                    negative,
+                    (bits % leading_one + leading_one).into(),
+                    exponent,
+                ))
             }
         }
     }
@@ -53,7 +61,8 @@ impl Float {
             Float::Infinite { .. } => f64::INFINITY,
             Float::Finite { mantissa, exponent } if exponent.abs() < F64_BIAS => {
                 let scale = f64::from_bits(((exponent + F64_BIAS) as u64) << F64_FRACTION_BITS);
-                Some(u64::try_from(mantissa.magnitude()).ok()? as f64 * scale).filter(|it| it.is_normal())?
+                Some(u64::try_from(mantissa.magnitude()).ok()? as f64 * scale)
+                    .filter(|it| it.is_normal())?
             }
             Float::Finite { .. } => return None,
         };
@@ -64,7 +73,10 @@ impl Float {
     pub fn to_i64(&self) -> Option<i64> {
         match self {
             Float::Zero { negative: false } => Some(0),
-            Float::Finite { mantissa, exponent: exponent @ 0..64 } => (mantissa << exponent).try_into().ok(),
+            Float::Finite {
+                mantissa,
+                exponent: exponent @ 0..64,
+            } => (mantissa << exponent).try_into().ok(),
             _ => None,
         }
     }
@@ -73,10 +85,14 @@ impl Float {
     pub fn truncated(&self) -> Option<BigInt> {
         match self {
             Float::Zero { .. } => Some(BigInt::ZERO),
-            Float::Finite { mantissa, exponent: exponent @ 0.. } => Some(mantissa << exponent),
-            Float::Finite { mantissa, exponent } => {
-                Some(BigInt::from_biguint(mantissa.sign(), mantissa.magnitude() >> -exponent))
-            }
+            Float::Finite {
+                mantissa,
+                exponent: exponent @ 0..,
+            } => Some(mantissa << exponent),
+            Float::Finite { mantissa, exponent } => Some(BigInt::from_biguint(
+                mantissa.sign(),
+                mantissa.magnitude() >> -exponent,
+            )),
             Float::Infinite { .. } => None,
         }
     }
@@ -90,7 +106,10 @@ impl Float {
     }
 
     pub fn is_integer(&self) -> bool {
-        matches!(self, Float::Zero { .. } | Float::Finite { exponent: 0.., .. })
+        matches!(
+            self,
+            Float::Zero { .. } | Float::Finite { exponent: 0.., .. }
+        )
     }
 
     pub fn is_negative(&self) -> bool {
@@ -117,20 +136,33 @@ impl Float {
 
     pub fn negated(&self) -> Float {
         match self {
-            Float::Zero { negative } => Float::Zero { negative: !negative },
-            Float::Finite { mantissa, exponent } => Float::Finite { mantissa: -mantissa, exponent: *exponent },
-            Float::Infinite { negative } => Float::Infinite { negative: !negative },
+            Float::Zero { negative } => Float::Zero {
+                negative: !negative,
+            },
+            Float::Finite { mantissa, exponent } => Float::Finite {
+                mantissa: -mantissa,
+                exponent: *exponent,
+            },
+            Float::Infinite { negative } => Float::Infinite {
+                negative: !negative,
+            },
         }
     }
 
     /// The nearest value with that many bits; of two, the even one.
     pub fn rounded(self, precision: u32) -> Float {
         let excess = u64::from(self.significant_bits().saturating_sub(precision));
-        let (Float::Finite { mantissa, exponent }, 1..) = (&self, excess) else { return self };
+        let (Float::Finite { mantissa, exponent }, 1..) = (&self, excess) else {
+            return self;
+        };
         let size = mantissa.magnitude();
         // The lowest bit is set, so only a single excess bit can be a tie.
         let up = size.bit(excess - 1) && (excess > 1 || size.bit(excess));
-        Float::signed(self.is_negative(), (size >> excess) + u8::from(up), exponent + excess as i64)
+        Float::signed(
+            self.is_negative(),
+            (size >> excess) + u8::from(up),
+            exponent + excess as i64,
+        )
     }
 
     pub fn plus(&self, other: &Float) -> Result<Float, NumberError> {
@@ -138,10 +170,21 @@ impl Float {
             (Float::Infinite { negative: a }, Float::Infinite { negative: b }) if a != b => {
                 return Err(NumberError::Invalid);
             }
-            (Float::Zero { negative: a }, Float::Zero { negative: b }) => Float::Zero { negative: *a && *b },
+            (Float::Zero { negative: a }, Float::Zero { negative: b }) => {
+                Float::Zero { negative: *a && *b }
+            }
             (Float::Infinite { .. }, _) | (_, Float::Zero { .. }) => self.clone(),
             (_, Float::Infinite { .. }) | (Float::Zero { .. }, _) => other.clone(),
-            (Float::Finite { mantissa: a, exponent: i }, Float::Finite { mantissa: b, exponent: j }) => {
+            (
+                Float::Finite {
+                    mantissa: a,
+                    exponent: i,
+                },
+                Float::Finite {
+                    mantissa: b,
+                    exponent: j,
+                },
+            ) => {
                 let lowest = *i.min(j);
                 Float::new((a << (i - lowest)) + (b << (j - lowest)), lowest)
             }
@@ -151,10 +194,21 @@ impl Float {
     pub fn times(&self, other: &Float) -> Result<Float, NumberError> {
         let negative = self.is_negative() != other.is_negative();
         match (self, other) {
-            (Float::Finite { mantissa: a, exponent: i }, Float::Finite { mantissa: b, exponent: j }) => {
-                Ok(Float::new(a * b, i + j))
-            }
-            _ => Float::extreme(negative, self.is_zero() || other.is_zero(), self.is_infinite() || other.is_infinite()),
+            (
+                Float::Finite {
+                    mantissa: a,
+                    exponent: i,
+                },
+                Float::Finite {
+                    mantissa: b,
+                    exponent: j,
+                },
+            ) => Ok(Float::new(a * b, i + j)),
+            _ => Float::extreme(
+                negative,
+                self.is_zero() || other.is_zero(),
+                self.is_infinite() || other.is_infinite(),
+            ),
         }
     }
 
@@ -162,7 +216,16 @@ impl Float {
     pub fn divided_by(&self, other: &Float, precision: u32) -> Result<Float, NumberError> {
         let negative = self.is_negative() != other.is_negative();
         match (self, other) {
-            (Float::Finite { mantissa: a, exponent: i }, Float::Finite { mantissa: b, exponent: j }) => {
+            (
+                Float::Finite {
+                    mantissa: a,
+                    exponent: i,
+                },
+                Float::Finite {
+                    mantissa: b,
+                    exponent: j,
+                },
+            ) => {
                 let shift = (u64::from(precision) + 2 + b.bits()).saturating_sub(a.bits());
                 let scaled = a.magnitude() << shift;
                 let quotient = &scaled / b.magnitude();
@@ -171,7 +234,11 @@ impl Float {
                 let size = (quotient << 1) + u8::from(remains);
                 Ok(Float::signed(negative, size, i - j - shift as i64 - 1).rounded(precision))
             }
-            _ => Float::extreme(negative, self.is_zero() || other.is_infinite(), self.is_infinite() || other.is_zero()),
+            _ => Float::extreme(
+                negative,
+                self.is_zero() || other.is_infinite(),
+                self.is_infinite() || other.is_zero(),
+            ),
         }
     }
 
@@ -180,17 +247,31 @@ impl Float {
             Float::Zero { .. } => 0,
             _ => (1 + i8::from(float.is_infinite())) * if float.is_negative() { -1 } else { 1 },
         };
-        rank(self).cmp(&rank(other)).then_with(|| match (self, other) {
-            (Float::Finite { mantissa: a, exponent: i }, Float::Finite { mantissa: b, exponent: j }) => {
-                let lowest = *i.min(j);
-                (a << (i - lowest)).cmp(&(b << (j - lowest)))
-            }
-            _ => Ordering::Equal,
-        })
+        rank(self)
+            .cmp(&rank(other))
+            .then_with(|| match (self, other) {
+                (
+                    Float::Finite {
+                        mantissa: a,
+                        exponent: i,
+                    },
+                    Float::Finite {
+                        mantissa: b,
+                        exponent: j,
+                    },
+                ) => {
+                    let lowest = *i.min(j);
+                    (a << (i - lowest)).cmp(&(b << (j - lowest)))
+                }
+                _ => Ordering::Equal,
+            })
     }
 
     fn signed(negative: bool, size: BigUint, exponent: i64) -> Float {
-        Float::new(BigInt::from_biguint(if negative { Sign::Minus } else { Sign::Plus }, size), exponent)
+        Float::new(
+            BigInt::from_biguint(if negative { Sign::Minus } else { Sign::Plus }, size),
+            exponent,
+        )
     }
 
     /// The result when an operand pulls it to zero or to infinity. Both at once have no result.

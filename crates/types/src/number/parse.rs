@@ -14,7 +14,11 @@ const APPROXIMATE_SCALE_PRECISION: u32 = 560;
 
 pub(super) fn parse(text: &str) -> Result<Float, NumberError> {
     let size = parse_unsigned(text.strip_prefix(['+', '-']).unwrap_or(text))?;
-    Ok(if text.starts_with('-') { size.negated() } else { size })
+    Ok(if text.starts_with('-') {
+        size.negated()
+    } else {
+        size
+    })
 }
 
 fn parse_unsigned(text: &str) -> Result<Float, NumberError> {
@@ -35,7 +39,11 @@ fn parse_unsigned(text: &str) -> Result<Float, NumberError> {
         return Err(NumberError::Inexact);
     }
     let twos = exponent - fraction.len() as i64;
-    let fives = if text.contains(['p', 'P']) { twos - exponent } else { twos };
+    let fives = if text.contains(['p', 'P']) {
+        twos - exponent
+    } else {
+        twos
+    };
     let unscaled = Float::new(digits.parse().map_err(|_| NumberError::Invalid)?, twos);
     let scale = Float::new(BigInt::from(5).pow(fives.unsigned_abs() as u32), 0);
     let scaled = |precision| match fives {

@@ -14,16 +14,18 @@ fn operand(text: &str) -> Result<Number, NumberError> {
 /// Applies the operators from left to right.
 fn calculate(text: &str) -> Result<Number, NumberError> {
     let words: Vec<&str> = text.split(' ').collect();
-    words[1..].chunks(2).try_fold(operand(words[0])?, |left, step| {
-        let right = operand(step[1])?;
-        match step[0] {
-            "+" => left.plus(&right),
-            "-" => left.minus(&right),
-            "*" => left.times(&right),
-            "/" => left.divided_by(&right),
-            _ => left.modulo(&right),
-        }
-    })
+    words[1..]
+        .chunks(2)
+        .try_fold(operand(words[0])?, |left, step| {
+            let right = operand(step[1])?;
+            match step[0] {
+                "+" => left.plus(&right),
+                "-" => left.minus(&right),
+                "*" => left.times(&right),
+                "/" => left.divided_by(&right),
+                _ => left.modulo(&right),
+            }
+        })
 }
 
 #[test]
@@ -63,14 +65,18 @@ fn prints_what_terraform_prints() {
         ("1e999999999", "Inexact"),
         ("1e19000 * 1e19000", "Inexact"),
     ] {
-        let found = calculate(text).map_or_else(|error| format!("{error:?}"), |number| number.to_string());
+        let found =
+            calculate(text).map_or_else(|error| format!("{error:?}"), |number| number.to_string());
         assert_eq!(found, expected, "{text}");
     }
 }
 
 #[test]
 fn rejects_what_tonumber_rejects() {
-    for text in ["", ".", "-", "--1", " 1", "1 ", "1e", "e1", "1.2.3", "1_000", "0x10", "INF", "NaN", "1e1.5", "１"] {
+    for text in [
+        "", ".", "-", "--1", " 1", "1 ", "1e", "e1", "1.2.3", "1_000", "0x10", "INF", "NaN",
+        "1e1.5", "１",
+    ] {
         assert_eq!(Number::parse(text), Err(NumberError::Invalid), "{text}");
     }
 }
@@ -88,12 +94,20 @@ fn orders_and_hashes_by_value() {
         &["1e400"],
         &["Inf", "1 / 0"],
     ];
-    let ranked = || rising.iter().enumerate().flat_map(|(rank, all)| all.iter().map(move |text| (rank, text)));
+    let ranked = || {
+        rising
+            .iter()
+            .enumerate()
+            .flat_map(|(rank, all)| all.iter().map(move |text| (rank, text)))
+    };
     let hasher = RandomState::new();
     for ((i, a), (j, b)) in ranked().flat_map(|a| ranked().map(move |b| (a, b))) {
         let (a, b) = (calculate(a).unwrap(), calculate(b).unwrap());
         assert_eq!(a.cmp(&b), i.cmp(&j), "{a} against {b}");
-        assert!(i != j || hasher.hash_one(&a) == hasher.hash_one(&b), "{a} against {b}");
+        assert!(
+            i != j || hasher.hash_one(&a) == hasher.hash_one(&b),
+            "{a} against {b}"
+        );
     }
 }
 

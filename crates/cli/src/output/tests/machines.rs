@@ -37,7 +37,10 @@ fn json() {
     assert_eq!(document["issues"][1], expected);
     assert_eq!(document["issues"][0]["rule"]["severity"], "info");
     assert_eq!(document["issues"][2]["fixed"], true);
-    assert_eq!(document["errors"], json!([{ "message": "../gone: no such directory", "severity": "error" }]));
+    assert_eq!(
+        document["errors"],
+        json!([{ "message": "../gone: no such directory", "severity": "error" }])
+    );
     let summary = json!({
         "modules": 1, "files": 2, "errors": 1, "warnings": 0, "notices": 1, "fixed": 1, "safe_fixes": 0, "unsafe_fixes": 1,
         "baselined": 0, "unchecked_calls": 0, "unchecked_providers": [], "limited_modules": [],
@@ -104,18 +107,36 @@ fn github_puts_errors_first_and_paths_from_the_root() {
 %0Afix: write f(var.x) (--fix --unsafe-fixes)
 ::notice file=app/main.tf,line=2,endLine=3,title=some_rule::app/main.tf:2:7: a list (some_rule)
 ";
-    assert_text(printed(Format::Github, &sample()).split("Checked").next().unwrap(), expected);
+    assert_text(
+        printed(Format::Github, &sample())
+            .split("Checked")
+            .next()
+            .unwrap(),
+        expected,
+    );
 }
 
 #[test]
 fn github_escapes_properties_and_names_no_file_for_a_flag() {
-    let in_file = |path| finding(Severity::Warning, "%0A", label(at(&source(path, "x"), "x"), ""));
+    let in_file = |path| {
+        finding(
+            Severity::Warning,
+            "%0A",
+            label(at(&source(path, "x"), "x"), ""),
+        )
+    };
     let expected = "
 ::warning file=a%2Cb%3A%25.tf,line=1,endLine=1,col=1,endColumn=2,title=some_rule::a,b:%25.tf:1:1: %250A (some_rule)
 ::warning title=some_rule::<--var x>:1:1: %250A (some_rule)
 Checked 1 module (2 files): 2 warnings.
 ";
-    assert_text(&printed(Format::Github, &report(vec![in_file("/repo/a,b:%.tf"), in_file("<--var x>")])), expected);
+    assert_text(
+        &printed(
+            Format::Github,
+            &report(vec![in_file("/repo/a,b:%.tf"), in_file("<--var x>")]),
+        ),
+        expected,
+    );
 }
 
 #[test]
@@ -125,14 +146,18 @@ fn gitlab() {
         "description": "a list", "check_name": "some_rule", "fingerprint": issues[0]["fingerprint"], "severity": "info",
         "location": { "path": "app/main.tf", "lines": { "begin": 2, "end": 3 } },
     });
-    assert_eq!((&issues[0], issues.as_array().unwrap().len()), (&expected, 2));
+    assert_eq!(
+        (&issues[0], issues.as_array().unwrap().len()),
+        (&expected, 2)
+    );
     assert_ne!(issues[0]["fingerprint"], issues[1]["fingerprint"]);
 }
 
 #[test]
 fn sarif() {
     let place = |uri: &str, line: usize, start: usize, end: usize| {
-        let region = json!({ "startLine": line, "startColumn": start, "endLine": line, "endColumn": end });
+        let region =
+            json!({ "startLine": line, "startColumn": start, "endLine": line, "endColumn": end });
         json!({ "artifactLocation": { "uri": uri, "uriBaseId": "%SRCROOT%" }, "region": region })
     };
     let primary = place("app/main.tf", 4, 7, 12);
@@ -158,21 +183,36 @@ fn sarif() {
     let run = &parsed(Format::Sarif, &sample())["runs"][0];
     assert_eq!(run["results"].as_array().unwrap()[1..], [expected]);
     assert_eq!(run["results"][0]["level"], "note");
-    assert_eq!(run["tool"]["driver"]["rules"][0]["shortDescription"]["text"], "Finds things.");
+    assert_eq!(
+        run["tool"]["driver"]["rules"][0]["shortDescription"]["text"],
+        "Finds things."
+    );
     assert_eq!(run["invocations"][0]["executionSuccessful"], false);
-    assert_eq!(run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"], "gone: no such directory");
+    assert_eq!(
+        run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"],
+        "gone: no such directory"
+    );
 }
 
 #[test]
 fn sarif_messages_hold_no_link_or_placeholder() {
-    for (message, expected) in [("[a](b) {0}", "[a] (b) {{0}}"), ("{ a = x[0] }", "{ a = x[0] }")] {
-        let report = report(vec![finding(Severity::Error, message, label(at(&source("/repo/a.tf", "x"), "x"), ""))]);
-        assert_eq!(parsed(Format::Sarif, &report)["runs"][0]["results"][0]["message"]["text"], expected);
+    for (message, expected) in [
+        ("[a](b) {0}", "[a] (b) {{0}}"),
+        ("{ a = x[0] }", "{ a = x[0] }"),
+    ] {
+        let report = report(vec![finding(
+            Severity::Error,
+            message,
+            label(at(&source("/repo/a.tf", "x"), "x"), ""),
+        )]);
+        assert_eq!(
+            parsed(Format::Sarif, &report)["runs"][0]["results"][0]["message"]["text"],
+            expected
+        );
     }
 }
 
-const HOSTILE: &str =
-    "::error::a\n ::error::b\r<x y=\"]]>&\0\u{1b}[2J\u{9b}\u{202e}\u{2028}\u{ffff}##[error] ###VSO[task] ##teamcity[c]";
+const HOSTILE: &str = "::error::a\n ::error::b\r<x y=\"]]>&\0\u{1b}[2J\u{9b}\u{202e}\u{2028}\u{ffff}##[error] ###VSO[task] ##teamcity[c]";
 
 fn hostile_report() -> Report {
     let path = format!("/repo/app/{HOSTILE}");
@@ -184,9 +224,15 @@ fn hostile_report() -> Report {
         fix: fix(range.clone(), HOSTILE, Safety::Safe, state),
         ..finding(Severity::Error, HOSTILE, label(range.clone(), HOSTILE))
     };
-    let mut report = report(vec![with_fix(FixState::Offered), with_fix(FixState::Applied)]);
+    let mut report = report(vec![
+        with_fix(FixState::Offered),
+        with_fix(FixState::Applied),
+    ]);
     report.errors = vec![RunError::at(&path, HOSTILE), RunError::new(HOSTILE)];
-    report.summary.unchecked_providers.insert(HOSTILE.to_owned());
+    report
+        .summary
+        .unchecked_providers
+        .insert(HOSTILE.to_owned());
     report.summary.limited_modules.push(path.into());
     report
 }
@@ -195,29 +241,50 @@ fn hostile_report() -> Report {
 fn text_stays_text() {
     for &format in Format::value_variants() {
         let text = printed(format, &hostile_report()) + &complaints(format, &hostile_report());
-        for active in
-            ["\0", "\r", "\u{1b}", "\u{9b}", "\u{202e}", "\u{2028}", "\u{ffff}", "##[", "##VSO[", "##teamcity["]
-        {
+        for active in [
+            "\0",
+            "\r",
+            "\u{1b}",
+            "\u{9b}",
+            "\u{202e}",
+            "\u{2028}",
+            "\u{ffff}",
+            "##[",
+            "##VSO[",
+            "##teamcity[",
+        ] {
             assert!(!text.contains(active), "{format:?} printed {active:?}");
         }
-        let commands = text.lines().filter(|line| line.trim_start().starts_with("::")).count();
-        assert_eq!(commands, if format == Format::Github { 3 } else { 0 }, "{format:?}");
+        let commands = text
+            .lines()
+            .filter(|line| line.trim_start().starts_with("::"))
+            .count();
+        assert_eq!(
+            commands,
+            if format == Format::Github { 3 } else { 0 },
+            "{format:?}"
+        );
     }
     for format in [Format::Junit, Format::Checkstyle] {
         let text = printed(format, &hostile_report());
-        assert!(text.contains("&lt;x y=&quot;]]&gt;&amp;") && !text.contains("<x"), "{text}");
+        assert!(
+            text.contains("&lt;x y=&quot;]]&gt;&amp;") && !text.contains("<x"),
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn json_reads_back_unchanged() {
-    assert_eq!(parsed(Format::Json, &hostile_report())["issues"][0]["message"], HOSTILE);
+    assert_eq!(
+        parsed(Format::Json, &hostile_report())["issues"][0]["message"],
+        HOSTILE
+    );
 }
 
 #[test]
 fn an_unknown_format_lists_the_known() {
     assert_eq!("sarif".parse(), Ok(Format::Sarif));
-    let expected =
-        "unknown format \"xml\"; the formats are default, compact, json, sarif, junit, checkstyle, github, gitlab";
+    let expected = "unknown format \"xml\"; the formats are default, compact, json, sarif, junit, checkstyle, github, gitlab";
     assert_eq!("xml".parse::<Format>(), Err(expected.to_owned()));
 }

@@ -5,11 +5,19 @@ use super::*;
 /// The first finding, without its heading.
 fn snippet(diagnostic: Diagnostic) -> String {
     let text = printed(Format::Default, &report(vec![diagnostic]));
-    text.lines().skip(1).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
+    text.lines()
+        .skip(1)
+        .take_while(|line| !line.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn snippet_at(text: &str, code: &str) -> String {
-    snippet(finding(Severity::Error, "wrong", label(at(&source("/repo/app/a.tf", text), code), "here")))
+    snippet(finding(
+        Severity::Error,
+        "wrong",
+        label(at(&source("/repo/app/a.tf", text), code), "here"),
+    ))
 }
 
 #[test]
@@ -47,7 +55,10 @@ Checked 1 module (2 files): 1 error and 1 notice left, 1 fixed.
 The check is incomplete: 1 failure occurred.
 "#;
     assert_text(&printed(Format::Default, &sample()), expected);
-    assert_eq!(complaints(Format::Default, &sample()), "error: ../gone: no such directory\n");
+    assert_eq!(
+        complaints(Format::Default, &sample()),
+        "error: ../gone: no such directory\n"
+    );
 }
 
 #[test]
@@ -58,13 +69,18 @@ fn a_fix_does_not_repeat_the_help() {
         fix: fix(range.clone(), "new", Safety::Safe, FixState::Offered),
         ..finding(Severity::Error, "wrong", label(range, ""))
     };
-    assert!(snippet(diagnostic).ends_with("= help: to be current, write new\n  = fix: --fix does this"));
+    assert!(
+        snippet(diagnostic).ends_with("= help: to be current, write new\n  = fix: --fix does this")
+    );
 }
 
 #[test]
 fn summary_says_what_was_not_checked() {
     let mut report = report(Vec::new());
-    assert_eq!(printed(Format::Default, &report), "Checked 1 module (2 files): no findings.\n");
+    assert_eq!(
+        printed(Format::Default, &report),
+        "Checked 1 module (2 files): no findings.\n"
+    );
     report.summary.baselined = 3;
     report.summary.unchecked_calls = 2;
     report.summary.unchecked_providers = "a b c d e f g".split(' ').map(String::from).collect();
@@ -81,9 +97,15 @@ Partly checked: `../big`, where evaluation reached a limit.
 
 #[test]
 fn a_run_that_checked_nothing_does_not_look_clean() {
-    let report = Report { errors: vec![RunError::new("no such rule")], ..Report::default() };
+    let report = Report {
+        errors: vec![RunError::new("no such rule")],
+        ..Report::default()
+    };
     assert_eq!(printed(Format::Default, &report), "");
-    assert_eq!(complaints(Format::Default, &report), "error: no such rule\n");
+    assert_eq!(
+        complaints(Format::Default, &report),
+        "error: no such rule\n"
+    );
 }
 
 #[test]
@@ -139,22 +161,36 @@ fn a_long_line_shows_what_is_near_the_marks() {
 fn a_file_that_does_not_exist_has_a_place() {
     assert!(snippet_at("", "").contains("a.tf:1:1"));
     let value = source("<--var x>", "1 +");
-    assert!(snippet(finding(Severity::Error, "wrong", label(at(&value, "+"), ""))).contains("┌─ <--var x>:1:3"));
+    assert!(
+        snippet(finding(
+            Severity::Error,
+            "wrong",
+            label(at(&value, "+"), "")
+        ))
+        .contains("┌─ <--var x>:1:3")
+    );
 }
 
 #[test]
 fn every_range_can_be_shown() {
-    let text = format!("\u{feff}a\r\n\n\té\u{1b}##[\r\r\n\n\n{}\n\n\n日\n", "é".repeat(101));
+    let text = format!(
+        "\u{feff}a\r\n\n\té\u{1b}##[\r\r\n\n\n{}\n\n\n日\n",
+        "é".repeat(101)
+    );
     let file = source("/repo/app/a.tf", &text);
     let is_inside_filler = |at: usize| (30..210).contains(&at) && !at.is_multiple_of(21);
-    let offsets: Vec<usize> =
-        (0..=text.len()).filter(|at| text.is_char_boundary(*at) && !is_inside_filler(*at)).collect();
+    let offsets: Vec<usize> = (0..=text.len())
+        .filter(|at| text.is_char_boundary(*at) && !is_inside_filler(*at))
+        .collect();
     for (index, &start) in offsets.iter().enumerate() {
         for &end in &offsets[index..] {
             let range = between(&file, start, end);
             let place = format!("a.tf:{}:{}\n", range.start.line, range.start.column);
             let related = vec![label(at(&file, "日"), "there")];
-            let shown = snippet(Diagnostic { related, ..finding(Severity::Error, "wrong", label(range, "marked")) });
+            let shown = snippet(Diagnostic {
+                related,
+                ..finding(Severity::Error, "wrong", label(range, "marked"))
+            });
             assert!(
                 shown.contains(&place) && shown.contains("marked") && shown.contains("there"),
                 "{start}..{end}:\n{shown}"
@@ -166,9 +202,22 @@ fn every_range_can_be_shown() {
 #[test]
 fn colour_adds_nothing_but_escapes() {
     let mut out = Vec::new();
-    crate::output::write(Format::Default, &sample(), &Printing { color: true, ..printing() }, &mut out).unwrap();
+    crate::output::write(
+        Format::Default,
+        &sample(),
+        &Printing {
+            color: true,
+            ..printing()
+        },
+        &mut out,
+    )
+    .unwrap();
     let coloured = String::from_utf8(out).unwrap();
     assert!(coloured.starts_with('\u{1b}'));
-    let stripped: String = coloured.split('\u{1b}').skip(1).map(|part| part.split_once('m').unwrap().1).collect();
+    let stripped: String = coloured
+        .split('\u{1b}')
+        .skip(1)
+        .map(|part| part.split_once('m').unwrap().1)
+        .collect();
     assert_eq!(stripped, printed(Format::Default, &sample()));
 }

@@ -64,7 +64,11 @@ enum Within<'a> {
 pub(super) fn lines(text: &str) -> Vec<Line> {
     let mut at = text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len();
     let (mut lines, mut nesting) = (Vec::new(), Vec::new());
-    let mut line = Line { span: Span::new(at, text.len()), tokens: Vec::new(), is_in_template: false };
+    let mut line = Line {
+        span: Span::new(at, text.len()),
+        tokens: Vec::new(),
+        is_in_template: false,
+    };
     loop {
         if !matches!(nesting.last(), Some(Within::Quotes | Within::Heredoc(_))) {
             at = text.len() - text[at..].trim_start_matches([' ', '\t']).len();
@@ -73,15 +77,23 @@ pub(super) fn lines(text: &str) -> Vec<Line> {
         let (kind, length) = match nesting.last() {
             _ if rest.is_empty() => break,
             Some(Within::Quotes) => quoted(rest, &mut nesting),
-            Some(&Within::Heredoc(marker)) => heredoc(rest, marker, text[..at].ends_with('\n'), &mut nesting),
+            Some(&Within::Heredoc(marker)) => {
+                heredoc(rest, marker, text[..at].ends_with('\n'), &mut nesting)
+            }
             _ => code(rest, &mut nesting),
         };
         let end = text.ceil_char_boundary(at + length);
-        line.tokens.push(Token { kind, span: Span::new(at, end) });
+        line.tokens.push(Token {
+            kind,
+            span: Span::new(at, end),
+        });
         at = end;
         if kind == Kind::Break {
-            let next =
-                Line { span: Span::new(at, text.len()), tokens: Vec::new(), is_in_template: !nesting.is_empty() };
+            let next = Line {
+                span: Span::new(at, text.len()),
+                tokens: Vec::new(),
+                is_in_template: !nesting.is_empty(),
+            };
             line.span.end = at as u32;
             lines.push(std::mem::replace(&mut line, next));
         }
@@ -96,22 +108,33 @@ fn code<'a>(rest: &'a str, nesting: &mut Vec<Within<'a>>) -> (Kind, usize) {
         [b'\n', ..] => (Kind::Break, 1),
         [b'\r', b'\n', ..] => (Kind::Break, 2),
         [b'#', ..] | [b'/', b'/', ..] => (Kind::LineComment, first_line(rest).len()),
-        [b'/', b'*', inside @ ..] => (Kind::BlockComment, memmem::find(inside, b"*/").unwrap_or(inside.len()) + 4),
+        [b'/', b'*', inside @ ..] => (
+            Kind::BlockComment,
+            memmem::find(inside, b"*/").unwrap_or(inside.len()) + 4,
+        ),
         [b'"', ..] => {
             nesting.push(Within::Quotes);
             (Kind::OpenQuote, 1)
         }
         [b'<', b'<', ..] => {
-            nesting.push(Within::Heredoc(first_line(rest).trim_start_matches(['<', '-'])));
-            (Kind::OpenHeredoc, memchr(b'\n', bytes).unwrap_or(bytes.len()) + 1)
+            nesting.push(Within::Heredoc(
+                first_line(rest).trim_start_matches(['<', '-']),
+            ));
+            (
+                Kind::OpenHeredoc,
+                memchr(b'\n', bytes).unwrap_or(bytes.len()) + 1,
+            )
         }
         [b'{', ..] => {
             nesting.extend((!nesting.is_empty()).then_some(Within::Braces));
             (Kind::Open(Bracket::Curly), 1)
         }
         [b'}', ..] | [b'~', b'}', ..] => {
-            let bracket =
-                if matches!(nesting.pop(), Some(Within::Sequence)) { Bracket::Template } else { Bracket::Curly };
+            let bracket = if matches!(nesting.pop(), Some(Within::Sequence)) {
+                Bracket::Template
+            } else {
+                Bracket::Curly
+            };
             (Kind::Close(bracket), if bytes[0] == b'~' { 2 } else { 1 })
         }
         [b'(', ..] => (Kind::Open(Bracket::Round), 1),
@@ -122,17 +145,29 @@ fn code<'a>(rest: &'a str, nesting: &mut Vec<Within<'a>>) -> (Kind, usize) {
         [b'.', ..] => (Kind::Joiner, 1),
         [b':', b':', ..] => (Kind::Joiner, 2),
         [b'=', b'>', ..] => (Kind::Arrow, 2),
-        [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'&', b'&', ..] | [b'|', b'|', ..] => (Kind::Operator, 2),
+        [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'&', b'&', ..] | [b'|', b'|', ..] => {
+            (Kind::Operator, 2)
+        }
         [b'=', ..] => (Kind::Assign, 1),
         [b',', ..] => (Kind::Comma, 1),
         [b'!', ..] => (Kind::Not, 1),
         [b'-', ..] => (Kind::Minus, 1),
         [b'0'..=b'9', ..] => (Kind::Number, number_length(bytes)),
         _ => {
-            match bytes.iter().take_while(|it| it.is_ascii_alphanumeric() || matches!(it, b'_' | b'-' | 0x80..)).count()
+            match bytes
+                .iter()
+                .take_while(|it| it.is_ascii_alphanumeric() || matches!(it, b'_' | b'-' | 0x80..))
+                .count()
             {
                 0 => (Kind::Operator, 1),
-                length => (if &rest[..length] == "in" { Kind::In } else { Kind::Word }, length),
+                length => (
+                    if &rest[..length] == "in" {
+                        Kind::In
+                    } else {
+                        Kind::Word
+                    },
+                    length,
+                ),
             }
         }
     }
@@ -169,21 +204,36 @@ fn quoted(rest: &str, nesting: &mut Vec<Within>) -> (Kind, usize) {
     })
 }
 
-fn heredoc(rest: &str, marker: &str, starts_line: bool, nesting: &mut Vec<Within>) -> (Kind, usize) {
+fn heredoc(
+    rest: &str,
+    marker: &str,
+    starts_line: bool,
+    nesting: &mut Vec<Within>,
+) -> (Kind, usize) {
     if starts_line && first_line(rest).trim() == marker {
         nesting.pop();
         return (Kind::CloseText, first_line(rest).len());
     }
     sequence(rest, nesting).unwrap_or_else(|| {
-        let length = length_by(rest, |bytes| literal_step(bytes).filter(|_| !bytes.starts_with(b"\n")));
-        (Kind::Text, length + usize::from(rest.as_bytes().get(length) == Some(&b'\n')))
+        let length = length_by(rest, |bytes| {
+            literal_step(bytes).filter(|_| !bytes.starts_with(b"\n"))
+        });
+        (
+            Kind::Text,
+            length + usize::from(rest.as_bytes().get(length) == Some(&b'\n')),
+        )
     })
 }
 
 fn sequence(rest: &str, nesting: &mut Vec<Within>) -> Option<(Kind, usize)> {
-    let [b'$' | b'%', b'{', inside @ ..] = rest.as_bytes() else { return None };
+    let [b'$' | b'%', b'{', inside @ ..] = rest.as_bytes() else {
+        return None;
+    };
     nesting.push(Within::Sequence);
-    Some((Kind::Open(Bracket::Template), 2 + usize::from(inside.starts_with(b"~"))))
+    Some((
+        Kind::Open(Bracket::Template),
+        2 + usize::from(inside.starts_with(b"~")),
+    ))
 }
 
 fn literal_step(bytes: &[u8]) -> Option<usize> {
