@@ -1,19 +1,32 @@
 #!/bin/sh
-# Rewrites data/*.bin for the releases that data/providers.tf pins. Needs terraform, tofu and cargo.
+# Rewrites data/*.bin for the releases that data/releases.txt lists. Needs terraform, tofu and cargo.
 set -eu
 crate=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-mkdir "$work/terraform" "$work/tofu"
+mkdir "$work/schemas"
 
-cp "$crate/data/providers.tf" "$work/terraform"
-terraform -chdir="$work/terraform" init -backend=false -input=false
+# A configuration can use only one release of a provider, and the largest take a gigabyte each.
+grep -v '^#' "$crate/data/releases.txt" | while read -r source version; do
+    name=${source##*/}
+    mkdir "$work/root"
+    cat >"$work/root/main.tf" <<END
+terraform {
+  required_providers {
+    $name = { source = "$source", version = "$version" }
+  }
+}
+END
+    terraform -chdir="$work/root" init -backend=false -input=false </dev/null
+    terraform -chdir="$work/root" providers schema -json >"$work/schemas/$name-$version.json" </dev/null
+    rm -rf "$work/root"
+done
 
 # The provider inside Terraform is taken from OpenTofu, where it has the same schemas under the MPL.
-echo 'resource "terraform_data" "any" {}' >"$work/tofu/main.tf"
+mkdir "$work/root"
+echo 'resource "terraform_data" "any" {}' >"$work/root/main.tf"
+tofu -chdir="$work/root" providers schema -json >"$work/schemas/terraform.json"
 
-for tool in terraform tofu; do
-    "$tool" -chdir="$work/$tool" providers schema -json >"$work/schema.json"
-    "$tool" -chdir="$work/$tool" version -json >"$work/version.json"
-    cargo run --quiet --manifest-path "$crate/Cargo.toml" --example pack -- "$work/schema.json" "$work/version.json"
-done
+# The order of the files decides the order of the records.
+export LC_ALL=C
+cargo run --quiet --manifest-path "$crate/Cargo.toml" --example pack -- "$work"/schemas/*.json

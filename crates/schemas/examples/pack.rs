@@ -1,34 +1,37 @@
-//! Writes a file in `data/` for each provider of a schema document. `regenerate.sh` runs it.
+//! Writes a file in `data/` for each provider of some schema documents. `regenerate.sh` runs it.
 
 use std::error::Error;
 use std::path::Path;
 use std::{env, fs};
 
+use tflint_schemas::{BuiltInPacker, ProviderVersion};
+
+const USAGE: &str =
+    "give files named NAME-VERSION.json, each from `terraform providers schema -json`";
+
 fn main() -> Result<(), Box<dyn Error>> {
-    let [_, schemas, versions] = &env::args().collect::<Vec<_>>()[..] else {
-        return Err(
-            "give the outputs of `terraform providers schema -json` and `terraform version -json`"
-                .into(),
-        );
-    };
-    let read = |path: &str| fs::read(path).map_err(|error| format!("{path}: {error}"));
-    let versions: serde_json::Value = serde_json::from_slice(&read(versions)?)?;
-    let version_of = |address: &str| {
-        let mut parts = versions["provider_selections"][address]
-            .as_str()?
-            .split('.')
-            .map(|part| part.parse().ok());
-        Some((parts.next()??, parts.next()??, parts.next()??))
-    };
-    for (source, bytes) in
-        tflint_schemas::pack_built_in(&read(schemas)?, version_of).map_err(|it| it.to_string())?
-    {
+    let paths: Vec<String> = env::args().skip(1).collect();
+    if paths.is_empty() {
+        return Err(USAGE.into());
+    }
+    let mut packer = BuiltInPacker::default();
+    for path in paths {
+        let json = fs::read(&path).map_err(|error| format!("{path}: {error}"))?;
+        packer
+            .add(&json, |_| version_in(&path))
+            .map_err(|error| format!("{path}: {error}"))?;
+    }
+    for (source, bytes) in packer.finish() {
         let name = source.rsplit('/').next().unwrap_or(&source);
-        fs::write(
-            Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("data/{name}.bin")),
-            &bytes,
-        )?;
+        let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("data/{name}.bin"));
+        fs::write(file, &bytes)?;
         println!("{source}: {} bytes", bytes.len());
     }
     Ok(())
+}
+
+fn version_in(path: &str) -> Option<ProviderVersion> {
+    let (_, version) = path.strip_suffix(".json")?.rsplit_once('-')?;
+    let mut numbers = version.split('.').map(|number| number.parse().ok());
+    Some((numbers.next()??, numbers.next()??, numbers.next()??))
 }

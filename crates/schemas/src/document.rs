@@ -73,6 +73,7 @@ pub struct Schema {
 pub struct Block {
     pub attributes: Named<Attribute>,
     pub block_types: Named<BlockType>,
+    pub deprecated: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -83,7 +84,9 @@ pub struct Attribute {
     pub required: bool,
     pub optional: bool,
     pub computed: bool,
+    pub sensitive: bool,
     pub write_only: bool,
+    pub deprecated: bool,
 }
 
 #[derive(Deserialize)]

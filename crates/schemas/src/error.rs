@@ -18,6 +18,8 @@ pub enum SchemaError {
         place: Vec<String>,
     },
     TooLarge,
+    /// The document describes other providers than the one with this source.
+    MissingProvider(String),
 }
 
 impl SchemaError {
@@ -63,6 +65,9 @@ impl fmt::Display for SchemaError {
             }
             SchemaError::InvalidType { place } => {
                 write!(f, "the type of {} is missing or invalid", place.join(" > "))
+            }
+            SchemaError::MissingProvider(source) => {
+                write!(f, "the file has no schema for {source}")
             }
             SchemaError::TooLarge => write!(
                 f,

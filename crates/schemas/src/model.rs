@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use tflint_types::{Type, Value, compare_names};
 
+/// Major, minor and patch.
+pub type ProviderVersion = (u64, u64, u64);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Resource,
@@ -24,6 +27,7 @@ pub struct Block {
     pub attributes: Vec<Attribute>,
     /// Sorted by name.
     pub blocks: Vec<NestedBlock>,
+    pub deprecated: bool,
     /// One for each [`crate::instance::Objects`].
     pub(crate) values: [OnceLock<Value>; 2],
 }
@@ -37,8 +41,15 @@ pub struct Attribute {
     /// The body of each block, if Terraform also reads this list or set of objects from blocks of its name.
     /// Every argument in there is optional. Whether the attribute may be set at all is up to `usage`.
     pub as_block: Option<Arc<Block>>,
+    /// The attributes of each object in it, if the provider describes them one by one, each with its own flags.
+    pub members: Option<Arc<Block>>,
+    /// The provider may set it: always if it is read-only, else when the configuration does not.
+    pub computed: bool,
+    /// Terraform marks it as sensitive when it is read.
+    pub sensitive: bool,
     /// It reads as null, whatever was assigned.
-    pub(crate) write_only: bool,
+    pub write_only: bool,
+    pub deprecated: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -86,14 +97,6 @@ pub struct Parameter {
 }
 
 impl Block {
-    pub(crate) fn new(attributes: Vec<Attribute>, blocks: Vec<NestedBlock>) -> Block {
-        Block {
-            attributes,
-            blocks,
-            values: Default::default(),
-        }
-    }
-
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes
             .binary_search_by(|it| compare_names(&it.name, name))

@@ -1,35 +1,75 @@
-//! Turns one provider of a schema document into its packed form.
+//! Turns releases of one provider, from schema documents, into their packed form.
 
 use serde_json::Value as Json;
 use tflint_types::{Requirement, Type};
 
 use crate::document::{self, Named};
 use crate::error::SchemaError;
-use crate::model::{Kind, Nesting, Usage};
+use crate::model::{Kind, Nesting, ProviderVersion, Usage};
 use crate::packed::{
-    AttributeRecord, BlockId, BlockRecord, FunctionRecord, Interner, MemberRecord, NameId,
-    NestedRecord, Packed, ParameterRecord, Table, TypeId, TypeRecord,
+    AttributeRecord, BlockId, BlockRecord, Flags, FunctionRecord, Interner, MemberRecord, NameId,
+    NestedRecord, Packed, ParameterRecord, Records, ReleaseRecord, Table, TypeId, TypeRecord,
 };
 
 type Result<T> = std::result::Result<T, SchemaError>;
 
-pub fn pack(address: &str, provider: &document::Provider) -> Result<Packed<'static>> {
-    let source = crate::source::from_address(address);
-    match Packer::default().provider(provider) {
-        Ok(packed) => Ok(Packed { source, ..packed }),
-        Err(error) => Err(error.within(&source)),
-    }
+pub fn pack(
+    address: &str,
+    version: Option<ProviderVersion>,
+    provider: &document::Provider,
+) -> Result<Packed<'static>> {
+    let mut packer = Packer::new(crate::source::from_address(address));
+    packer.add_release(version, provider)?;
+    Ok(packer.finish())
 }
 
 #[derive(Default)]
-struct Packer {
+pub struct Packer {
+    source: String,
     names: Interner<String>,
     types: Interner<TypeRecord>,
     blocks: Interner<BlockRecord>,
+    releases: Vec<ReleaseRecord<'static>>,
 }
 
 impl Packer {
-    fn provider(mut self, provider: &document::Provider) -> Result<Packed<'static>> {
+    pub fn new(source: String) -> Packer {
+        Packer {
+            source,
+            ..Packer::default()
+        }
+    }
+
+    pub fn add_release(
+        &mut self,
+        version: Option<ProviderVersion>,
+        provider: &document::Provider,
+    ) -> Result<()> {
+        let release = self
+            .release(version, provider)
+            .map_err(|error| error.within(&self.source))?;
+        self.releases.push(release);
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Packed<'static> {
+        self.releases.sort_by_key(|release| release.version);
+        Packed {
+            source: self.source,
+            records: Records {
+                names: self.names.table,
+                types: self.types.table,
+                blocks: self.blocks.table,
+            },
+            releases: self.releases,
+        }
+    }
+
+    fn release(
+        &mut self,
+        version: Option<ProviderVersion>,
+        provider: &document::Provider,
+    ) -> Result<ReleaseRecord<'static>> {
         let configuration = provider
             .provider
             .as_ref()
@@ -51,14 +91,9 @@ impl Packer {
         each(&provider.functions, |name, function| {
             Ok(functions.push(&(name, self.function(function)?)))
         })?;
-        let (names, types, blocks) = (self.names.table, self.types.table, self.blocks.table);
-        Ok(Packed {
-            source: String::new(),
-            version: None,
+        Ok(ReleaseRecord {
+            version,
             configuration,
-            names,
-            types,
-            blocks,
             kinds,
             functions,
         })
@@ -69,15 +104,7 @@ impl Packer {
     }
 
     fn block(&mut self, block: &document::Block, attributes_as_blocks: bool) -> Result<BlockId> {
-        let attributes = each(&block.attributes, |name, attribute| {
-            let ty = self.ty(&constraint(attribute)?);
-            Ok(AttributeRecord {
-                name: self.name(name),
-                ty,
-                usage: usage(attribute),
-                write_only: attribute.write_only,
-            })
-        })?;
+        let attributes = self.attributes(&block.attributes)?;
         let blocks = each(&block.block_types, |name, nested| {
             Ok(NestedRecord {
                 name: self.name(name),
@@ -91,7 +118,36 @@ impl Packer {
             attributes,
             blocks,
             attributes_as_blocks,
+            deprecated: block.deprecated,
         })))
+    }
+
+    fn attributes(
+        &mut self,
+        attributes: &Named<document::Attribute>,
+    ) -> Result<Vec<AttributeRecord>> {
+        each(attributes, |name, attribute| {
+            let ty = self.ty(&constraint(attribute)?);
+            let nested_type = attribute.nested_type.as_ref();
+            let members = nested_type.map(|nested| self.members(nested)).transpose()?;
+            Ok(AttributeRecord {
+                name: self.name(name),
+                ty,
+                usage: usage(attribute),
+                flags: flags(attribute),
+                members,
+            })
+        })
+    }
+
+    fn members(&mut self, nested: &document::NestedType) -> Result<BlockId> {
+        let record = BlockRecord {
+            attributes: self.attributes(&nested.attributes)?,
+            blocks: Vec::new(),
+            attributes_as_blocks: false,
+            deprecated: false,
+        };
+        Ok(BlockId(self.blocks.intern(record)))
     }
 
     fn function(&mut self, function: &document::Function) -> Result<FunctionRecord> {
@@ -168,6 +224,15 @@ fn usage(attribute: &document::Attribute) -> Usage {
         } => Usage::ReadOnly,
         _ => Usage::Optional,
     }
+}
+
+fn flags(attribute: &document::Attribute) -> Flags {
+    let mut flags = Flags::empty();
+    flags.set(Flags::COMPUTED, attribute.computed);
+    flags.set(Flags::SENSITIVE, attribute.sensitive);
+    flags.set(Flags::WRITE_ONLY, attribute.write_only);
+    flags.set(Flags::DEPRECATED, attribute.deprecated);
+    flags
 }
 
 fn parse_type(json: &Json) -> Result<Type> {

@@ -1,7 +1,8 @@
-//! The packed form of a provider: tables of records that can each be decoded alone.
+//! The packed form of a provider's releases: tables of records that can each be decoded alone.
 //!
-//! Equal names, types and blocks are stored once, and a record refers only to records before it. Nothing is
-//! compressed, so the built-in providers are read in place. A change here needs `regenerate.sh` to be run.
+//! Equal names, types and blocks are stored once for all releases, and a record refers only to records before it.
+//! Nothing is compressed, so the built-in providers are read in place. A change here needs a new [`FORMAT`], and
+//! `regenerate.sh` to be run.
 
 use std::borrow::Cow;
 use std::hash::Hash;
@@ -9,25 +10,62 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Kind, Nesting, Usage};
+use crate::model::{Kind, Nesting, ProviderVersion, Usage};
+
+/// Tells this layout from that of another release of tflint-rs, which may share a cache with it.
+pub const FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Packed<'a> {
     pub source: String,
-    pub version: Option<(u64, u64, u64)>,
-    pub configuration: Option<BlockId>,
+    #[serde(borrow)]
+    pub records: Records<'a>,
+    /// The oldest first.
+    #[serde(borrow)]
+    pub releases: Vec<ReleaseRecord<'a>>,
+}
+
+/// What the releases share.
+#[derive(Serialize, Deserialize)]
+pub struct Records<'a> {
     #[serde(borrow)]
     pub names: Table<'a>,
     #[serde(borrow)]
     pub types: Table<'a>,
     #[serde(borrow)]
     pub blocks: Table<'a>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ReleaseRecord<'a> {
+    pub version: Option<ProviderVersion>,
+    pub configuration: Option<BlockId>,
     /// For each of [`Kind::ALL`], the records `(&str, BlockId)` sorted by name.
     #[serde(borrow)]
     pub kinds: [Table<'a>; Kind::ALL.len()],
     /// The records `(&str, FunctionRecord)` sorted by name.
     #[serde(borrow)]
     pub functions: Table<'a>,
+}
+
+impl Packed<'_> {
+    pub fn into_owned(self) -> Packed<'static> {
+        let release = |release: ReleaseRecord| ReleaseRecord {
+            version: release.version,
+            configuration: release.configuration,
+            kinds: release.kinds.map(Table::into_owned),
+            functions: release.functions.into_owned(),
+        };
+        Packed {
+            source: self.source,
+            records: Records {
+                names: self.records.names.into_owned(),
+                types: self.records.types.into_owned(),
+                blocks: self.records.blocks.into_owned(),
+            },
+            releases: self.releases.into_iter().map(release).collect(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -65,6 +103,7 @@ pub struct BlockRecord {
     pub blocks: Vec<NestedRecord>,
     /// Whether its lists and sets of objects may be written as blocks.
     pub attributes_as_blocks: bool,
+    pub deprecated: bool,
 }
 
 #[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -72,7 +111,19 @@ pub struct AttributeRecord {
     pub name: NameId,
     pub ty: TypeId,
     pub usage: Usage,
-    pub write_only: bool,
+    pub flags: Flags,
+    /// The attributes of a nested type.
+    pub members: Option<BlockId>,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+    pub struct Flags: u8 {
+        const COMPUTED = 1;
+        const SENSITIVE = 1 << 1;
+        const WRITE_ONLY = 1 << 2;
+        const DEPRECATED = 1 << 3;
+    }
 }
 
 #[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -138,6 +189,13 @@ impl Table<'_> {
         self.starts.to_mut().extend(start.to_le_bytes());
         self.records.to_mut().extend(encode(record));
         self.len() - 1
+    }
+
+    fn into_owned(self) -> Table<'static> {
+        Table {
+            starts: self.starts.into_owned().into(),
+            records: self.records.into_owned().into(),
+        }
     }
 
     fn starts(&self) -> &[[u8; 4]] {

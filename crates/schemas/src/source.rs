@@ -28,3 +28,7 @@ pub fn current_name(source: &str) -> Cow<'_, str> {
         _ => source.into(),
     }
 }
+
+pub fn is_same(left: &str, right: &str) -> bool {
+    current_name(left) == current_name(right)
+}

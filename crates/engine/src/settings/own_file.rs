@@ -152,7 +152,9 @@ impl OwnFile {
                     _ = options.insert(option.key.clone(), option.to_json()?)
                 }
                 _ => {
-                    return Err(option.unknown_key("option", known.iter().copied().chain(["level"])));
+                    return Err(
+                        option.unknown_key("option", known.iter().copied().chain(["level"]))
+                    );
                 }
             }
         }

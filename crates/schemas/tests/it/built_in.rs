@@ -1,16 +1,22 @@
 use std::sync::Arc;
 
-use tflint_schemas::{Function, Kind, Nesting, Parameter, Schemas};
+use tflint_schemas::{Function, Kind, Nesting, Parameter, Provider, Schemas};
 
 use crate::{outline, resource};
 
 const TERRAFORM: &str = "terraform.io/builtin/terraform";
 
+fn releases() -> impl Iterator<Item = (&'static str, &'static Provider)> {
+    Schemas::built_in_sources().flat_map(|source| {
+        let releases = Schemas::built_in(source);
+        assert!(!releases.is_empty(), "{source}");
+        releases.iter().map(move |provider| (source, &**provider))
+    })
+}
+
 #[test]
 fn every_type_and_function_decodes() {
-    let schemas = Schemas::default();
-    for source in Schemas::built_in_sources() {
-        let provider = schemas.provider(source).expect(source);
+    for (source, provider) in releases() {
         assert_eq!(provider.source, source);
         assert!(provider.configuration().is_some(), "{source}");
         assert!(
@@ -53,17 +59,13 @@ fn every_type_and_function_decodes() {
 fn pins_notices_and_manual_name_the_versions_of_the_data() {
     let schemas = Schemas::default();
     assert_eq!(schemas.provider(TERRAFORM).unwrap().version, None);
-    for source in Schemas::built_in_sources().filter(|&it| it != TERRAFORM) {
-        let (major, minor, patch) = schemas.provider(source).unwrap().version.expect(source);
+    for (source, provider) in releases().filter(|(source, _)| *source != TERRAFORM) {
+        let (major, minor, patch) = provider.version.expect(source);
         let version = format!("{major}.{minor}.{patch}");
-        let (pin, row) = (
-            format!("\"{source}\", version = \"{version}\""),
-            format!("`{source}` | {version} |"),
-        );
-        assert!(
-            include_str!("../../data/providers.tf").contains(&pin),
-            "{pin}"
-        );
+        let pin = format!("{source} {version}");
+        let row = format!("`{source}` | {version} |");
+        let mut pins = include_str!("../../data/releases.txt").lines();
+        assert!(pins.any(|line| line == pin), "{pin}");
         assert!(include_str!("../../data/NOTICE.md").contains(&row), "{row}");
         assert!(
             include_str!("../../../../docs/providers.md").contains(&row),
@@ -73,13 +75,13 @@ fn pins_notices_and_manual_name_the_versions_of_the_data() {
 }
 
 #[test]
-fn the_data_stays_under_two_megabytes() {
+fn the_data_stays_under_six_megabytes() {
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/data")).unwrap();
     assert!(
         files
             .map(|file| file.unwrap().metadata().unwrap().len())
             .sum::<u64>()
-            < 2_000_000
+            < 6_000_000
     );
 }
 
@@ -209,4 +211,63 @@ fn a_block_is_decoded_once_for_all_threads() {
         &visibility(here),
         &visibility(&here.nested("rule").unwrap().block)
     ));
+}
+
+#[test]
+fn each_major_version_has_its_own_names_and_shares_what_is_equal() {
+    let releases = Schemas::built_in("hashicorp/aws");
+    let block = |index: usize, name| releases[index].block(Kind::Resource, name).unwrap();
+    let majors: Vec<u64> = releases.iter().map(|aws| aws.version.unwrap().0).collect();
+    assert_eq!(majors, [3, 4, 5, 6]);
+    assert!(block(2, "aws_eip").attribute("vpc").unwrap().deprecated);
+    assert!(block(3, "aws_eip").attribute("vpc").is_none());
+    assert!(Arc::ptr_eq(
+        block(1, "aws_iam_role_policy_attachment"),
+        block(2, "aws_iam_role_policy_attachment")
+    ));
+}
+
+#[test]
+fn only_the_newest_major_version_may_still_grow() {
+    for source in Schemas::built_in_sources() {
+        for older in Schemas::built_in(source).iter().rev().skip(1) {
+            let version = older.version.unwrap();
+            assert!(Schemas::last_release(source, version.0) >= Some(version));
+        }
+    }
+}
+
+#[test]
+fn attributes_keep_their_flags() {
+    let schemas = Schemas::default();
+    let flags = |attribute: &tflint_schemas::Attribute| {
+        let named = [
+            (attribute.computed, "computed"),
+            (attribute.sensitive, "sensitive"),
+            (attribute.write_only, "write_only"),
+            (attribute.deprecated, "deprecated"),
+        ];
+        let set = named.iter().filter(|(is_set, _)| *is_set);
+        set.map(|(_, name)| *name).collect::<Vec<_>>().join(" ")
+    };
+    for (source, type_name, name, expected) in [
+        ("random", "random_password", "result", "computed sensitive"),
+        ("random", "random_password", "number", "computed deprecated"),
+        ("random", "random_password", "length", ""),
+        (
+            "aws",
+            "aws_db_instance",
+            "password_wo",
+            "sensitive write_only",
+        ),
+    ] {
+        let block = resource(&schemas, &format!("hashicorp/{source}"), type_name);
+        assert_eq!(flags(block.attribute(name).unwrap()), expected, "{name}");
+    }
+
+    let release = resource(&schemas, "hashicorp/helm", "helm_release");
+    let members = &release.attribute("set_sensitive").unwrap().members;
+    let value = members.as_ref().unwrap().attribute("value").unwrap();
+    assert_eq!(flags(value), "sensitive");
+    assert!(resource(&schemas, "hashicorp/aws", "aws_s3_bucket_object").deprecated);
 }
