@@ -5,16 +5,18 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
-use tflint_module::Module;
+use tflint_module::{ExprRef, Module, VariableId};
 use tflint_types::{Type, Value};
 
-use crate::event::{Event, Evidence};
-use crate::findings::Key;
-use crate::instance::{Calls, Receiver, State, Values};
-use crate::plan::{Node, Plan};
+use crate::event::{Event, EventKey, Evidence};
+use crate::graph::{Graph, Node, Reference};
+use crate::instance::{Bindings, CallCache, Evaluation, Receiver, Values};
+use crate::repeats::RepeatKey;
 use crate::site::ModuleId;
 
 pub struct Analysis {
+    /// As the module by itself shows them. [`Program::findings`](crate::Program::findings) also
+    /// considers its callers, and merges repeats.
     pub events: Vec<Event>,
     pub gaps: Gaps,
     /// Each variable's type, with its optional attributes and their defaults.
@@ -25,19 +27,20 @@ pub struct Analysis {
     pub(crate) module: Arc<Module>,
     /// By call, the analysis that it was evaluated with.
     pub(crate) callee_versions: Vec<Option<Version>>,
-    pub(crate) plan: Plan,
-    pub(crate) for_any_input: State,
+    pub(crate) graph: Graph,
+    pub(crate) for_any_input: Evaluation,
     /// With each default applied, and every other variable set to something.
-    pub(crate) with_defaults: State,
+    pub(crate) with_defaults: Evaluation,
     pub(crate) with_values: Option<Values>,
     pub(crate) outputs: Value,
-    pub(crate) evidence_at: FxHashMap<Key, Evidence>,
+    pub(crate) evidence_at: FxHashMap<EventKey, Evidence>,
+    pub(crate) repeat_keys: FxHashMap<EventKey, RepeatKey>,
     /// Kept so that an edit to one callee does not evaluate the others again.
-    pub(crate) calls: Calls,
+    pub(crate) call_cache: CallCache,
 }
 
 /// Tells an analysis from every other, such as that of the same module before an edit.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Version(u64);
 
 impl Version {
@@ -64,28 +67,31 @@ pub struct Declarations {
 }
 
 impl Analysis {
+    /// What `expr` refers to, if it is a whole reference: `var.name`, but not `var.name.key`.
+    pub fn reference(&self, expr: ExprRef) -> Option<Reference> {
+        self.graph.reference(expr)
+    }
+
+    /// Every reference that Terraform resolves in the module.
+    pub fn references(&self) -> impl Iterator<Item = (ExprRef, Reference)> {
+        self.graph.references()
+    }
+
     pub fn declarations_for_any_input(&self) -> Declarations {
         self.declarations(&self.for_any_input.values)
     }
 
     /// With the defaults and the first set of tfvars applied.
     pub fn declarations_as_given(&self) -> Declarations {
-        self.declarations(
-            self.with_values
-                .as_ref()
-                .unwrap_or(&self.with_defaults.values),
-        )
+        let values = self.with_values.as_ref();
+        self.declarations(values.unwrap_or(&self.with_defaults.values))
     }
 
     fn declarations(&self, values: &Values) -> Declarations {
         let of_kind = |is_kind: fn(&Node) -> bool| {
-            let values = self
-                .plan
-                .nodes
-                .iter()
-                .zip(values)
-                .filter(|(node, _)| is_kind(node));
-            values
+            let nodes = self.graph.nodes.iter().zip(values);
+            nodes
+                .filter(|(node, _)| is_kind(node))
                 .map(|(_, value)| value.clone().unwrap_or_else(Value::failed))
                 .collect()
         };
@@ -96,19 +102,33 @@ impl Analysis {
         }
     }
 
-    pub(crate) fn receiver(&self, id: ModuleId, index: usize) -> Receiver<'_> {
+    pub(crate) fn receiver(&self, id: ModuleId, variable: VariableId) -> Receiver<'_> {
+        let constraint = &self.constraints[variable.index()];
         Receiver::new(
             id,
             &self.module,
-            index,
-            &self.constraints[index],
-            self.defaults[index].as_ref(),
+            variable,
+            constraint,
+            self.default(variable),
         )
     }
 
-    pub(crate) fn any_value(&self, variable: usize) -> Value {
-        self.for_any_input.values[variable]
-            .clone()
-            .unwrap_or_else(Value::failed)
+    pub(crate) fn default(&self, variable: VariableId) -> Option<&Value> {
+        self.defaults[variable.index()].as_ref()
+    }
+
+    pub(crate) fn any_value(&self, variable: VariableId) -> Value {
+        let value = &self.for_any_input.values[variable.index()];
+        value.clone().unwrap_or_else(Value::failed)
+    }
+
+    /// The values of all variables, where those that are not bound keep their defaults.
+    pub(crate) fn bind(&self, bindings: &Bindings) -> Values {
+        let mut values = Values::with_capacity(self.graph.nodes.len());
+        values.extend_from_slice(&self.with_defaults.values[..self.defaults.len()]);
+        for (variable, value) in bindings {
+            values[variable.index()] = Some(value.clone());
+        }
+        values
     }
 }

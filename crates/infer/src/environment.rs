@@ -11,7 +11,7 @@ use tflint_parser::{ExprId, Tree};
 use tflint_schemas::Schemas;
 use tflint_types::Value;
 
-use crate::remembered::Remembered;
+use crate::bounded_cache::BoundedCache;
 
 /// The largest file that `file`, `templatefile` and their kin read.
 pub const MAX_DATA_FILE_BYTES: u64 = 1 << 20;
@@ -23,19 +23,27 @@ pub struct Environment<'a> {
     pub schemas: &'a Schemas,
     /// While it returns true, a call takes its callee's outputs for any input. That is quick, and finds less.
     pub is_hurried: &'a (dyn Fn() -> bool + Sync),
+    pub reuse: Reuse,
     /// Links resolved. Nothing outside it is read.
     root: PathBuf,
     memory: Arc<Memory>,
 }
 
+/// Whether the evaluator takes over its earlier results. That changes only how long it takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reuse {
+    On,
+    Off,
+}
+
 #[derive(Default)]
 struct Memory {
-    real_paths: Remembered<OsString, Option<PathBuf>>,
+    real_paths: BoundedCache<OsString, Option<PathBuf>>,
     /// `None` for a file that is not text.
-    texts: Remembered<OsString, Result<Option<SmolStr>, Unavailable>>,
-    templates: Remembered<OsString, Result<Arc<Template>, Unavailable>>,
+    texts: BoundedCache<OsString, Result<Option<SmolStr>, Unavailable>>,
+    templates: BoundedCache<OsString, Result<Arc<Template>, Unavailable>>,
     /// By decoder and text.
-    decoded: Remembered<(&'static str, SmolStr), Decoded>,
+    decoded: BoundedCache<(&'static str, SmolStr), Decoded>,
 }
 
 type Decoded = Result<Value, CallError>;
@@ -60,6 +68,7 @@ impl<'a> Environment<'a> {
             files,
             schemas,
             is_hurried: &|| false,
+            reuse: Reuse::On,
             root,
             memory: Arc::default(),
         }

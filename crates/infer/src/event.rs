@@ -26,7 +26,7 @@ pub struct Event {
 }
 
 /// What is known about a problem. Severity follows from this alone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Evidence {
     /// Terraform fails whenever this code runs.
     AlwaysFails,
@@ -46,7 +46,7 @@ pub enum Evidence {
     Unchecked,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Circumstance {
     /// For the legal inputs that the event names.
     Inputs,
@@ -123,7 +123,14 @@ pub enum InputSource {
     Flag,
 }
 
+/// What makes two events the same finding.
+pub(crate) type EventKey = (Site, std::mem::Discriminant<Problem>);
+
 impl Event {
+    pub(crate) fn key(&self) -> EventKey {
+        (self.site, std::mem::discriminant(&self.problem))
+    }
+
     pub(crate) fn new(site: Site, problem: Problem, evidence: Evidence) -> Event {
         Event {
             site,

@@ -1,32 +1,34 @@
-//! The evaluator: types, conversions and failures as data, with no wording and no severity.
+//! The evaluator: types, conversions and failures as data, each with its evidence.
 //!
-//! [`Program::analyse`] evaluates one module for any input, then again for particular inputs that are legal or
-//! given. Making an input less known never creates a failure.
+//! [`Program::analyse`] evaluates one module for any input, then again for particular inputs that
+//! are legal or given.
 
 mod analyser;
 mod analysis;
+mod bounded_cache;
+mod causes;
 mod environment;
 mod eval;
 mod event;
-mod findings;
 mod functions;
+mod graph;
 mod instance;
-mod placeholder;
-mod plan;
+mod observers;
 mod problem;
 mod program;
 mod providers;
 mod release;
-mod remembered;
+mod repeats;
+mod severity;
 mod site;
 mod trace;
-mod witness;
 
 pub use analysis::{Analysis, Declarations, Gaps};
-pub use environment::{Environment, MAX_DATA_FILE_BYTES};
+pub use environment::{Environment, MAX_DATA_FILE_BYTES, Reuse};
 pub use event::{
     Circumstance, Event, Evidence, Input, InputSource, Observer, ObserverKind, TemplateLine,
 };
+pub use graph::Reference;
 pub use problem::*;
 pub use program::{Callee, DetachedProgram, Focus, Ownership, Program, Unit};
 pub use providers::ruled_out_providers;

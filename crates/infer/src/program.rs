@@ -166,9 +166,11 @@ impl<'a> Program<'a> {
 
     /// The module calls that hold `place`, or whose outputs reach the expression there.
     pub fn calls_behind(&self, id: ModuleId, place: Place) -> Vec<usize> {
-        self.analysis(id)
-            .map(|analysis| analysis.plan.calls_behind(self.module(id), place))
-            .unwrap_or_default()
+        let Some(analysis) = self.analysis(id) else {
+            return Vec::new();
+        };
+        let calls = analysis.graph.calls_behind(self.module(id), place);
+        calls.into_iter().map(|call| call.index()).collect()
     }
 
     /// The directory in which Terraform runs when `id` is the outermost module. Unknown if something calls it.

@@ -10,7 +10,7 @@ use tflint_types::{
 
 use super::{Evaluator, Reach};
 use crate::event::{Circumstance, Evidence, ObserverKind};
-use crate::plan::Node;
+use crate::graph::Node;
 use crate::problem::{Fault, IndexFault, Problem, Role};
 
 /// The name under which a splat's element is in scope. No identifier is spelt so.

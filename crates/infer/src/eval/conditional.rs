@@ -12,7 +12,7 @@ use tflint_types::{
 use super::raised::Attempt;
 use super::{Evaluator, Reach};
 use crate::event::{Circumstance, Evidence};
-use crate::plan::Node;
+use crate::graph::Node;
 use crate::problem::{Branches, Cause, Problem, Role};
 
 struct Branch {
@@ -245,8 +245,8 @@ impl Evaluator<'_, '_> {
     /// Whether the expression reads a resource or a module call that has `count`.
     fn reads_counted(&self, id: ExprId) -> bool {
         let repetition = match self.referenced_node(id) {
-            Some(Node::Resource(index)) => self.module.resources[index].repetition,
-            Some(Node::Call(index)) => self.module.calls[index].repetition,
+            Some(Node::Resource(resource)) => self.module[resource].repetition,
+            Some(Node::Call(call)) => self.module[call].repetition,
             _ => Repetition::Single,
         };
         let mut reads = matches!(repetition, Repetition::Count(_));

@@ -5,13 +5,14 @@ use tflint_types::{Loss, LossKind, Origin, Shape, Value};
 
 use super::Evaluator;
 use crate::event::{Evidence, ObserverKind};
+use crate::instance::Validity;
 use crate::problem::{Cause, Problem, Role};
 use crate::site::Site;
 
 impl<'a> Evaluator<'a, '_> {
     /// The expression that made a value, in whichever module.
     pub fn expr_at(&self, origin: Origin) -> Option<&'a Expr> {
-        self.run.glance_around();
+        self.run.limit_reuse(Validity::UntilEdit);
         let site = Site::of_origin(origin)?;
         Some(
             self.run

@@ -23,8 +23,8 @@ pub(crate) use loops::{Element, Elements};
 pub(crate) use raised::{Raised, Reach};
 
 use crate::environment::Template;
+use crate::graph::{Graph, Node, NodeId, Resolution};
 use crate::instance::Run;
-use crate::plan::{Node, NodeId, Plan, Resolved};
 use crate::problem::{Fault, Problem, Role};
 use crate::site::{ModuleId, origin_of};
 
@@ -33,7 +33,7 @@ const HEAVY: u32 = 256;
 
 /// What the expressions being evaluated are part of.
 #[derive(Clone, Copy)]
-pub(crate) enum Source<'a> {
+pub(crate) enum ExprContext<'a> {
     Configuration,
     /// A default or a tfvars value, which may not refer to anything.
     Constant,
@@ -48,14 +48,14 @@ pub(crate) struct Evaluator<'a, 'p> {
     pub run: &'a mut Run<'p>,
     pub id: ModuleId,
     pub module: &'a Module,
-    pub plan: &'a Plan,
+    pub graph: &'a Graph,
     /// By node. Those on a cycle may not be there yet.
     pub values: &'a [Option<Value>],
     pub node: NodeId,
-    pub source: Source<'a>,
+    pub context: ExprContext<'a>,
     file: FileId,
     tree: &'a Tree,
-    resolutions: &'a [Resolved],
+    resolutions: &'a [Resolution],
     pub scope: Vec<(SmolStr, Value)>,
     /// The base of the innermost splat, if that is a map or an object.
     splat_base: Option<ExprId>,
@@ -68,7 +68,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     pub fn new(
         run: &'a mut Run<'p>,
         id: ModuleId,
-        plan: &'a Plan,
+        graph: &'a Graph,
         values: &'a [Option<Value>],
         node: NodeId,
     ) -> Self {
@@ -78,10 +78,10 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             run,
             id,
             module,
-            plan,
+            graph,
             values,
             node,
-            source: Source::Configuration,
+            context: ExprContext::Configuration,
             file: FileId(0),
             tree: &NO_TREE,
             resolutions: &[],
@@ -96,13 +96,16 @@ impl<'a, 'p> Evaluator<'a, 'p> {
         (self.file, self.tree, self.resolutions) = (
             file,
             &self.module.file(file).tree,
-            self.plan.resolutions(file),
+            self.graph.resolutions(file),
         );
     }
 
     pub fn enter_template(&mut self, template: &'a Template, call: ExprRef) {
-        (self.source, self.tree, self.resolutions) =
-            (Source::Template { template, call }, &template.tree, &[]);
+        (self.context, self.tree, self.resolutions) = (
+            ExprContext::Template { template, call },
+            &template.tree,
+            &[],
+        );
     }
 
     pub fn tree(&self) -> &'a Tree {
@@ -121,16 +124,16 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     }
 
     pub fn evaluate_constant(&mut self, expr: ExprRef) -> Value {
-        let outer = std::mem::replace(&mut self.source, Source::Constant);
+        let outer = std::mem::replace(&mut self.context, ExprContext::Constant);
         let value = self.evaluate(expr);
-        self.source = outer;
+        self.context = outer;
         value
     }
 
     /// The expression that the user is shown for `id`: inside a template file, the call that renders it.
     pub fn at(&self, id: ExprId) -> ExprRef {
-        match self.source {
-            Source::Template { call, .. } => call,
+        match self.context {
+            ExprContext::Template { call, .. } => call,
             _ => ExprRef {
                 file: self.file,
                 id,
@@ -152,7 +155,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     pub fn eval(&mut self, id: ExprId) -> Value {
         self.run.fuel -= 1;
         let mut value = match self.resolutions.get(id.0 as usize) {
-            None | Some(Resolved::Nothing | Resolved::Bound(_) | Resolved::Instance) => {
+            None | Some(Resolution::Nothing | Resolution::Bound(_) | Resolution::Instance) => {
                 self.compute(id)
             }
             Some(resolved) => self.referenced(*resolved),
@@ -169,26 +172,26 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     /// The declaration that `id` is a whole reference to.
     fn referenced_node(&self, id: ExprId) -> Option<Node> {
         match self.resolutions.get(id.0 as usize)? {
-            Resolved::Node(node) => Some(self.plan.nodes[node.index()]),
+            Resolution::Node(node) => Some(self.graph.node(*node)),
             _ => None,
         }
     }
 
-    fn referenced(&mut self, resolved: Resolved) -> Value {
+    fn referenced(&mut self, resolved: Resolution) -> Value {
         let path =
             |directory: &Path| Shape::String(Text::Path(directory.to_string_lossy().into())).into();
         match resolved {
-            Resolved::Node(node) => match &self.values[node.index()] {
+            Resolution::Node(node) => match &self.values[node.index()] {
                 Some(value) => value.clone(),
                 None => self.value_on_cycle(node),
             },
-            Resolved::ModulePath => path(&self.module.directory),
-            Resolved::RootPath => self
+            Resolution::ModulePath => path(&self.module.directory),
+            Resolution::RootPath => self
                 .run
                 .working_directory()
                 .map_or_else(Value::some_string, path),
-            Resolved::SomeString => Value::some_string(),
-            Resolved::Invalid => Value::failed(),
+            Resolution::Workspace | Resolution::SomeString => Value::some_string(),
+            Resolution::Invalid => Value::failed(),
             _ => Value::unknown(Reason::Computed),
         }
     }
@@ -209,7 +212,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             Expr::Attribute { base, name } => self.attribute(id, *base, &name.text),
             Expr::Index { base, key, .. } => self.index(id, *base, *key),
             Expr::Splat { base, each, .. } => self.splat(*base, *each),
-            Expr::Call(_) if matches!(self.source, Source::Constant) => {
+            Expr::Call(_) if matches!(self.context, ExprContext::Constant) => {
                 self.fail(id, Problem::NotConstant)
             }
             Expr::Call(call) => self.call(id, call),
@@ -231,7 +234,9 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     fn name(&mut self, id: ExprId, name: &str) -> Value {
         match self.scope.iter().rfind(|(bound, _)| bound == name) {
             Some((_, value)) => value.clone(),
-            None if matches!(self.source, Source::Constant) => self.fail(id, Problem::NotConstant),
+            None if matches!(self.context, ExprContext::Constant) => {
+                self.fail(id, Problem::NotConstant)
+            }
             None => Value::unknown(Reason::Computed),
         }
     }
@@ -350,7 +355,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     }
 
     fn is_traced(&self) -> bool {
-        self.run.depth == 0 && !matches!(self.source, Source::Template { .. })
+        self.run.depth == 0 && !matches!(self.context, ExprContext::Template { .. })
     }
 
     fn trace_expression(&mut self, id: ExprId, value: &Value) {
@@ -374,7 +379,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
         if let Some(trace) = self.run.trace.as_mut().filter(|_| is_traced)
             && !before.is_null()
             && !before.is_unknown()
-            && before.describe() != after.describe()
+            && changes_type(before, after)
         {
             trace.conversions.insert(
                 operand,
@@ -385,5 +390,22 @@ impl<'a, 'p> Evaluator<'a, 'p> {
                 },
             );
         }
+    }
+}
+
+/// Whether a conversion gave the value, or some part of it, another type.
+fn changes_type(before: &Value, after: &Value) -> bool {
+    let differ = |(before, after)| changes_type(before, after);
+    match (&before.shape, &after.shape) {
+        _ if before.has_exact_type() && after.has_exact_type() => before.ty() != after.ty(),
+        (Shape::Sequence(a), Shape::Sequence(b)) => {
+            a.kinds != b.kinds || a.parts().zip(b.parts()).any(differ)
+        }
+        (Shape::Mapping(a), Shape::Mapping(b)) => {
+            a.kinds != b.kinds
+                || a.fields.len() != b.fields.len()
+                || a.parts().zip(b.parts()).any(differ)
+        }
+        _ => before.class() != after.class(),
     }
 }

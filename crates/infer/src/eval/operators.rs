@@ -6,7 +6,7 @@ use tflint_types::{Class, Number, NumberError, Shape, Type, Value, equals, may_s
 use super::raised::Attempt;
 use super::{Evaluator, Reach};
 use crate::event::{Evidence, ObserverKind};
-use crate::plan::Node;
+use crate::graph::Node;
 use crate::problem::{Fault, Problem, Role, Test};
 use crate::release::{SHORT_CIRCUIT, Support, support};
 

@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 use tflint_parser::ExprId;
 use tflint_types::{Certainty, Reason, Value};
 
-use super::{Evaluator, Source};
+use super::{Evaluator, ExprContext};
 use crate::event::{Event, Evidence, TemplateLine};
-use crate::plan::NodeId;
+use crate::graph::NodeId;
 use crate::problem::Problem;
 use crate::site::{Anchor, Site};
 
@@ -78,8 +78,8 @@ impl Evaluator<'_, '_> {
 
     pub fn raise(&mut self, id: ExprId, problem: Problem, evidence: Evidence) {
         self.raise_at(self.at(id), problem, evidence);
-        if let (Source::Template { template, .. }, Some(raised)) =
-            (self.source, self.raised.last_mut())
+        if let (ExprContext::Template { template, .. }, Some(raised)) =
+            (self.context, self.raised.last_mut())
         {
             let line = template.line_at(template.tree.span(id).start);
             raised.event.template = Some(TemplateLine {

@@ -6,7 +6,7 @@ use tflint_types::{
 };
 
 use super::{Arguments, Call, Outcome, Refusal, marked_by};
-use crate::eval::{Evaluator, Source};
+use crate::eval::{Evaluator, ExprContext};
 use crate::problem::{Fault, Problem, Role};
 
 pub(super) fn to_type(evaluator: &mut Evaluator, call: &Call) -> Outcome {
@@ -140,7 +140,7 @@ impl Evaluator<'_, '_> {
         if value.holds_failure() {
             return Value::failed();
         }
-        if matches!(self.source, Source::Template { .. }) {
+        if matches!(self.context, ExprContext::Template { .. }) {
             return Value::unknown(Reason::Computed).derived_from(&value);
         }
         let ty = self.constraint(&tflint_module::read_type(self.module, self.at(constraint)));

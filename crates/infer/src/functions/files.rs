@@ -52,7 +52,7 @@ impl Evaluator<'_, '_> {
         variables: &Mapping,
     ) -> Value {
         let (start, at) = (self.raised.len(), self.at(call.id));
-        let mut inner = Evaluator::new(self.run, self.id, self.plan, &[], self.node);
+        let mut inner = Evaluator::new(self.run, self.id, self.graph, &[], self.node);
         inner.enter_template(template, at);
         inner.run.template_depth += 1;
         let result = inner.render_root(template, variables);

@@ -1,19 +1,19 @@
 //! The arguments and nested blocks of resources and providers, checked against a schema where there is one.
 
 mod names;
+mod resource;
 
-use smallvec::SmallVec;
 use smol_str::SmolStr;
 use tflint_module::{Argument, BlockRef, ExprRef, FileId, Place, ProviderConfig, Repetition};
 use tflint_parser::{Block, FileKind};
 use tflint_schemas as schemas;
-use tflint_types::{Converter, Field, Reason, Rest, Value};
+use tflint_types::{Converter, Field, Value};
 
-use super::repetition::{MAX_INSTANCES, gather};
-use super::settling::Settling;
+use super::repetition::MAX_INSTANCES;
+
 use crate::eval::Evaluator;
 use crate::event::{Evidence, ObserverKind};
-use crate::plan::DynamicBlock;
+use crate::graph::DynamicBlock;
 use crate::problem::{Fault, Problem, Role};
 use crate::providers::Trust;
 
@@ -71,94 +71,6 @@ impl<'n> Nested<'n> {
 }
 
 impl<'a, 'p: 'a> Evaluator<'a, 'p> {
-    fn schema_of(&self, index: usize) -> Option<Schema<'a>> {
-        let (block, trust) = self.plan.schemas[index].as_ref()?;
-        Some(Schema {
-            block,
-            trust: *trust,
-            owner: &self.module.resources[index].type_name,
-            nature: Nature::Block,
-        })
-    }
-
-    fn instance_of(&self, index: usize) -> Value {
-        match self.schema_of(index) {
-            Some(Schema {
-                block,
-                trust: Trust::Exact,
-                ..
-            }) => block.value().clone(),
-            Some(Schema { block, .. }) => block.open_value().clone(),
-            None => Value::open_object(
-                Vec::new(),
-                Some(Rest::any_number_of(Value::unknown(Reason::NoSchema))),
-            ),
-        }
-    }
-
-    pub(super) fn resource(&mut self, index: usize) -> Value {
-        let resource = &self.module.resources[index];
-        let instance = self.instance_of(index);
-        if let Repetition::Single = resource.repetition {
-            return instance;
-        }
-        let argument = self.values[self.plan.repetition(index).index()].as_ref();
-        let rounds = self.rounds(resource.repetition, argument);
-        let made: SmallVec<[_; 1]> = rounds
-            .into_iter()
-            .map(|round| (round, instance.clone()))
-            .collect();
-        gather(resource.repetition, argument, &made)
-    }
-
-    pub(super) fn resource_body(&mut self, index: usize, is_settled: &mut [bool]) {
-        let (resource, schema) = (&self.module.resources[index], self.schema_of(index));
-        if schema.is_none() && self.checks_names() {
-            self.check_type_name(resource);
-        }
-        let mut settling = Settling::new(self.plan, index, is_settled);
-        let argument = self.values[self.plan.repetition(index).index()].as_ref();
-        let rounds = self.rounds(resource.repetition, argument);
-        let mut rounds_left = rounds.len();
-        self.for_each_round(rounds, |this, round| {
-            this.enter_instance(resource.repetition, &round);
-            if !this.conditions_may_hold(&resource.preconditions) {
-                return;
-            }
-            let (arguments, blocks) = (
-                resource.arguments.iter().map(Written::of),
-                resource.blocks.iter().map(Nested::of),
-            );
-            this.check_names(
-                resource.declaration.header(),
-                arguments.clone(),
-                blocks.clone(),
-                schema,
-            );
-            for (at, argument) in arguments.enumerate() {
-                settling.evaluate(this, at, |this| this.argument(argument, schema));
-            }
-            for (at, block) in blocks.enumerate() {
-                settling.evaluate(this, resource.arguments.len() + at, |this| {
-                    this.nested(block, schema)
-                });
-            }
-            rounds_left -= 1;
-            if !resource.postconditions.is_empty() || !resource.provisioning.is_empty() {
-                this.scope
-                    .push((SmolStr::new_inline("self"), this.instance_of(index)));
-                this.conditions_may_hold(&resource.postconditions);
-                resource
-                    .provisioning
-                    .iter()
-                    .for_each(|it| this.block_body(it.file, &it.block, None));
-            }
-        });
-        if rounds_left == 0 {
-            settling.finish_rounds();
-        }
-    }
-
     pub(super) fn provider_body(&mut self, config: &'a ProviderConfig) {
         let schema = self
             .run
@@ -331,7 +243,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
                 Field::declared("key", round.key),
                 Field::declared("value", round.value),
             ]);
-            if this.checks_names() && !this.plan.on_expansion.is_empty() {
+            if this.checks_names() && !this.graph.on_expansion.is_empty() {
                 this.run.expanded.insert(Place {
                     file,
                     span: dynamic.content.span,

@@ -1,22 +1,21 @@
 //! Module calls: arguments converted on the way in, outputs typed on the way out.
 
-use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
-use tflint_module::{Argument, Call, Module, ModuleSource, closest};
+use tflint_module::{Argument, Call, CallId, Module, ModuleSource, closest};
 use tflint_parser::Expr;
 use tflint_types::{Field, Reason, Rest, Value};
 
+use super::call_cache::{CallKey, CallResult};
 use super::repetition::gather;
-use super::{Bindings, CallDepth, Instance, Precedent, Values, evaluate};
-use crate::analysis::{Analysis, Version};
+use super::{Bindings, CallDepth, PreviousEvaluation, Values, evaluate};
+use crate::analysis::Analysis;
+use crate::causes::{Caused, for_call};
 use crate::eval::{Evaluator, Raised, Reach};
 use crate::event::{Event, Evidence, ObserverKind};
-use crate::findings::{Caused, for_call};
-use crate::plan::Plan;
+use crate::graph::Graph;
 use crate::problem::{Giver, Problem};
 use crate::program::Callee;
 use crate::site::{ModuleId, Site};
@@ -24,56 +23,14 @@ use crate::site::{ModuleId, Site};
 /// Calls nested deeper than this use the callee's summary for any input.
 const MAX_CALL_DEPTH: u32 = 6;
 
-pub(crate) type Calls = FxHashMap<CallKey, Arc<CallResult>>;
-
-#[derive(PartialEq, Eq)]
-pub(crate) struct CallKey {
-    /// Of the other fields, which are slow to hash.
-    hash: u64,
-    callee: ModuleId,
-    arguments: Bindings,
-}
-
-impl CallKey {
-    fn new(callee: ModuleId, arguments: Bindings) -> CallKey {
-        CallKey {
-            hash: FxBuildHasher.hash_one((callee, &arguments)),
-            callee,
-            arguments,
-        }
-    }
-
-    /// Of two equal keys. A result points into the source, which an edit renumbers.
-    fn is_identical_to(&self, other: &CallKey) -> bool {
-        self.arguments
-            .iter()
-            .zip(&other.arguments)
-            .all(|((_, a), (_, b))| a.is_identical_to(b))
-    }
-}
-
-impl Hash for CallKey {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.hash);
-    }
-}
-
-/// A called module, evaluated for particular arguments.
-pub(crate) struct CallResult {
-    /// Of the callee's analysis.
-    version: Version,
-    outputs: Value,
-    events: Vec<Caused>,
-}
-
-pub(crate) fn outputs_object(module: &Module, plan: &Plan, values: &Values) -> Value {
-    let fields = module.outputs.iter().enumerate().map(|(index, output)| {
+pub(crate) fn outputs_object(module: &Module, graph: &Graph, values: &Values) -> Value {
+    let fields = module.output_ids().map(|id| {
         // A failure is reported where it happens, and the other outputs are still good.
-        let value = values[plan.output(index).index()]
+        let value = values[graph.output(id).index()]
             .clone()
             .filter(|value| !value.holds_failure());
         Field::declared(
-            output.name.clone(),
+            module[id].name.clone(),
             value.unwrap_or_else(|| Value::unknown(Reason::Computed)),
         )
     });
@@ -91,23 +48,26 @@ fn unknown_outputs() -> Value {
 }
 
 impl<'p> Evaluator<'_, 'p> {
-    fn callee(&self, index: usize) -> Option<(ModuleId, &'p Analysis)> {
+    fn callee(&self, call_id: CallId) -> Option<(ModuleId, &'p Analysis)> {
         let program = self.run.program;
-        let id = program.unit(self.id).callees[index].module()?;
+        let id = program.unit(self.id).callees[call_id.index()].module()?;
         Some((id, program.analysis(id)?))
     }
 
-    pub(super) fn call_for_any_input(&self, index: usize) -> Value {
-        match (self.module.calls[index].repetition, self.callee(index)) {
+    pub(super) fn call_for_any_input(&self, call_id: CallId) -> Value {
+        match (self.module[call_id].repetition, self.callee(call_id)) {
             (tflint_module::Repetition::Single, Some((_, analysis))) => analysis.outputs.clone(),
             _ => Value::unknown(Reason::Computed),
         }
     }
 
-    pub(super) fn module_call(&mut self, index: usize) -> Value {
-        let (call, callee) = (&self.module.calls[index], self.callee(index));
+    pub(super) fn module_call(&mut self, call_id: CallId) -> Value {
+        let (call, callee) = (&self.module[call_id], self.callee(call_id));
         if self.run.checks_names && self.run.depth == 0 {
-            self.check_interface(call, self.run.program.unit(self.id).callees[index]);
+            self.check_interface(
+                call,
+                self.run.program.unit(self.id).callees[call_id.index()],
+            );
         }
         let argument = self.repetition(call.repetition);
         let rounds = self.rounds(call.repetition, argument.as_ref());
@@ -199,10 +159,10 @@ impl<'p> Evaluator<'_, 'p> {
         let mut arguments = Vec::with_capacity(call.arguments.len());
         for argument in &call.arguments {
             let value = self.evaluate(argument.value);
-            let Some(index) = callee.variable_index(&argument.name) else {
+            let Some(variable) = callee.variable_id(&argument.name) else {
                 continue;
             };
-            let receiver = analysis.receiver(id, index);
+            let receiver = analysis.receiver(id, variable);
             if let Some(default) = receiver
                 .default
                 .filter(|it| !it.is_null() && receiver.declaration.nullable)
@@ -216,15 +176,16 @@ impl<'p> Evaluator<'_, 'p> {
             }
             let given = if value.is_unknown() || !self.can_afford(&value) {
                 self.observe(argument.value.id, &value, ObserverKind::Argument);
-                analysis.any_value(index).derived_from(&value)
+                analysis.any_value(variable).derived_from(&value)
             } else {
                 self.give(&receiver, argument.value, value, Giver::Caller)
             };
-            arguments.push((index, given));
+            arguments.push((variable, given));
         }
         let is_summarised =
             self.run.calls == CallDepth::Summarised || (self.run.program.environment.is_hurried)();
         if is_summarised || self.run.depth >= MAX_CALL_DEPTH || !self.run.has_fuel() {
+            self.run.mark_uncacheable();
             return analysis.outputs.clone();
         }
         let result = self.instantiate(id, analysis, arguments);
@@ -240,55 +201,48 @@ impl<'p> Evaluator<'_, 'p> {
         analysis: &Analysis,
         arguments: Bindings,
     ) -> Arc<CallResult> {
-        let key = CallKey::new(id, arguments);
-        if let Some(known) = self.run.memo.get(&key) {
-            return known.clone();
-        }
-        let earlier = self
-            .run
-            .program
-            .earlier(self.run.root)
-            .and_then(|it| it.calls.get_key_value(&key));
-        let earlier = earlier.filter(|(known, result)| {
-            result.version == analysis.version && known.is_identical_to(&key)
-        });
-        let result = match earlier {
-            Some((_, result)) => result.clone(),
-            None => Arc::new(self.evaluate_call(analysis, &key)),
+        let key = CallKey::new(analysis.version, arguments);
+        let result = match self.run.cached_call(&key) {
+            Some(known) => known,
+            None => Arc::new(self.evaluate_call(id, analysis, &key.arguments)),
         };
-        self.run.memo.insert(key, result.clone());
+        self.run.limit_reuse(result.validity);
+        self.run.call_cache.insert(key, result.clone());
         result
     }
 
     fn evaluate_call(
         &mut self,
+        id: ModuleId,
         analysis: &Analysis,
-        CallKey {
-            callee: id,
-            arguments,
-            ..
-        }: &CallKey,
+        arguments: &Bindings,
     ) -> CallResult {
-        let (id, callee, plan) = (*id, &*analysis.module, &analysis.plan);
-        let last = self.run.last_calls.remove(&id);
-        let precedent = last.as_ref().map(|state| Precedent::new(state, plan, &[]));
-        self.run.depth += 1;
-        let instance = evaluate(
-            self.run,
-            (id, plan),
-            Some(&analysis.with_defaults),
-            precedent,
-            arguments.iter().cloned(),
-        );
-        self.run.depth -= 1;
-        let Instance { state, raised } = instance;
-        let outputs = outputs_object(callee, plan, &state.values);
-        let events = for_call(id, analysis, &state.values, raised, arguments);
-        self.run.last_calls.insert(id, state);
+        let last = self.run.last_evaluations.remove(&id);
+        let earlier = [&analysis.with_defaults].into_iter().chain(&last);
+        let previous = earlier.map(PreviousEvaluation::new).collect();
+        let graph = &analysis.graph;
+        let values = analysis.bind(arguments);
+        let ((outputs, events), validity) = self.run.with_validity(|run| {
+            run.depth += 1;
+            let instance = evaluate(run, id, graph, values, &graph.order, previous);
+            let values = &instance.evaluation.values;
+            let outputs = outputs_object(&analysis.module, graph, values);
+            let events = for_call(
+                run,
+                id,
+                analysis,
+                &instance.evaluation,
+                instance.raised,
+                arguments,
+            );
+            run.depth -= 1;
+            run.last_evaluations.insert(id, instance.evaluation);
+            (outputs, events)
+        });
         CallResult {
-            version: analysis.version,
             outputs,
             events,
+            validity,
         }
     }
 
@@ -299,15 +253,15 @@ impl<'p> Evaluator<'_, 'p> {
         let mut event: Event = caused.event.clone();
         let is_cause = |argument: &&Argument| {
             callee
-                .variable_index(&argument.name)
-                .is_some_and(|it| caused.variables.contains(&it))
+                .variable_id(&argument.name)
+                .is_some_and(|id| caused.variables.contains(&id))
         };
         let mut causes: Vec<&Argument> = call.arguments.iter().filter(is_cause).collect();
         causes.sort_by_cached_key(|it| {
             caused
                 .variables
                 .iter()
-                .position(|index| callee.variables[*index].name == it.name)
+                .position(|id| callee[*id].name == it.name)
         });
         let culprit = event
             .problem

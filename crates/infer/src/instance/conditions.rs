@@ -1,6 +1,6 @@
 //! Preconditions, postconditions and the validations of a variable.
 
-use tflint_module::{Condition, ExprRef};
+use tflint_module::{Condition, ExprRef, VariableId};
 use tflint_parser::Expr;
 use tflint_types::{Type, Value};
 
@@ -8,15 +8,14 @@ use crate::eval::Evaluator;
 use crate::problem::{Problem, Role};
 
 impl Evaluator<'_, '_> {
-    /// Checks conditions. False when one surely stops Terraform first, with the author's own message.
-    pub(super) fn conditions_may_hold(&mut self, conditions: &[Condition]) -> bool {
-        let verdicts: Vec<Value> = conditions
-            .iter()
-            .map(|it| self.condition(it.condition))
-            .collect();
-        verdicts
-            .iter()
-            .all(|verdict| verdict.as_bool() != Some(false))
+    /// Checks conditions, and tells whether all hold. If not, Terraform stops with the author's
+    /// own message.
+    pub(super) fn conditions(&mut self, conditions: &[Condition]) -> Option<bool> {
+        let mut verdict = Some(true);
+        for condition in conditions {
+            verdict = both(verdict, self.condition(condition.condition).as_bool());
+        }
+        verdict
     }
 
     pub(super) fn condition(&mut self, expr: ExprRef) -> Value {
@@ -25,8 +24,8 @@ impl Evaluator<'_, '_> {
     }
 
     /// Whether the variable passes its `validation` blocks.
-    pub(super) fn validation(&mut self, index: usize) -> Value {
-        let variable = &self.module.variables[index];
+    pub(super) fn validation(&mut self, id: VariableId) -> Value {
+        let variable = &self.module[id];
         let mut passes = Some(true);
         for it in &variable.validations {
             let verdict = self.condition(it.condition);
@@ -37,7 +36,9 @@ impl Evaluator<'_, '_> {
                             Expr::String(text) => Some(text.clone()),
                             _ => None,
                         });
-                let value = self.values[index].clone().unwrap_or_else(Value::bare_null);
+                let value = self.values[id.index()]
+                    .clone()
+                    .unwrap_or_else(Value::bare_null);
                 self.fail(
                     it.condition.id,
                     Problem::Validation {
@@ -54,5 +55,13 @@ impl Evaluator<'_, '_> {
             };
         }
         tflint_types::Shape::Bool(passes).into()
+    }
+}
+
+pub(super) fn both(a: Option<bool>, b: Option<bool>) -> Option<bool> {
+    match (a, b) {
+        (Some(false), _) | (_, Some(false)) => Some(false),
+        (Some(true), other) => other,
+        (None, _) => None,
     }
 }

@@ -1,12 +1,13 @@
 //! Type constraints, and what happens to a value on its way into a variable.
 
 use smol_str::SmolStr;
-use tflint_module::{AttributeType, ExprRef, Module, TypeExpr, Variable, closest};
+use tflint_module::{AttributeType, ExprRef, Module, TypeExpr, Variable, VariableId, closest};
 use tflint_parser::Expr;
 use tflint_types::{
     Attribute, Converter, Loss, LossKind, Presence, Reason, Requirement, Type, Value,
 };
 
+use super::Validity;
 use crate::eval::Evaluator;
 use crate::event::{Evidence, ObserverKind};
 use crate::problem::{Cause, Fault, Giver, Problem, Role, VariableRef, type_at};
@@ -25,14 +26,14 @@ impl<'r> Receiver<'r> {
     pub fn new(
         id: ModuleId,
         module: &'r Module,
-        index: usize,
+        variable: VariableId,
         constraint: &'r Type,
         default: Option<&'r Value>,
     ) -> Self {
-        let declaration = &module.variables[index];
+        let declaration = &module[variable];
         let variable = VariableRef {
             module: id,
-            index,
+            index: variable.index(),
             name: declaration.name.clone(),
         };
         Receiver {
@@ -337,7 +338,7 @@ impl Evaluator<'_, '_> {
 
     /// Whether this module may use an attribute of that name for something else.
     fn is_read_anywhere(&mut self, name: &str) -> bool {
-        self.run.glance_around();
+        self.run.limit_reuse(Validity::UntilEdit);
         let exprs = self.module.files.iter().flat_map(|file| file.tree.exprs());
         self.run.fuel -= self
             .module

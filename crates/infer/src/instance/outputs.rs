@@ -1,6 +1,6 @@
 //! What happens to a value on its way out of a module.
 
-use tflint_module::ExprRef;
+use tflint_module::{ExprRef, OutputId};
 use tflint_parser::Expr;
 use tflint_types::{Reason, Type, Value};
 
@@ -9,11 +9,11 @@ use crate::event::{Evidence, ObserverKind};
 use crate::problem::{Fault, Problem, Role};
 
 impl Evaluator<'_, '_> {
-    pub(super) fn output(&mut self, index: usize) -> Value {
-        let output = &self.module.outputs[index];
+    pub(super) fn output(&mut self, id: OutputId) -> Value {
+        let output = &self.module[id];
         let Some(expr) = output
             .value
-            .filter(|_| self.conditions_may_hold(&output.preconditions))
+            .filter(|_| self.conditions(&output.preconditions) != Some(false))
         else {
             return Value::unknown(Reason::Computed);
         };

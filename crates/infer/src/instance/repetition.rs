@@ -162,6 +162,26 @@ impl Evaluator<'_, '_> {
         }
     }
 
+    /// The round that is surest to run, for code that does not read `each` or `count`.
+    pub(super) fn any_round(
+        &mut self,
+        repetition: Repetition,
+        value: Option<&Value>,
+    ) -> Option<Element> {
+        let is_filled = value.is_some_and(|value| match &value.shape {
+            Shape::Sequence(set) => set.min_len() > 0,
+            Shape::Mapping(map) => map.is_surely_filled(),
+            _ => false,
+        });
+        let repetition = if is_filled {
+            Repetition::Single
+        } else {
+            repetition
+        };
+        let rounds = self.rounds(repetition, value);
+        rounds.into_iter().min_by_key(|round| round.reach)
+    }
+
     pub(super) fn enter_instance(&mut self, repetition: Repetition, element: &Element) {
         let (name, fields) = match repetition {
             Repetition::Count(_) => ("count", vec![Field::declared("index", element.key.clone())]),

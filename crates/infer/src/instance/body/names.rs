@@ -157,6 +157,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
 
     /// A null may be given to a read-only attribute.
     fn is_surely_set(&mut self, value: ExprRef) -> bool {
+        self.run.mark_uncacheable();
         !self.attempt(|it| it.evaluate(value)).value.may_be_null()
     }
 }

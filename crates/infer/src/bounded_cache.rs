@@ -8,23 +8,23 @@ use rustc_hash::FxHashMap;
 /// What was made from this much text is kept. A decoded document can take fifty times its size.
 const MAX_BYTES: usize = 2 << 20;
 
-pub(crate) struct Remembered<K, V>(Mutex<Kept<K, V>>);
+pub(crate) struct BoundedCache<K, V>(Mutex<Kept<K, V>>);
 
 struct Kept<K, V> {
     values: FxHashMap<K, V>,
     bytes: usize,
 }
 
-impl<K, V> Default for Remembered<K, V> {
+impl<K, V> Default for BoundedCache<K, V> {
     fn default() -> Self {
-        Remembered(Mutex::new(Kept {
+        BoundedCache(Mutex::new(Kept {
             values: FxHashMap::default(),
             bytes: 0,
         }))
     }
 }
 
-impl<K: Eq + Hash, V: Clone> Remembered<K, V> {
+impl<K: Eq + Hash, V: Clone> BoundedCache<K, V> {
     /// `bytes` tells how much text a result was made from. No lock is held during `compute`.
     pub fn get_or(
         &self,
@@ -49,13 +49,13 @@ impl<K: Eq + Hash, V: Clone> Remembered<K, V> {
 
 #[cfg(test)]
 mod tests {
-    use super::{MAX_BYTES, Remembered};
+    use super::{BoundedCache, MAX_BYTES};
 
     #[test]
     fn a_result_is_kept_until_the_room_is_used_up() {
-        let remembered = Remembered::default();
+        let bounded_cache = BoundedCache::default();
         let ask =
-            |key: &'static str, answer: u8| remembered.get_or(key, || answer, |_| MAX_BYTES / 2);
+            |key: &'static str, answer: u8| bounded_cache.get_or(key, || answer, |_| MAX_BYTES / 2);
         assert_eq!(
             [
                 ask("a", 1),

@@ -5,7 +5,7 @@ use tflint_module::{Dialect, ExprRef, Place, Repetition, Resource, ResourceMode,
 use tflint_parser::{Expr, Name};
 
 use super::walk::{Context, Walker};
-use super::{Edge, NodeId, Resolved};
+use super::{Edge, EdgeKind, NodeId, Resolution};
 use crate::event::Evidence;
 use crate::problem::{InstanceKeyFault, NameKind, Problem, ReferenceProblem};
 
@@ -55,21 +55,22 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn note(&mut self, at: ExprRef, resolved: Resolved) {
-        self.plan.resolved[at.file.0 as usize][at.id.0 as usize] = resolved;
+    fn note(&mut self, at: ExprRef, resolved: Resolution) {
+        self.graph.resolutions[at.file.0 as usize][at.id.0 as usize] = resolved;
     }
 
     fn reject(&mut self, at: ExprRef, problem: ReferenceProblem) {
-        self.note(at, Resolved::Invalid);
+        self.note(at, Resolution::Invalid);
         self.report(at, Problem::Reference(problem), Evidence::AlwaysFails);
     }
 
     fn link(&mut self, at: ExprRef, target: NodeId) {
-        self.note(at, Resolved::Node(target));
-        self.plan.edges.push(Edge {
-            target,
-            ordered_by: (self.context == Context::Configuration).then_some(at),
-        });
+        self.note(at, Resolution::Node(target));
+        let kind = match self.context {
+            Context::Configuration => EdgeKind::Reference(at),
+            Context::Afterwards => EdgeKind::Value,
+        };
+        self.graph.edges.push(Edge { target, kind });
     }
 
     fn attribute(&self, chain: &Chain, index: usize) -> Option<(ExprRef, &'a Name)> {
@@ -84,10 +85,10 @@ impl<'a> Walker<'a> {
         if let Some(binding) = self.scope.iter_mut().rfind(|binding| binding.name == *root) {
             binding.is_used = true;
             let collection = binding.collection;
-            return self.note(chain.root, Resolved::Bound(collection));
+            return self.note(chain.root, Resolution::Bound(collection));
         }
         if root == "self" && self.context == Context::Afterwards {
-            return self.note(chain.root, Resolved::Instance);
+            return self.note(chain.root, Resolution::Instance);
         }
         let module = self.module;
         let Some((at, name)) = self.attribute(chain, 0).filter(|_| root != "self") else {
@@ -96,27 +97,28 @@ impl<'a> Walker<'a> {
         let (kind, node) = match (root.as_str(), name.text.as_str()) {
             ("var", name) => (
                 NameKind::Variable,
-                module.variable_index(name).map(|it| self.plan.variable(it)),
+                module.variable_id(name).map(|id| self.graph.variable(id)),
             ),
             ("local", name) => (
                 NameKind::Local,
-                module.local_index(name).map(|it| self.plan.local(it)),
+                module.local_id(name).map(|id| self.graph.local(id)),
             ),
             ("module", name) => (
                 NameKind::Module,
-                module.call_index(name).map(|it| self.plan.call(it)),
+                module.call_id(name).map(|id| self.graph.call(id)),
             ),
             ("each" | "count", _) => return self.instance_member(root, chain.root, at, name),
-            ("path", "module") => return self.note(at, Resolved::ModulePath),
-            ("path", "root") => return self.note(at, Resolved::RootPath),
-            ("path", "cwd") | ("terraform", "workspace" | "env") => {
-                return self.note(at, Resolved::SomeString);
+            ("path", "module") => return self.note(at, Resolution::ModulePath),
+            ("path", "root") => return self.note(at, Resolution::RootPath),
+            ("terraform", "workspace" | "env") => return self.note(at, Resolution::Workspace),
+            ("path", "cwd") => {
+                return self.note(at, Resolution::SomeString);
             }
             ("terraform", "applying") | ("action" | "caller", _) => {
-                return self.note(at, Resolved::Unknown);
+                return self.note(at, Resolution::Unknown);
             }
             ("tofu", _) if module.dialect == Dialect::OpenTofu => {
-                return self.note(at, Resolved::Unknown);
+                return self.note(at, Resolution::Unknown);
             }
             ("path", _) => return self.no_such_member(root, at, name, &["module", "root", "cwd"]),
             ("terraform", _) => {
@@ -191,7 +193,7 @@ impl<'a> Walker<'a> {
         last: &Name,
     ) {
         if self.module.has_unread_declarations {
-            return self.note(at, Resolved::Unknown);
+            return self.note(at, Resolution::Unknown);
         }
         let name_place = Place {
             file: at.file,
@@ -274,7 +276,7 @@ impl<'a> Walker<'a> {
         };
         if members.contains(&name.text.as_str()) {
             self.reads_instance = true;
-            self.note(root_at, Resolved::Instance);
+            self.note(root_at, Resolution::Instance);
         } else {
             self.no_such_member(root, at, name, members);
         }
@@ -307,12 +309,12 @@ impl<'a> Walker<'a> {
         next: Option<ExprRef>,
     ) {
         let module = self.module;
-        let Some(index) = module.resource_index(mode, type_name, &name.text) else {
+        let Some(id) = module.resource_id(mode, type_name, &name.text) else {
             return self.undeclared_resource(mode, type_name, at, name);
         };
-        self.link(at, self.plan.resource(index));
+        self.link(at, self.graph.resource(id));
         let Some(next) = next else { return };
-        let fault = match (module.resources[index].repetition, module.expr(next)) {
+        let fault = match (module[id].repetition, module.expr(next)) {
             (Repetition::Count(_), Expr::Attribute { .. }) => InstanceKeyFault::MissingIndex,
             (Repetition::ForEach(_), Expr::Attribute { .. }) => InstanceKeyFault::MissingKey,
             (Repetition::Single, Expr::Index { key, .. })
@@ -322,8 +324,8 @@ impl<'a> Walker<'a> {
             }
             _ => return,
         };
-        self.note(next, Resolved::Invalid);
-        let address = address_of(&module.resources[index]);
+        self.note(next, Resolution::Invalid);
+        let address = address_of(&module[id]);
         self.report(
             next,
             Problem::InstanceKey { address, fault },

@@ -1,10 +1,12 @@
 //! Walks every expression that Terraform evaluates, keeping track of the names in scope.
 
 use smol_str::SmolStr;
-use tflint_module::{Argument, BlockRef, Condition, ExprRef, FileId, Module, Place, Repetition};
+use tflint_module::{
+    Argument, BlockRef, Condition, ExprRef, FileId, Module, Place, Repetition, ResourceId,
+};
 use tflint_parser::{Block, Body, Expr, ExprId, Loop, Name, TemplatePart, Tree};
 
-use super::{Edge, Node, NodeId, Plan, Setting};
+use super::{Edge, EdgeKind, Graph, Node, NodeId, ResourceArgument};
 use crate::event::{Event, Evidence};
 use crate::problem::Problem;
 use crate::site::{Anchor, ModuleId, Site};
@@ -12,7 +14,7 @@ use crate::site::{Anchor, ModuleId, Site};
 pub(super) struct Walker<'a> {
     pub id: ModuleId,
     pub module: &'a Module,
-    pub plan: &'a mut Plan,
+    pub graph: &'a mut Graph,
     pub events: Vec<Event>,
     pub scope: Vec<Binding>,
     pub repetition: Repetition,
@@ -81,7 +83,7 @@ impl<'a> DynamicBlock<'a> {
     }
 }
 
-pub(super) fn repetition_expr(repetition: Repetition) -> Option<ExprRef> {
+pub(crate) fn repetition_expr(repetition: Repetition) -> Option<ExprRef> {
     match repetition {
         Repetition::Single => None,
         Repetition::Count(expr) | Repetition::ForEach(expr) | Repetition::Enabled(expr) => {
@@ -90,26 +92,26 @@ pub(super) fn repetition_expr(repetition: Repetition) -> Option<ExprRef> {
     }
 }
 
-pub(super) fn resolve_all(id: ModuleId, module: &Module, plan: &mut Plan) -> Vec<Event> {
-    let (repetition, context) = (Repetition::Single, Context::Configuration);
+pub(super) fn resolve_all(id: ModuleId, module: &Module, graph: &mut Graph) -> Vec<Event> {
     let mut walker = Walker {
         id,
         module,
-        plan,
+        graph,
         events: Vec::new(),
         scope: Vec::new(),
-        repetition,
-        context,
+        repetition: Repetition::Single,
+        context: Context::Configuration,
         reads_instance: false,
     };
-    for index in 0..walker.plan.nodes.len() {
-        let start = walker.plan.edges.len() as u32;
-        (walker.repetition, walker.context) = (repetition, context);
-        walker.node(walker.plan.nodes[index]);
-        walker
-            .plan
-            .edges_of
-            .push(start..walker.plan.edges.len() as u32);
+    for node in walker.graph.ids() {
+        walker.repetition = Repetition::Single;
+        walker.context = Context::Configuration;
+        walker.reads_instance = false;
+        let start = walker.graph.edges.len() as u32;
+        walker.node(walker.graph.node(node));
+        let end = walker.graph.edges.len() as u32;
+        walker.graph.edges_of.push(start..end);
+        walker.graph.reads_instance.push(walker.reads_instance);
     }
     walker.events
 }
@@ -126,78 +128,95 @@ impl Walker<'_> {
         ));
     }
 
-    fn depend_on(&mut self, target: NodeId) {
-        self.plan.edges.push(Edge {
-            target,
-            ordered_by: None,
-        });
+    fn depend_on(&mut self, target: NodeId, kind: EdgeKind) {
+        self.graph.edges.push(Edge { target, kind });
     }
 
     fn node(&mut self, node: Node) {
         let module = self.module;
         match node {
             Node::Variable(_) => {}
-            Node::Local(index) => self.expr(module.locals[index].value),
-            Node::Repetition(index) => {
-                self.exprs(repetition_expr(module.resources[index].repetition))
+            Node::Local(id) => self.expr(module[id].value),
+            Node::Repetition(id) => self.exprs(repetition_expr(module[id].repetition)),
+            Node::Resource(id) => self.depend_on(self.graph.repetition(id), EdgeKind::Value),
+            Node::Preconditions(id) => {
+                self.depend_on(self.graph.repetition(id), EdgeKind::Value);
+                self.repetition = module[id].repetition;
+                self.conditions(&module[id].preconditions);
             }
-            Node::Resource(index) => self.depend_on(self.plan.repetition(index)),
-            Node::ResourceBody(index) => {
-                let resource = &module.resources[index];
-                self.depend_on(self.plan.repetition(index));
-                self.depends_on(resource.depends_on);
-                self.repetition = resource.repetition;
-                self.plan.first_settings.push(self.plan.settings.len());
-                resource
-                    .arguments
-                    .iter()
-                    .for_each(|it| self.setting(|walker| walker.expr(it.value)));
-                resource
-                    .blocks
-                    .iter()
-                    .for_each(|it| self.setting(|walker| walker.block(it.file, &it.block)));
-                self.conditions(&resource.preconditions);
-                self.context = Context::Afterwards;
-                self.conditions(&resource.postconditions);
-                for it in &resource.provisioning {
-                    self.body(it.file, &it.block.body, &["when", "on_failure"]);
-                }
-            }
-            Node::Call(index) => {
-                let call = &module.calls[index];
+            Node::ResourceArgument(id, argument) => self.resource_argument(id, argument),
+            Node::ResourceBody(id) => self.resource_body(id),
+            Node::Call(id) => {
+                let call = &module[id];
                 self.exprs(repetition_expr(call.repetition));
                 self.depends_on(call.depends_on);
                 self.repetition = call.repetition;
                 self.contents(&call.arguments, &[]);
             }
-            Node::Output(index) => {
-                let output = &module.outputs[index];
+            Node::Output(id) => {
+                let output = &module[id];
                 self.exprs(output.value);
                 self.depends_on(output.depends_on);
                 self.conditions(&output.preconditions);
             }
-            Node::Validation(index) => {
-                self.depend_on(self.plan.variable(index));
-                self.conditions(&module.variables[index].validations);
+            Node::Validation(id) => {
+                self.depend_on(self.graph.variable(id), EdgeKind::Value);
+                self.conditions(&module[id].validations);
             }
-            Node::Provider(index) => {
-                let provider = &module.providers[index];
+            Node::Provider(id) => {
+                let provider = &module[id];
                 self.exprs(repetition_expr(provider.repetition));
                 self.repetition = provider.repetition;
                 self.contents(&provider.arguments, &provider.blocks);
             }
-            Node::OtherBlock(index) => self.other_block(&module.other_blocks[index]),
+            Node::OtherBlock(index) => self.other_block(&module.other_blocks[index as usize]),
         }
     }
 
-    fn setting(&mut self, walk: impl FnOnce(&mut Self)) {
-        let start = self.plan.edges.len() as u32;
-        self.reads_instance = false;
-        walk(self);
-        self.plan.settings.push(Setting {
-            edges: start..self.plan.edges.len() as u32,
-            reads_instance: self.reads_instance,
-        });
+    fn resource_argument(&mut self, id: ResourceId, argument: ResourceArgument) {
+        let resource = &self.module[id];
+        self.repetition = resource.repetition;
+        match argument {
+            ResourceArgument::Attribute(index) => {
+                self.expr(resource.arguments[index as usize].value)
+            }
+            ResourceArgument::Block(index) => {
+                let nested = &resource.blocks[index as usize];
+                self.block(nested.file, &nested.block);
+            }
+        }
+        // An argument that is the same in every instance only needs there to be one.
+        let kind = if self.reads_instance {
+            EdgeKind::Value
+        } else {
+            EdgeKind::Order
+        };
+        self.depend_on(self.graph.repetition(id), kind);
+        if let Some(preconditions) = self.graph.preconditions(id) {
+            self.depend_on(preconditions, EdgeKind::Order);
+        }
+    }
+
+    fn resource_body(&mut self, id: ResourceId) {
+        let resource = &self.module[id];
+        self.depend_on(self.graph.repetition(id), EdgeKind::Value);
+        self.depends_on(resource.depends_on);
+        if let Some(preconditions) = self.graph.preconditions(id) {
+            self.depend_on(preconditions, EdgeKind::Value);
+        }
+        for argument in self.graph.arguments(id) {
+            self.depend_on(argument, EdgeKind::Order);
+        }
+        self.repetition = resource.repetition;
+        self.context = Context::Afterwards;
+        self.conditions(&resource.postconditions);
+        for provisioning in &resource.provisioning {
+            self.body(
+                provisioning.file,
+                &provisioning.block.body,
+                &["when", "on_failure"],
+            );
+        }
     }
 
     fn other_block(&mut self, it: &BlockRef) {
@@ -226,11 +245,11 @@ impl Walker<'_> {
     /// Only the names are checked: nothing is read from them.
     fn depends_on(&mut self, list: Option<ExprRef>) {
         let Some(list) = list else { return };
-        let (edges, events) = (self.plan.edges.len(), self.events.len());
+        let (edges, events) = (self.graph.edges.len(), self.events.len());
         if let Expr::Tuple(items) = self.module.expr(list) {
             items.iter().for_each(|item| self.expr(list.with(*item)));
         }
-        self.plan.edges.truncate(edges);
+        self.graph.edges.truncate(edges);
         let raised = self.events.split_off(events);
         self.events.extend(
             raised
@@ -292,7 +311,7 @@ impl Walker<'_> {
             file,
             span: dynamic.content.span,
         };
-        self.plan
+        self.graph
             .on_expansion
             .extend(self.events.drain(start..).map(|event| (content, event)));
         self.scope.pop();

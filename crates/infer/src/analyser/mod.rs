@@ -1,0 +1,146 @@
+//! Analyses one module: for any input, then for its defaults, for the values that its roots are
+//! given, and for a few telling inputs.
+
+mod any_input;
+mod defaults;
+mod given;
+mod witness;
+
+use smallvec::smallvec;
+use smol_str::SmolStr;
+use tflint_module::{Module, ModuleSource};
+
+use crate::analysis::{Analysis, Gaps};
+use crate::causes::{Caused, for_particular_inputs};
+use crate::eval::Raised;
+use crate::event::{Event, Evidence};
+use crate::graph::{Counterpart, Node};
+use crate::instance::{
+    Bindings, CallDepth, Evaluation, Instance, PreviousEvaluation, Run, evaluate,
+};
+use crate::program::{Callee, Ownership, Program};
+use crate::repeats::RepeatKey;
+use crate::severity::{self, is_assertion};
+use crate::site::ModuleId;
+use crate::trace::Trace;
+
+pub(crate) fn analyse(program: &Program, id: ModuleId) -> Analysis {
+    let mut analyser = Analyser::for_any_input(Run::new(program, id), id, program.earlier(id));
+    analyser.try_defaults();
+    analyser.try_given_inputs();
+    if program.unit(id).ownership == Ownership::Local {
+        analyser.run.calls = CallDepth::Summarised;
+        analyser.try_witnesses();
+    }
+    analyser.finish()
+}
+
+pub(crate) fn trace(program: &Program, id: ModuleId) -> Trace {
+    let mut run = Run::new(program, id);
+    run.trace = Some(Trace::default());
+    let analyser = Analyser::for_any_input(run, id, None);
+    analyser.run.trace.unwrap_or_default()
+}
+
+struct Analyser<'p> {
+    run: Run<'p>,
+    id: ModuleId,
+    module: &'p Module,
+    analysis: Analysis,
+    /// The analysis from before an edit, and what each node was in it.
+    earlier: Option<(&'p Analysis, Vec<Counterpart>)>,
+    /// What converting the defaults changed. It matters only if something can tell once they are
+    /// in use.
+    default_losses: Vec<Raised>,
+}
+
+impl Analyser<'_> {
+    /// Every other variable keeps its default.
+    fn evaluate(&mut self, bindings: &Bindings) -> Instance {
+        let graph = &self.analysis.graph;
+        let variables = self.analysis.bind(bindings);
+        let previous = smallvec![PreviousEvaluation::new(&self.analysis.with_defaults)];
+        self.run.refuel();
+        evaluate(
+            &mut self.run,
+            self.id,
+            graph,
+            variables,
+            &graph.order,
+            previous,
+        )
+    }
+
+    /// The events of an evaluation that may say more than those already found.
+    fn events_of(&self, evaluation: &Evaluation, raised: Vec<Raised>) -> Vec<Caused> {
+        for_particular_inputs(self.id, &self.analysis, evaluation, raised).0
+    }
+
+    fn is_new(&self, event: &Event) -> bool {
+        !self.analysis.evidence_at.contains_key(&event.key())
+    }
+
+    /// Keeps an event that holds for legal inputs which nobody has asked for.
+    fn add_possible(&mut self, caused: Caused) {
+        let mut event = caused.event;
+        event.evidence = severity::for_legal_inputs(event.evidence);
+        let graph = &self.analysis.graph;
+        let declaration = match graph.node(caused.node) {
+            Node::ResourceArgument(resource, _) => graph.body(resource),
+            _ => caused.node,
+        };
+        if let Some(key) = RepeatKey::of(&event, declaration) {
+            self.analysis.repeat_keys.insert(event.key(), key);
+        }
+        self.add(event);
+    }
+
+    /// Keeps an event that a caller need not be told of again.
+    fn add(&mut self, event: Event) {
+        self.analysis
+            .evidence_at
+            .insert(event.key(), event.evidence);
+        self.analysis.events.push(event);
+    }
+
+    fn finish(mut self) -> Analysis {
+        let mut events = std::mem::take(&mut self.analysis.events);
+        events.retain(|event| !self.is_working_assertion(event));
+        self.analysis.events = events;
+        self.analysis.gaps = self.gaps();
+        self.analysis.call_cache = self.run.call_cache;
+        self.analysis
+    }
+
+    /// An assertion is worth a word only if inputs in the repository trip it.
+    fn is_working_assertion(&self, event: &Event) -> bool {
+        if !matches!(event.evidence, Evidence::FailsSometimes(_)) {
+            return false;
+        }
+        let holder = match event.site.module {
+            own if own == self.id => Some(&self.analysis),
+            callee => self.run.program.analysis(callee),
+        };
+        holder.is_some_and(|holder| is_assertion(holder, event))
+    }
+
+    fn gaps(&self) -> Gaps {
+        let program = self.run.program;
+        let calls = self.module.calls.iter().zip(&program.unit(self.id).callees);
+        let unavailable = calls.filter(|(call, callee)| {
+            **callee == Callee::Unavailable && !matches!(call.source, ModuleSource::Local(_))
+        });
+        let resources = self.module.resources.iter();
+        let mut providers: Vec<&SmolStr> = resources.map(|resource| &resource.provider).collect();
+        providers.sort_unstable();
+        providers.dedup();
+        Gaps {
+            unavailable_calls: unavailable.count(),
+            providers: providers
+                .into_iter()
+                .filter_map(|name| program.provider(self.id, name).err())
+                .collect(),
+            has_hit_limit: self.run.has_hit_limit || !self.run.has_fuel(),
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Which inputs cause what an evaluation raised.
+
+use smallvec::smallvec;
+use tflint_module::{ExprRef, VariableId};
+use tflint_types::Value;
+
+use crate::analysis::Analysis;
+use crate::eval::Raised;
+use crate::event::Event;
+use crate::graph::{Node, NodeId};
+use crate::instance::{Bindings, Evaluation, PreviousEvaluation, Run, evaluate};
+use crate::observers::with_observers;
+use crate::problem::{Fault, Problem, Role};
+use crate::severity;
+use crate::site::ModuleId;
+
+/// Of more variables than this, those further from the event are assumed to matter only together.
+const MAX_TRIED_ALONE: usize = 12;
+
+/// An event, with the variables of the evaluated module whose values reach it.
+pub(crate) struct Caused {
+    pub event: Event,
+    pub variables: Vec<VariableId>,
+    pub node: NodeId,
+}
+
+/// The events of an evaluation for particular inputs, and the observations that a caller may want.
+pub(crate) fn for_particular_inputs(
+    id: ModuleId,
+    analysis: &Analysis,
+    evaluation: &Evaluation,
+    raised: Vec<Raised>,
+) -> (Vec<Caused>, Vec<Raised>) {
+    let graph = &analysis.graph;
+    let is_rejected = |variable: &VariableId| {
+        let verdict = graph
+            .validation(*variable)
+            .map(|node| &evaluation.values[node.index()]);
+        verdict.and_then(Option::as_ref).and_then(Value::as_bool) == Some(false)
+    };
+    let (raised, observations) = with_observers(raised);
+    let mut caused = Vec::new();
+    for Raised {
+        mut event,
+        reach,
+        node,
+    } in raised
+    {
+        let Some(evidence) = severity::for_particular_inputs(&event, reach) else {
+            continue;
+        };
+        let known = analysis.evidence_at.get(&event.key());
+        if known.is_some_and(|known| known.is_certain() || !evidence.is_certain()) {
+            continue;
+        }
+        event.evidence = evidence;
+        let variables =
+            graph.variables_behind(&analysis.module, operands(id, analysis, &event), node);
+        // Terraform stops at a failed validation, before anything that uses the variable.
+        let is_validation = matches!(graph.node(node), Node::Validation(_));
+        if is_validation || !variables.iter().any(is_rejected) {
+            caused.push(Caused {
+                event: *event,
+                variables,
+                node,
+            });
+        }
+    }
+    (caused, observations)
+}
+
+/// The expressions of the module `id` whose values make the event.
+fn operands(id: ModuleId, analysis: &Analysis, event: &Event) -> Vec<ExprRef> {
+    let sites = event.callers.iter().chain([&event.site]);
+    let own = sites.filter(|site| site.module == id);
+    let mut exprs: Vec<ExprRef> = own.filter_map(|site| site.anchor.expr()).collect();
+    // Whether an argument's value will do can hang on the other arguments.
+    if let Problem::Unfit {
+        role: Role::Argument { .. },
+        fault: Fault::Value(_),
+        ..
+    } = event.problem
+        && event.callers.is_empty()
+        && let Some(&argument) = exprs.first()
+        && let Some(call) = analysis.module.file(argument.file).tree.parent(argument.id)
+    {
+        exprs.push(argument.with(call));
+    }
+    exprs
+}
+
+/// The events that a call with the variables `passed` causes, beyond what the callee does alone.
+pub(crate) fn for_call(
+    run: &mut Run,
+    id: ModuleId,
+    callee: &Analysis,
+    evaluation: &Evaluation,
+    raised: Vec<Raised>,
+    passed: &Bindings,
+) -> Vec<Caused> {
+    let (candidates, observations) = for_particular_inputs(id, callee, evaluation, raised);
+    let is_passed = |variable: &VariableId| passed.iter().any(|(id, _)| id == variable);
+    let mut events = Vec::new();
+    for mut caused in candidates {
+        let is_known = callee.evidence_at.contains_key(&caused.event.key());
+        if is_known && !caused.variables.iter().any(is_passed) {
+            continue;
+        }
+        narrow_causes(run, id, callee, evaluation, &mut caused);
+        if is_known && !caused.variables.iter().any(is_passed) {
+            continue;
+        }
+        caused.event.evidence = severity::for_given_inputs(caused.event.evidence);
+        events.push(caused);
+    }
+    events.extend(observations.into_iter().map(|raised| Caused {
+        event: *raised.event,
+        variables: Vec::new(),
+        node: raised.node,
+    }));
+    events
+}
+
+/// Keeps the variables that matter: the event goes away once their values are no longer known.
+pub(crate) fn narrow_causes(
+    run: &mut Run,
+    id: ModuleId,
+    analysis: &Analysis,
+    evaluation: &Evaluation,
+    caused: &mut Caused,
+) {
+    if caused.variables.len() < 2 {
+        return;
+    }
+    let graph = &analysis.graph;
+    let slice = graph.slice(caused.node);
+    let mut variables = evaluation.values[..analysis.defaults.len()].to_vec();
+    let alone = caused.variables.len().min(MAX_TRIED_ALONE);
+    let (near, far) = caused.variables.split_at(alone);
+    // Among equals, the one that is nearest to the event stays.
+    let groups = far.chunks(MAX_TRIED_ALONE).rev().chain(near.rchunks(1));
+    let mut needed = Vec::new();
+    for group in groups {
+        let mut relaxed = variables.clone();
+        for variable in group {
+            relaxed[variable.index()] = Some(analysis.any_value(*variable));
+        }
+        let remains = run.has_fuel() && {
+            let previous = smallvec![PreviousEvaluation::new(evaluation)];
+            let instance = evaluate(run, id, graph, relaxed.clone(), &slice, previous);
+            instance
+                .raised
+                .iter()
+                .any(|raised| is_same_event(&raised.event, &caused.event))
+        };
+        if remains {
+            variables = relaxed;
+        } else {
+            needed.extend(group.iter().rev());
+        }
+    }
+    needed.reverse();
+    if !needed.is_empty() {
+        caused.variables = needed;
+    }
+}
+
+fn is_same_event(new: &Event, old: &Event) -> bool {
+    new.key() == old.key() && (new.evidence.is_certain() || !old.evidence.is_certain())
+}

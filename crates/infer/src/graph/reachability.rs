@@ -1,0 +1,107 @@
+//! What a node or an expression depends on, at any depth.
+
+use rustc_hash::FxHashSet;
+use tflint_module::{BlockRef, CallId, ExprRef, Module, Place, VariableId};
+
+use super::{Graph, Node, NodeId, Resolution, repetition_expr};
+
+impl Graph {
+    /// The variables whose values can reach `exprs`, which lie in `node`. What decides their
+    /// shape comes first.
+    pub fn variables_behind(
+        &self,
+        module: &Module,
+        mut exprs: Vec<ExprRef>,
+        node: NodeId,
+    ) -> Vec<VariableId> {
+        let repetition = self.repetition_around(module, node);
+        let mut seen = FxHashSet::default();
+        let mut nodes = Vec::new();
+        while let Some(expr) = exprs.pop() {
+            let source = match self.resolution(expr) {
+                Resolution::Node(node) => {
+                    nodes.push(node);
+                    continue;
+                }
+                Resolution::Bound(collection) => Some(expr.with(collection)),
+                Resolution::Instance => repetition,
+                _ => {
+                    let mut visit = |child| exprs.push(expr.with(child));
+                    module.expr(expr).for_each_child(&mut visit);
+                    continue;
+                }
+            };
+            exprs.extend(source.filter(|source| seen.insert(*source)));
+        }
+        let as_variable = |node| match self.node(node) {
+            Node::Variable(id) => Some(id),
+            _ => None,
+        };
+        let reached = self.with_dependencies(nodes);
+        reached.into_iter().filter_map(as_variable).collect()
+    }
+
+    /// The `count` or `for_each` of the block that `node` is part of.
+    pub fn repetition_around(&self, module: &Module, node: NodeId) -> Option<ExprRef> {
+        match self.node(node) {
+            Node::ResourceBody(id) | Node::Preconditions(id) | Node::ResourceArgument(id, _) => {
+                repetition_expr(module[id].repetition)
+            }
+            Node::Call(id) => repetition_expr(module[id].repetition),
+            _ => None,
+        }
+    }
+
+    /// The module calls on which the declaration at `place` depends, itself included.
+    pub fn calls_behind(&self, module: &Module, place: Place) -> Vec<CallId> {
+        let is_in = |whole: Place| whole.file == place.file && whole.span.contains(place.span);
+        let is_in_block = |declaration: &BlockRef| {
+            is_in(Place {
+                file: declaration.file,
+                span: declaration.block.span,
+            })
+        };
+        let holds_place = |node: &NodeId| match self.node(*node) {
+            Node::Local(id) => is_in(module.place(module[id].value)),
+            Node::Call(id) => is_in_block(&module[id].declaration),
+            Node::Output(id) => is_in_block(&module[id].declaration),
+            Node::ResourceBody(id) => is_in_block(&module[id].declaration),
+            Node::Provider(id) => is_in_block(&module[id].declaration),
+            _ => false,
+        };
+        let as_call = |node| match self.node(node) {
+            Node::Call(id) => Some(id),
+            _ => None,
+        };
+        let reached = self.with_dependencies(self.ids().filter(holds_place).collect());
+        reached.into_iter().filter_map(as_call).collect()
+    }
+
+    /// `nodes` and all that they depend on, depth first and from the last.
+    pub fn with_dependencies(&self, nodes: Vec<NodeId>) -> Vec<NodeId> {
+        reached_from(nodes, |node| self.dependencies(node).rev())
+    }
+
+    /// What must be evaluated for `node`, in the order of evaluation.
+    pub fn slice(&self, node: NodeId) -> Vec<NodeId> {
+        let needed: FxHashSet<NodeId> = self.with_dependencies(vec![node]).into_iter().collect();
+        let order = self.order.iter().copied();
+        order.filter(|node| needed.contains(node)).collect()
+    }
+}
+
+/// The `pending` nodes and all that `next` leads to, depth first and from the last.
+pub(super) fn reached_from<I: Iterator<Item = NodeId>>(
+    mut pending: Vec<NodeId>,
+    next: impl Fn(NodeId) -> I,
+) -> Vec<NodeId> {
+    let mut seen = FxHashSet::default();
+    let mut reached = Vec::new();
+    while let Some(node) = pending.pop() {
+        if seen.insert(node) {
+            reached.push(node);
+            pending.extend(next(node));
+        }
+    }
+    reached
+}

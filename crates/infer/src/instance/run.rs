@@ -1,0 +1,105 @@
+//! What is shared while one module is analysed, down through the modules that it calls.
+
+use std::cell::Cell;
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tflint_module::Place;
+
+use super::{CallCache, Evaluation, Validity};
+use crate::program::Program;
+use crate::site::ModuleId;
+use crate::trace::Trace;
+
+/// The steps that one module may take for one set of inputs, the modules it calls included. Past
+/// it, loops run once for all their elements, calls use the callee's summary, and large values
+/// widen to unknown.
+const STEP_BUDGET: i64 = 2_000_000;
+
+pub(crate) struct Run<'p> {
+    pub program: &'p Program<'p>,
+    pub root: ModuleId,
+    pub fuel: i64,
+    pub has_hit_limit: bool,
+    /// How many calls deep we are.
+    pub depth: u32,
+    pub template_depth: u32,
+    pub calls: CallDepth,
+    pub checks_names: bool,
+    /// The content of each dynamic block that expanded while names were being checked.
+    pub expanded: FxHashSet<Place>,
+    pub trace: Option<Trace>,
+    pub call_cache: CallCache,
+    /// By callee.
+    pub(super) last_evaluations: FxHashMap<ModuleId, Evaluation>,
+    /// Of the result under way.
+    validity: Cell<Validity>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum CallDepth {
+    /// A called module is evaluated again for its arguments.
+    Evaluated,
+    /// Its outputs are those for any input.
+    Summarised,
+}
+
+impl<'p> Run<'p> {
+    pub fn new(program: &'p Program<'p>, root: ModuleId) -> Self {
+        Run {
+            program,
+            root,
+            fuel: STEP_BUDGET,
+            has_hit_limit: false,
+            depth: 0,
+            template_depth: 0,
+            calls: CallDepth::Evaluated,
+            checks_names: false,
+            expanded: FxHashSet::default(),
+            trace: None,
+            call_cache: CallCache::default(),
+            last_evaluations: FxHashMap::default(),
+            validity: Cell::new(Validity::Always),
+        }
+    }
+
+    /// Notes that the result under way depends on more than its operands.
+    pub fn mark_uncacheable(&self) {
+        self.limit_reuse(Validity::Never);
+    }
+
+    pub fn limit_reuse(&self, validity: Validity) {
+        self.validity.update(|current| current.min(validity));
+    }
+
+    /// Also tells for how long the result holds.
+    pub(super) fn with_validity<T>(
+        &mut self,
+        compute: impl FnOnce(&mut Self) -> T,
+    ) -> (T, Validity) {
+        let outer = self.validity.replace(Validity::Always);
+        let result = compute(self);
+        if !self.has_fuel() {
+            self.mark_uncacheable();
+        }
+        let validity = self.validity.get();
+        self.limit_reuse(outer);
+        (result, validity)
+    }
+
+    pub fn working_directory(&self) -> Option<&'p Path> {
+        self.mark_uncacheable();
+        self.program.working_directory(self.root)
+    }
+
+    pub fn has_fuel(&self) -> bool {
+        self.fuel > 0
+    }
+
+    /// Starts the budget afresh, for the next set of inputs. A module that has spent it once gets
+    /// little more.
+    pub fn refuel(&mut self) {
+        self.has_hit_limit |= !self.has_fuel();
+        self.fuel = if self.has_fuel() { STEP_BUDGET } else { 0 };
+    }
+}

@@ -1,0 +1,78 @@
+//! One bad input is one mistake, however many places fail for it.
+
+use std::borrow::Cow;
+use std::collections::hash_map::Entry;
+use std::mem::{Discriminant, discriminant};
+
+use rustc_hash::FxHashMap;
+use tflint_types::Marks;
+
+use crate::event::Event;
+use crate::graph::NodeId;
+use crate::problem::Problem;
+use crate::program::Program;
+use crate::site::{ModuleId, Site};
+
+/// Events with the same key and the same evidence are one finding.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct RepeatKey {
+    /// Where the bad input is written or declared.
+    input: Site,
+    user: Option<NodeId>,
+    problem: Discriminant<Problem>,
+}
+
+impl RepeatKey {
+    /// `declaration` is the local, output, call or resource that holds the event.
+    pub fn of(event: &Event, declaration: NodeId) -> Option<RepeatKey> {
+        if !event.evidence.is_failure() || !event.problem.hangs_on_value() {
+            return None;
+        }
+        let omitted = event
+            .problem
+            .culprit()
+            .filter(|culprit| culprit.marks.contains(Marks::OMITTED))
+            .and_then(|culprit| Site::of_origin(culprit.origin));
+        // A default is mended in one place, but each user of an optional attribute needs its own
+        // guard.
+        let (input, user) = match omitted {
+            Some(attribute) => (attribute, Some(declaration)),
+            None => (event.inputs.first()?.site, None),
+        };
+        Some(RepeatKey {
+            input,
+            user,
+            problem: discriminant(&event.problem),
+        })
+    }
+}
+
+impl Program<'_> {
+    /// The events of a module with their final evidence, and with repeats merged.
+    pub fn findings(&self, id: ModuleId) -> Vec<Cow<'_, Event>> {
+        let Some(analysis) = self.analysis(id) else {
+            return Vec::new();
+        };
+        let mut findings: Vec<Cow<Event>> = Vec::new();
+        let mut firsts = FxHashMap::default();
+        for event in &analysis.events {
+            let evidence = self.evidence(id, event);
+            if let Some(key) = analysis.repeat_keys.get(&event.key()) {
+                match firsts.entry((*key, evidence)) {
+                    Entry::Occupied(first) => {
+                        let first: &mut Cow<Event> = &mut findings[*first.get()];
+                        first.to_mut().repeats.push(event.site);
+                        continue;
+                    }
+                    Entry::Vacant(entry) => _ = entry.insert(findings.len()),
+                }
+            }
+            let mut finding = Cow::Borrowed(event);
+            if evidence != event.evidence {
+                finding.to_mut().evidence = evidence;
+            }
+            findings.push(finding);
+        }
+        findings
+    }
+}

@@ -1,0 +1,135 @@
+//! The one place that weighs an event: from what the evaluator saw to its evidence.
+//!
+//! It looks at values and at resolved references, never at prose or at source text.
+
+mod assertion;
+mod placeholder;
+
+pub(crate) use assertion::is_assertion;
+pub(crate) use placeholder::is_placeholder;
+
+use crate::analysis::Analysis;
+use crate::eval::Reach;
+use crate::event::{Circumstance, Event, Evidence, InputSource};
+use crate::problem::{Fault, Problem};
+use crate::program::Program;
+use crate::site::ModuleId;
+
+/// For an event that was raised while the inputs were unknown.
+pub(crate) fn for_any_input(event: &Event, reach: Reach) -> Evidence {
+    // A branch counts as running. But whether a value is bad there may be just what its
+    // condition asks.
+    let needs_sure_reach =
+        event.evidence == Evidence::FailsForGivenInputs || event.problem.hangs_on_value();
+    if event.evidence.is_certain() && reach != Reach::Sure && needs_sure_reach {
+        return Evidence::FailsSometimes(Circumstance::Reached);
+    }
+    event.evidence
+}
+
+/// For an event that was raised for particular inputs. `None` if it does not count.
+pub(crate) fn for_particular_inputs(event: &Event, reach: Reach) -> Option<Evidence> {
+    if event.problem.must_hold_for_all_inputs() {
+        return None;
+    }
+    if reach == Reach::Sure || !event.evidence.is_failure() {
+        return Some(event.evidence);
+    }
+    // A guard that we cannot decide may well be one that these inputs are meant to fail.
+    if !is_type_clash(&event.problem) {
+        return None;
+    }
+    Some(if event.evidence.is_certain() {
+        Evidence::FailsSometimes(Circumstance::Reached)
+    } else {
+        event.evidence
+    })
+}
+
+/// The inputs stand in the repository: a call's arguments, or a root's values.
+pub(crate) fn for_given_inputs(evidence: Evidence) -> Evidence {
+    if evidence.is_certain() {
+        Evidence::FailsForGivenInputs
+    } else {
+        evidence
+    }
+}
+
+/// The inputs are legal, but nobody has asked for them: the defaults, or some that we chose.
+pub(crate) fn for_legal_inputs(evidence: Evidence) -> Evidence {
+    if evidence.is_certain() {
+        Evidence::FailsSometimes(Circumstance::Inputs)
+    } else {
+        evidence
+    }
+}
+
+/// Two types that cannot meet, as opposed to an input that lacks something or is a placeholder.
+fn is_type_clash(problem: &Problem) -> bool {
+    let is_mismatch = matches!(
+        problem,
+        Problem::Branches { .. }
+            | Problem::Unfit {
+                fault: Fault::Mismatch(_),
+                ..
+            }
+    );
+    is_mismatch && !problem.hangs_on_value()
+}
+
+impl Program<'_> {
+    /// An event's final evidence, given how the module `id` is used. The analysis cannot say,
+    /// since it knows no callers.
+    pub fn evidence(&self, id: ModuleId, event: &Event) -> Evidence {
+        let Some(analysis) = self.analysis(id) else {
+            return event.evidence;
+        };
+        let may_be_intended = event.evidence == Evidence::FailsSometimes(Circumstance::Inputs)
+            && (is_rejected_default(analysis, event)
+                || self.needs_unused_default(id, analysis, event));
+        if may_be_intended {
+            Evidence::MayBeIntended
+        } else {
+            event.evidence
+        }
+    }
+
+    /// Whether it fails only with an empty default of a variable that is meant to be set.
+    fn needs_unused_default(&self, id: ModuleId, analysis: &Analysis, event: &Event) -> bool {
+        let is_about_value = event.problem.hangs_on_value()
+            || matches!(
+                event.problem,
+                Problem::Attribute { .. } | Problem::Index { .. }
+            );
+        let placeholders = event
+            .inputs
+            .iter()
+            .filter(|input| input.source == InputSource::Default && is_placeholder(&input.value));
+        let mut variables =
+            placeholders.filter_map(|input| analysis.module.variable_id(&input.variable));
+        is_about_value && variables.any(|variable| self.is_meant_to_be_set(id, analysis, variable))
+    }
+}
+
+/// Whether a validation rejects a default in order to make its variable required.
+fn is_rejected_default(analysis: &Analysis, event: &Event) -> bool {
+    if !matches!(event.problem, Problem::Validation { .. }) || !event.callers.is_empty() {
+        return false;
+    }
+    // A null test in it that can never be true shows that it was meant to let the default pass.
+    let module = &analysis.module;
+    let condition = event.site.anchor.place(module);
+    let is_failed_allowance = |other: &Event| {
+        matches!(other.problem, Problem::NeverNull { .. })
+            && other.site.module == event.site.module
+            && other.site.anchor.place(module).file == condition.file
+            && condition
+                .span
+                .contains(other.site.anchor.place(module).span)
+    };
+    let has_only_defaults = event
+        .inputs
+        .iter()
+        .all(|input| input.source == InputSource::Default);
+    has_only_defaults && !analysis.events.iter().any(is_failed_allowance)
+}
