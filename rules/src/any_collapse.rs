@@ -1,5 +1,5 @@
-use tflint_engine::{Check, Context, Draft, Rule, Safety};
 use tflint_infer::{Callee, Cause, Event, Problem, VariableRef};
+use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
 use tflint_types::{Attribute, Class, Requirement, Type, Value, is_plain_name};
 
 use crate::support::{Code, describe_losses, variable_type};
@@ -47,8 +47,8 @@ pub(crate) fn offer_precise_type(
         return draft;
     };
     let constraint = cx
-        .program
-        .analysis(variable.module)
+        .in_module(variable.module)
+        .analysis()
         .map(|analysis| &analysis.constraints[variable.index]);
     // A type with defaults or required attributes says more than one value does.
     let Some(constraint) = constraint.filter(|ty| is_only_collections(ty)) else {
@@ -86,13 +86,13 @@ fn is_only_collections(ty: &Type) -> bool {
 /// The type that a called module declares for an argument that is just this variable.
 fn type_further_on(cx: &Context, variable: &VariableRef) -> Option<Type> {
     let (module, reference) = (
-        cx.program.module(variable.module),
+        cx.in_module(variable.module).module,
         format!("var.{}", variable.name),
     );
     module
         .calls
         .iter()
-        .zip(&cx.program.unit(variable.module).callees)
+        .zip(cx.in_module(variable.module).callees())
         .find_map(|(call, callee)| {
             let Callee::Module(callee) = callee else {
                 return None;
@@ -104,8 +104,9 @@ fn type_further_on(cx: &Context, variable: &VariableRef) -> Option<Type> {
             let argument = call.arguments.iter().find(|it| {
                 Code::at(cx, site(it.value)).is_some_and(|code| code.text() == reference)
             })?;
-            let ty = &cx.program.analysis(*callee)?.constraints
-                [cx.program.module(*callee).variable_index(&argument.name)?];
+            let callee = cx.in_module(*callee);
+            let ty =
+                &callee.analysis()?.constraints[callee.module.variable_index(&argument.name)?];
             (!ty.has_dynamic() && !ty.has_unknown()).then(|| ty.clone())
         })
 }

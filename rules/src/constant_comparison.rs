@@ -1,6 +1,6 @@
-use tflint_engine::{Check, Context, Draft, Rule, Safety};
 use tflint_infer::{Event, Problem, Test};
 use tflint_parser::{BinaryOperator, Expr};
+use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
 use tflint_types::{Class, MappingKinds, SequenceKinds, Type, Value, convert};
 
 use crate::support::{Code, origin_of};

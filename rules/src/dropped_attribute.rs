@@ -1,6 +1,6 @@
-use tflint_engine::{Check, Context, Draft, Rule, Safety};
 use tflint_infer::{Event, Problem};
 use tflint_parser::Expr;
+use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
 use tflint_types::quote;
 
 use crate::support::{Code, did_you_mean, variable_type};

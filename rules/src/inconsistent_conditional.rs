@@ -1,6 +1,6 @@
-use tflint_engine::{Check, Context, Draft, Rule};
 use tflint_infer::{Branches, Event, Problem};
 use tflint_parser::Expr;
+use tflint_rule_api::{Check, Context, Draft, Rule};
 use tflint_types::{Mismatch, MismatchKind, Value};
 
 use crate::support::{Code, describe_conflict, origin_of, without_unification};

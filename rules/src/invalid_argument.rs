@@ -1,5 +1,5 @@
-use tflint_engine::{Check, Context, Draft, Repair, Rule, Safety};
 use tflint_infer::{Event, Expected, Fault, Problem, Role};
+use tflint_rule_api::{Check, Context, Draft, Repair, Rule, Safety};
 use tflint_types::{Class, MismatchKind, SequenceKinds, Value};
 
 use crate::lossy_conversion::first_non_null;

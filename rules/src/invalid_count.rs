@@ -1,5 +1,5 @@
-use tflint_engine::{Check, Context, Draft, Rule};
 use tflint_infer::{Event, Problem, Role};
+use tflint_rule_api::{Check, Context, Draft, Rule};
 use tflint_types::Class;
 
 use crate::support::{Code, unfit};

@@ -1,5 +1,5 @@
-use tflint_engine::{Check, Context, Draft, Rule, Safety};
 use tflint_infer::{Event, Fault, Problem, Role};
+use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
 use tflint_types::{Class, MismatchKind, Type};
 
 use crate::support::{Code, unfit, variable_type};

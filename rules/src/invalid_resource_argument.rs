@@ -1,5 +1,5 @@
-use tflint_engine::{Check, Context, Draft, Repair, Rule, Safety};
 use tflint_infer::{Event, Evidence, Problem, Role, SchemaFault};
+use tflint_rule_api::{Check, Context, Draft, Repair, Rule, Safety};
 
 use crate::invalid_input::advise_on_shape;
 use crate::support::{Code, did_you_mean, unfit};

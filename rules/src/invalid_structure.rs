@@ -1,6 +1,6 @@
-use tflint_engine::{Check, Context, Draft, Repair, Rule, Safety};
 use tflint_infer::Evidence;
 use tflint_module::Problem;
+use tflint_rule_api::{Check, Context, Draft, Repair, Rule, Safety};
 
 pub(crate) static RULE: Rule = Rule {
     name: "invalid_structure",

@@ -5,7 +5,7 @@ mod support;
 
 use std::sync::LazyLock;
 
-use tflint_engine::Rule;
+use tflint_rule_api::Rule;
 
 mod any_collapse;
 mod constant_comparison;

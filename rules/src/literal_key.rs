@@ -1,5 +1,5 @@
-use tflint_engine::{Check, Context, Draft, Rule, Safety};
 use tflint_infer::{Event, Problem};
+use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
 
 use crate::support::Code;
 

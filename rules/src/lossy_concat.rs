@@ -1,6 +1,6 @@
-use tflint_engine::{Check, Context, Draft, Rule, Safety};
 use tflint_infer::{Cause, Event, Problem};
 use tflint_parser::Expr;
+use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
 use tflint_types::{Class, Value};
 
 use crate::support::{Code, describe_losses, loss_advice};

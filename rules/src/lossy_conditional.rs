@@ -1,5 +1,5 @@
-use tflint_engine::{Check, Context, Draft, Rule};
 use tflint_infer::{Cause, Event, Problem};
+use tflint_rule_api::{Check, Context, Draft, Rule};
 
 use crate::inconsistent_conditional::at_branches;
 use crate::support::{Code, describe_losses, loss_advice, without_unification};

@@ -1,5 +1,5 @@
-use tflint_engine::{Check, Context, Draft, Rule, Safety};
 use tflint_infer::{Cause, Event, Problem, Role};
+use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
 use tflint_types::{Class, Value};
 
 use crate::support::{Code, describe_losses, loss_advice, name_role, origin_of, variable_type};

@@ -1,7 +1,7 @@
-use tflint_engine::{Check, Context, Draft, Rule, Safety};
 use tflint_infer::{Event, InstanceKeyFault, Problem};
 use tflint_module::Repetition;
 use tflint_parser::Expr;
+use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
 
 use crate::support::Code;
 

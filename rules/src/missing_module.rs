@@ -1,5 +1,5 @@
-use tflint_engine::{Check, Context, Draft, Rule};
 use tflint_infer::{Event, Problem};
+use tflint_rule_api::{Check, Context, Draft, Rule};
 
 pub(crate) static RULE: Rule = Rule {
     name: "missing_module",

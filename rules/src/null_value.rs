@@ -1,6 +1,6 @@
-use tflint_engine::{Check, Context, Draft, Rule};
 use tflint_infer::{Event, Fault, Problem, Role, Site};
 use tflint_module::Dialect;
+use tflint_rule_api::{Check, Context, Draft, Rule};
 use tflint_types::{Marks, Type, Value};
 
 use crate::support::{Code, name_role, origin_of, without_null_branch};

@@ -1,5 +1,5 @@
-use tflint_engine::{Check, Context, Draft, Rule};
 use tflint_infer::{Cause, Event, Problem};
+use tflint_rule_api::{Check, Context, Draft, Rule};
 use tflint_types::LossKind;
 
 use crate::support::{Code, is_about_sets, origin_of, variable_type};

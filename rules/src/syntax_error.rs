@@ -1,7 +1,7 @@
-use tflint_engine::{Check, Context, Draft, Rule};
 use tflint_infer::Evidence;
 use tflint_module::Place;
 use tflint_parser::ParseErrorKind;
+use tflint_rule_api::{Check, Context, Draft, Rule};
 
 pub(crate) static RULE: Rule = Rule {
     name: "syntax_error",

@@ -1,7 +1,7 @@
-use tflint_engine::{Check, Context, Draft, Rule};
 use tflint_infer::Evidence;
 use tflint_module::{FileRole, Problem, UnreadReason};
 use tflint_parser::ParseErrorKind;
+use tflint_rule_api::{Check, Context, Draft, Rule};
 
 use crate::syntax_error::parse_errors;
 

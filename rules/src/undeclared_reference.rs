@@ -1,6 +1,6 @@
-use tflint_engine::{Check, Context, Draft, Rule, Safety};
 use tflint_infer::{Event, NameKind, Problem, ReferenceProblem};
 use tflint_module::{ResourceMode, closest};
+use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
 
 use crate::support::{Code, and_list, did_you_mean};
 

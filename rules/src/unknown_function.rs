@@ -1,7 +1,7 @@
-use tflint_engine::{Check, Context, Draft, Repair, Rule};
 use tflint_infer::{Event, Evidence, Problem, UnknownFunctionReason};
 use tflint_module::Dialect;
 use tflint_parser::Expr;
+use tflint_rule_api::{Check, Context, Draft, Repair, Rule};
 
 use crate::support::{Code, did_you_mean};
 

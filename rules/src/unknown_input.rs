@@ -1,5 +1,5 @@
-use tflint_engine::{Check, Context, Draft, Repair, Rule, Safety};
 use tflint_infer::{Event, Giver, Problem};
+use tflint_rule_api::{Check, Context, Draft, Repair, Rule, Safety};
 
 use crate::support::did_you_mean;
 

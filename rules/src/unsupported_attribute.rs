@@ -1,7 +1,7 @@
-use tflint_engine::{Check, Context, Draft, Repair, Rule};
 use tflint_infer::{Event, Problem};
 use tflint_module::closest;
 use tflint_parser::Expr;
+use tflint_rule_api::{Check, Context, Draft, Repair, Rule};
 use tflint_types::{Mapping, Marks, Value, is_plain_name, quote};
 
 use crate::support::{Code, and_list, did_you_mean, origin_of};

@@ -1,4 +1,4 @@
-use tflint_engine::{Check, Rule};
+use tflint_rule_api::{Check, Rule};
 
 pub(crate) static RULE: Rule = Rule {
     name: "unused_ignore",

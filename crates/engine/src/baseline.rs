@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-
-use crate::diagnostic::Diagnostic;
-use crate::report::{Report, RunError};
-use crate::settings::read_text;
-use crate::walk::{relative_path, repository_root};
+use tflint_module::relative_path;
+use tflint_report::{Diagnostic, Report, RunError};
+use tflint_settings::read_text;
+use tflint_walk::repository_root;
 
 /// Changes whenever a file of an older version would be read differently, as after any change to [`code_of`].
 const VERSION: u64 = 1;
@@ -38,7 +37,7 @@ struct Entry {
 }
 
 #[derive(Deserialize)]
-struct Document {
+struct BaselineFile {
     findings: Vec<Entry>,
 }
 
@@ -94,7 +93,7 @@ impl Baseline {
             rule,
             code,
             count,
-        } in serde_json::from_str::<Document>(&text)
+        } in serde_json::from_str::<BaselineFile>(&text)
             .map_err(damaged)?
             .findings
         {

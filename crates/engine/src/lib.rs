@@ -1,34 +1,33 @@
-//! Runs rules over modules: the walk, configuration, severity, suppressions and fixes.
+//! Runs a check, and gathers what a program that embeds the linter needs from the crates below.
 
 pub mod baseline;
-mod check;
-mod context;
-mod diagnostic;
-mod draft;
-mod finding;
-pub mod fix;
-mod glance;
-mod group;
-mod load;
-mod publish;
-mod report;
-mod rule;
-mod secrets;
-mod selection;
-pub mod session;
-pub mod settings;
-mod severity;
-mod suppress;
-mod surroundings;
-mod walk;
+mod checker;
 
-pub use check::{Checker, FixSearch, Progress, Recursion, Request, STACK_BYTES};
-pub use context::Context;
-pub use diagnostic::{Diagnostic, Edit, Fix, FixState, Label, Position, Range, Safety, Source};
-pub use draft::{Draft, Location, Repair};
-pub use group::Group;
-pub use report::{Report, RunError, Summary};
-pub use rule::{Check, LinkedFiles, Preset, Rule, Style};
-pub use settings::Settings;
-pub use severity::Severity;
-pub use walk::{relative_path, repository_root};
+pub use checker::{Checker, Progress, STACK_BYTES};
+pub use tflint_check::{FixSearch, Group, Request};
+pub use tflint_module::relative_path;
+pub use tflint_report::{
+    Diagnostic, Edit, Fix, FixState, Label, MaskedFile as Source, Position, Range, Report,
+    RunError, Summary,
+};
+pub use tflint_rule_api::{
+    Check, Context, Draft, LinkedFiles, Location, Preset, Repair, Rule, Safety, Severity, Style,
+};
+pub use tflint_settings::Settings;
+pub use tflint_walk::{Recursion, repository_root};
+
+/// Applies fixes.
+pub mod fix {
+    pub use tflint_fix::{FileChange, Outcome, diff, run, write, write_all};
+}
+
+/// Checks modules again and again while they are edited.
+pub mod session {
+    pub use tflint_session::{FileWatch, Inspection, Scope, Session, Subject};
+}
+
+/// What the configuration files, the command line and the environment ask for.
+pub mod settings {
+    pub use tflint_rule_api::RuleOptions;
+    pub use tflint_settings::{CallModules, Flags, Level, ModuleSettings, Settings, unknown};
+}

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 pub use disk::Disk;
 pub use memory::{MemoryFiles, Overlay};
 pub(crate) use names::{automatic_priority, is_opentofu_file, opentofu_twin};
-pub use names::{classify, normalize};
+pub use names::{classify, normalize, relative_path};
 
 use crate::problem::UnreadReason;
 

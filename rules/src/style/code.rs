@@ -2,9 +2,9 @@
 
 use std::cell::OnceCell;
 
-use tflint_engine::{Context, Location, Repair, Safety};
 use tflint_module::{FileId, FileRole, Module, Place, SourceFile};
 use tflint_parser::{Expr, ExprId, FileKind, Span, Tree};
+use tflint_rule_api::{Context, Location, Repair, Safety};
 
 pub(super) struct Code<'a> {
     cx: Context<'a>,

@@ -1,7 +1,7 @@
 //! Deletes a block or an argument with the lines that it stands on.
 
-use tflint_engine::{Repair, Safety};
 use tflint_parser::Span;
+use tflint_rule_api::{Repair, Safety};
 
 use super::code::Code;
 

@@ -26,9 +26,9 @@ mod terraform_unused_declarations;
 mod terraform_unused_required_providers;
 mod terraform_workspace_remote;
 
-use tflint_engine::{Context, Draft, LinkedFiles, Preset, Rule, Severity, Style};
 use tflint_module::ExprRef;
 use tflint_parser::Expr;
+use tflint_rule_api::{Context, Draft, LinkedFiles, Preset, Rule, Severity, Style};
 
 pub(crate) static RULES: &[&Rule] = &[
     &terraform_comment_syntax::RULE,

@@ -1,7 +1,7 @@
 //! Reads a rule's options, with a message for one of the wrong type.
 
 use serde_json::Value;
-use tflint_engine::settings::RuleOptions;
+use tflint_rule_api::RuleOptions;
 
 #[derive(Clone, Copy)]
 pub(super) struct Options<'a>(pub &'a RuleOptions);

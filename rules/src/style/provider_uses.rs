@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use tflint_engine::Context;
 use tflint_module::{Call, ExprRef, Module, Place};
 use tflint_parser::Expr;
+use tflint_rule_api::Context;
 
 use super::code::{Code, files};
 

@@ -1,6 +1,6 @@
 //! Comments that start with `//`.
 
-use tflint_engine::{Check, Context, Draft, Preset, Repair, Rule, Safety};
+use tflint_rule_api::{Check, Context, Draft, Preset, Repair, Rule, Safety};
 
 use super::code::{between, native_files};
 use super::{Drafts, warning};

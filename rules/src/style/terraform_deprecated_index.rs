@@ -1,7 +1,7 @@
 //! `list.0` and `list.*`.
 
-use tflint_engine::{Check, Context, Draft, Preset, Repair, Rule, Safety};
 use tflint_parser::{Expr, ExprId, Notation, Span};
+use tflint_rule_api::{Check, Context, Draft, Preset, Repair, Rule, Safety};
 
 use super::code::{Code, between, files};
 use super::{Drafts, warning};

@@ -1,7 +1,7 @@
 //! A string that is nothing but one `${...}`.
 
-use tflint_engine::{Check, Context, Draft, Preset, Repair, Rule, Safety};
 use tflint_parser::{Expr, ExprId};
+use tflint_rule_api::{Check, Context, Draft, Preset, Repair, Rule, Safety};
 
 use super::code::{Code, between, native_files};
 use super::{Drafts, warning};

@@ -1,7 +1,7 @@
 //! `lookup` without a default.
 
-use tflint_engine::{Check, Context, Draft, Preset, Repair, Rule, Safety, Style};
 use tflint_parser::{Expr, ExprId, is_identifier};
+use tflint_rule_api::{Check, Context, Draft, Preset, Repair, Rule, Safety, Style};
 
 use super::code::{Code, between, native_files};
 use super::{Drafts, warning};

@@ -1,6 +1,6 @@
 //! Outputs without a description.
 
-use tflint_engine::{Check, Context, Draft, Preset, Rule};
+use tflint_rule_api::{Check, Context, Draft, Preset, Rule};
 
 use super::{Drafts, is_blank, notice};
 

@@ -1,7 +1,7 @@
 //! Comparisons with `[]`.
 
-use tflint_engine::{Check, Context, Draft, Preset, Rule, Safety, Style};
 use tflint_parser::{BinaryOperator, Expr};
+use tflint_rule_api::{Check, Context, Draft, Preset, Rule, Safety, Style};
 
 use super::code::{between, native_files};
 use super::{Drafts, warning};

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use serde_json::{Deserializer, Value};
-use tflint_engine::{Check, Context, Draft, Preset, Repair, Rule, Safety};
 use tflint_parser::Span;
+use tflint_rule_api::{Check, Context, Draft, Preset, Repair, Rule, Safety};
 
 use super::code::files;
 use super::{Drafts, warning};

@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
-use tflint_engine::{Check, Context, Draft, Preset, Rule, Style};
 use tflint_infer::Declarations;
 use tflint_parser::{Expr, ExprId, TemplatePart};
+use tflint_rule_api::{Check, Context, Draft, Preset, Rule, Style};
 use tflint_types::{Number, Type, Value, convert, quote};
 
 use super::code::{Code, native_files};

@@ -1,7 +1,7 @@
 //! A module from a repository, at a revision that moves.
 
 use tflint_builtins::regex_matches;
-use tflint_engine::{Check, Context, Draft, Preset, Rule, Style};
+use tflint_rule_api::{Check, Context, Draft, Preset, Rule, Style};
 
 use super::options::Options;
 use super::repository::{Repository, System};

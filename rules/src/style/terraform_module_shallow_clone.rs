@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use tflint_engine::{Check, Context, Draft, Preset, Repair, Rule, Safety};
 use tflint_parser::Span;
+use tflint_rule_api::{Check, Context, Draft, Preset, Repair, Rule, Safety};
 
 use super::code::Code;
 use super::repository::{Repository, System};

@@ -1,9 +1,9 @@
 //! A module from a registry, at any version.
 
 use tflint_builtins::regex_matches;
-use tflint_engine::{Check, Context, Draft, Preset, Rule, Style};
 use tflint_module::{AddressKind, Call, ModuleSource, address_kind};
 use tflint_parser::Expr;
+use tflint_rule_api::{Check, Context, Draft, Preset, Rule, Style};
 
 use super::options::Options;
 use super::{Drafts, warning};

@@ -1,8 +1,8 @@
 //! Names that do not follow the chosen format.
 
 use tflint_builtins::{CallError, regex_matches};
-use tflint_engine::{Check, Context, Draft, Preset, Rule, Style};
 use tflint_module::{Module, Place, ResourceMode};
+use tflint_rule_api::{Check, Context, Draft, Preset, Rule, Style};
 
 use super::options::Options;
 use super::{Drafts, notice};

@@ -1,8 +1,8 @@
 //! A provider whose source or version is left open.
 
-use tflint_engine::{Check, Context, Draft, Preset, Repair, Rule, Safety, Style};
 use tflint_module::{RequiredProvider, Version};
 use tflint_parser::{Expr, ObjectItem};
+use tflint_rule_api::{Check, Context, Draft, Preset, Repair, Rule, Safety, Style};
 
 use super::code::{Code, between, is_whole};
 use super::options::Options;

@@ -1,6 +1,6 @@
 //! A module that does not say which releases of Terraform it works with.
 
-use tflint_engine::{Check, Context, Draft, Preset, Rule};
+use tflint_rule_api::{Check, Context, Draft, Preset, Rule};
 
 use super::code::{Code, files, is_whole};
 use super::{Drafts, has_required_version, warning};

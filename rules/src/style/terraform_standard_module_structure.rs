@@ -1,6 +1,6 @@
 //! A module that is not laid out as main.tf, variables.tf and outputs.tf.
 
-use tflint_engine::{Check, Context, Draft, Preset, Rule};
+use tflint_rule_api::{Check, Context, Draft, Preset, Rule};
 
 use super::code::{Code, is_whole, native_files};
 use super::{Drafts, warning};

@@ -1,6 +1,6 @@
 //! Variables without a type.
 
-use tflint_engine::{Check, Context, Draft, Preset, Rule};
+use tflint_rule_api::{Check, Context, Draft, Preset, Rule};
 
 use super::{Drafts, warning};
 

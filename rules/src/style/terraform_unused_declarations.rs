@@ -1,12 +1,12 @@
 //! Variables, locals, data sources and provider aliases that nothing refers to.
 
 use std::cell::OnceCell;
-use std::path::PathBuf;
+use std::ffi::OsStr;
 
 use rustc_hash::FxHashSet;
-use tflint_engine::{Check, Context, Draft, LinkedFiles, Preset, Repair, Rule, Safety, Style};
-use tflint_module::{Argument, BlockRef, MAX_FILE_BYTES, Module, Place, ResourceMode};
+use tflint_module::{Argument, BlockRef, Module, Place, ResourceMode};
 use tflint_parser::{Expr, ExprId, Tree};
+use tflint_rule_api::{Check, Context, Draft, LinkedFiles, Preset, Repair, Rule, Safety, Style};
 
 use super::code::{Code, files, is_whole};
 use super::deletion::delete;
@@ -164,29 +164,21 @@ fn may_assert(tree: &Tree, id: ExprId) -> bool {
 
 /// The words after `local.` in files that are not part of the module as it was loaded.
 fn locals_read_elsewhere(cx: &Context) -> FxHashSet<String> {
-    let (files, module) = (cx.program.environment.files, cx.module);
-    let loaded: FxHashSet<&PathBuf> = module.files.iter().map(|file| &file.path).collect();
+    let is_reader = |name: &OsStr| {
+        let name = name.as_encoded_bytes();
+        READER_SUFFIXES
+            .iter()
+            .any(|suffix| name.ends_with(suffix.as_bytes()))
+    };
+    let word = |rest: &str| -> String {
+        rest.chars()
+            .take_while(|c| c.is_alphanumeric() || "_-".contains(*c))
+            .collect()
+    };
     let mut names = FxHashSet::default();
-    for directory in [module.directory.clone(), module.directory.join("tests")] {
-        for entry in files.list(&directory).unwrap_or_default() {
-            let path = directory.join(&entry.name);
-            let is_reader = READER_SUFFIXES
-                .iter()
-                .any(|it| entry.name.as_encoded_bytes().ends_with(it.as_bytes()));
-            if is_reader && !loaded.contains(&path) {
-                let bytes = files.read(&path, MAX_FILE_BYTES).unwrap_or_default();
-                let word = |rest: &str| {
-                    rest.chars()
-                        .take_while(|c| c.is_alphanumeric() || "_-".contains(*c))
-                        .collect()
-                };
-                names.extend(
-                    String::from_utf8_lossy(&bytes)
-                        .split("local.")
-                        .skip(1)
-                        .map::<String, _>(word),
-                );
-            }
+    for folder in [".", "tests"] {
+        for text in cx.unloaded_files(folder, is_reader) {
+            names.extend(text.split("local.").skip(1).map(word));
         }
     }
     names

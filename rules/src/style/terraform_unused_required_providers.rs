@@ -1,6 +1,6 @@
 //! An entry of `required_providers` that the module does not use.
 
-use tflint_engine::{Check, Context, Draft, LinkedFiles, Preset, Rule, Style};
+use tflint_rule_api::{Check, Context, Draft, LinkedFiles, Preset, Rule, Style};
 
 use super::code::is_whole;
 use super::provider_uses::last_uses;

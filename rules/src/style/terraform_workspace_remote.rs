@@ -1,7 +1,7 @@
 //! `terraform.workspace` where a remote run makes it `default`.
 
-use tflint_engine::{Check, Context, Draft, Preset, Rule};
 use tflint_module::Version;
+use tflint_rule_api::{Check, Context, Draft, Preset, Rule};
 
 use super::code::files;
 use super::{Drafts, has_required_version, warning};

@@ -1,8 +1,8 @@
 //! Ways to choose between two values without a conditional, which would force one type on both.
 
-use tflint_engine::{Draft, Safety};
 use tflint_infer::{Branches, Event};
 use tflint_parser::{BinaryOperator, Expr, UnaryOperator};
+use tflint_rule_api::{Draft, Safety};
 use tflint_types::Class;
 
 use super::code::{Code, Rewrite};

@@ -1,9 +1,9 @@
 //! The expression under a finding, and rewrites of it.
 
-use tflint_engine::{Context, Draft, Location, Repair, Safety};
 use tflint_infer::{Event, Evidence, Site, VariableRef};
 use tflint_module::{ExprRef, Place};
 use tflint_parser::{Call, Expr, ExprId, FileKind, Span, Tree};
+use tflint_rule_api::{Context, Draft, Location, Repair, Safety};
 use tflint_types::{Origin, Path, Step};
 
 /// An expression of some module.
@@ -254,7 +254,7 @@ pub(crate) fn origin_of(cx: &Context, origin: Origin, shown: Location) -> Option
 
 /// The `type` of a variable.
 pub(crate) fn variable_type<'a>(cx: &Context<'a>, variable: &VariableRef) -> Option<Code<'a>> {
-    let constraint = cx.program.module(variable.module).variables[variable.index]
+    let constraint = cx.in_module(variable.module).module.variables[variable.index]
         .constraint
         .as_ref()?;
     Code::at(

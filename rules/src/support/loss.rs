@@ -1,6 +1,6 @@
 //! What a conversion lost, in words.
 
-use tflint_engine::{Context, Draft};
+use tflint_rule_api::{Context, Draft};
 use tflint_types::{Loss, LossKind, Marks, Step, Value};
 
 use super::code::origin_of;

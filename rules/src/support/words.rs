@@ -1,8 +1,8 @@
 //! Types, roles and mismatches in the user's words.
 
-use tflint_engine::{Context, Draft};
 use tflint_infer::{Event, Expected, Fault, Giver, Role};
 use tflint_module::closest;
+use tflint_rule_api::{Context, Draft};
 use tflint_types::{Conflict, Mismatch, MismatchKind, Path, Type, Value};
 
 use super::code::{Code, origin_of};

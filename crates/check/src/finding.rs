@@ -1,0 +1,339 @@
+//! Runs the rules, and makes one finding of what is one mistake.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use tflint_infer::{
+    Circumstance, Event, Evidence, Input, InputSource, ModuleId, ObserverKind, Ownership, Program,
+};
+use tflint_load::Interest;
+use tflint_report::{RunError, guarded};
+use tflint_rule_api::{Check, Context, Draft, LinkedFiles, Location, Rule, Severity};
+
+use crate::group::Group;
+
+/// A finding names no more inputs, and no more callers, than this.
+const MAX_CAUSES: usize = 3;
+const MAX_CALLERS: usize = 8;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: &'static Rule,
+    pub severity: Severity,
+    pub draft: Draft,
+    pub callers: Vec<Location>,
+    /// The module whose check gave it.
+    pub checked: ModuleId,
+}
+
+impl Group<'_> {
+    pub(crate) fn context(&self, id: ModuleId) -> Context<'_> {
+        let options = self.members[id.index()].settings.options_by_rule();
+        Context::new(
+            &self.program,
+            id,
+            options,
+            self.linter.settings.working_directory(),
+        )
+    }
+
+    /// Everything that the rules say of these modules, before ignore comments and configured levels.
+    pub fn findings(&self, modules: &[ModuleId]) -> (Vec<Finding>, Vec<RunError>) {
+        let check = |id: &ModuleId| {
+            guarded(&self.program.module(*id).directory, || {
+                self.findings_of(*id)
+            })
+        };
+        let (mut findings, mut errors) = (Vec::new(), Vec::new());
+        for result in modules.par_iter().map(check).collect::<Vec<_>>() {
+            let (found, failed) = result.unwrap_or_else(|error| (Vec::new(), vec![error]));
+            findings.extend(found);
+            errors.extend(failed);
+        }
+        (findings, errors)
+    }
+
+    fn findings_of(&self, id: ModuleId) -> (Vec<Finding>, Vec<RunError>) {
+        let cx = self.context(id);
+        let (mut findings, mut errors) = (Vec::new(), Vec::new());
+        for &rule in self.linter.rules {
+            let plain = |severity, draft| Finding {
+                rule,
+                severity,
+                draft,
+                callers: Vec::new(),
+                checked: id,
+            };
+            match &rule.check {
+                Check::Loading(check) => findings.extend(
+                    check(&cx)
+                        .into_iter()
+                        .map(|(it, draft)| plain(Severity::of(it), draft)),
+                ),
+                Check::Style(style)
+                    if self.interest(id) == Interest::Asked
+                        && cx.module.has_configuration()
+                        && self.members[id.index()].settings.may_be_on(rule) =>
+                {
+                    match (style.run)(&cx) {
+                        Ok(drafts) => findings
+                            .extend(drafts.into_iter().map(|draft| plain(style.severity, draft))),
+                        Err(message) => {
+                            errors.push(RunError::new(format!("rule {}: {message}", rule.name)))
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        for event in cx.analysis().iter().flat_map(|analysis| &analysis.events) {
+            let at_site = cx.in_module(event.site.module);
+            let worded = self.linter.rules.iter().find_map(|rule| match rule.check {
+                Check::Event(word) => Some((*rule, word(&at_site, event)?)),
+                _ => None,
+            });
+            findings.extend(worded.map(|(rule, draft)| {
+                let callers = event.callers.iter().map(|site| cx.at_site(*site)).collect();
+                let draft = with_evidence(&cx, event, draft);
+                in_own_code(
+                    &self.program,
+                    Finding {
+                        rule,
+                        severity: Severity::of(self.program.evidence(id, event)),
+                        draft,
+                        callers,
+                        checked: id,
+                    },
+                )
+            }));
+        }
+        (findings, errors)
+    }
+}
+
+/// Adds what every rule would say the same way: for which input it fails, and what can tell.
+fn with_evidence(cx: &Context, event: &Event, mut draft: Draft) -> Draft {
+    for input in event.inputs.iter().take(MAX_CAUSES) {
+        draft = draft.related(cx.at_site(input.site), describe_input(input));
+    }
+    for site in event.repeats.iter().take(MAX_CALLERS) {
+        draft = draft.related(cx.at_site(*site), "this fails too");
+    }
+    if let Some(observer) = event.observer {
+        let text = match observer.kind {
+            ObserverKind::Output => "the changed value leaves the module here",
+            ObserverKind::Encoder => "the changed value is encoded here",
+            ObserverKind::Comparison => "the changed value is compared here",
+            ObserverKind::AnyInput | ObserverKind::Argument => {
+                "the changed value is passed on here"
+            }
+            ObserverKind::Position => "the order is relied on here",
+        };
+        draft = draft.related(cx.at_site(observer.site), text);
+    }
+    if let Some(template) = &event.template {
+        draft.message += &format!(
+            " (in {}, line {})",
+            cx.shown_path(&template.path).display(),
+            template.line
+        );
+    }
+    let note = match event.evidence {
+        Evidence::FailsSometimes(Circumstance::NotNull) => {
+            "It fails whenever the values are not null.".to_owned()
+        }
+        Evidence::FailsSometimes(Circumstance::NotEmpty) => {
+            "It fails as soon as the collection is not empty.".to_owned()
+        }
+        Evidence::FailsSometimes(Circumstance::BothBranchesWork) => {
+            "It fails whenever both branches can be evaluated.".to_owned()
+        }
+        Evidence::FailsSometimes(Circumstance::NoSuchKey) => {
+            "It fails unless the map has a key of that name.".to_owned()
+        }
+        Evidence::FailsSometimes(Circumstance::Reached) => {
+            "It fails if the conditions around it let it run.".to_owned()
+        }
+        Evidence::FailsSometimes(Circumstance::Inputs) if !event.inputs.is_empty() => {
+            format!(
+                "It fails when {}.",
+                event
+                    .inputs
+                    .iter()
+                    .take(MAX_CAUSES)
+                    .map(condition_on)
+                    .collect::<Vec<_>>()
+                    .join(" and ")
+            )
+        }
+        Evidence::FailsWithKnownSchema => {
+            "This goes by the provider schema that is built in; your release may differ.".to_owned()
+        }
+        _ => return draft,
+    };
+    draft.note(note)
+}
+
+fn describe_input(input: &Input) -> String {
+    match input.source {
+        InputSource::Flag => {
+            format!(
+                "var.{} may be {}",
+                input.variable,
+                input.value.brief_literal().unwrap_or_default()
+            )
+        }
+        _ if input.value.is_null() => format!("var.{} is null here", input.variable),
+        _ => format!("var.{} is {} here", input.variable, input.value.noun()),
+    }
+}
+
+fn condition_on(input: &Input) -> String {
+    match (input.source, input.value.brief_literal()) {
+        (InputSource::Default, _) => format!("var.{} keeps its default", input.variable),
+        (InputSource::Flag, Some(value)) => format!("var.{} is {value}", input.variable),
+        _ => format!("var.{} has the value given", input.variable),
+    }
+}
+
+/// Moves a finding inside someone else's module to the user's argument that causes it.
+fn in_own_code(program: &Program, mut finding: Finding) -> Finding {
+    let is_own = |location: &Location| program.unit(location.module).ownership == Ownership::Local;
+    finding
+        .draft
+        .repairs
+        .retain(|repair| repair.edits.iter().all(|(location, _)| is_own(location)));
+    if !is_own(&finding.draft.location)
+        && let Some(first) = finding.callers.iter().position(is_own)
+    {
+        let inner = std::mem::replace(&mut finding.draft.location, finding.callers[first]);
+        let label = std::mem::replace(
+            &mut finding.draft.label,
+            "this argument causes it".to_owned(),
+        );
+        let location = finding.draft.location;
+        finding.draft.related.retain(|(it, _)| *it != location);
+        finding.draft.related.insert(
+            0,
+            (
+                inner,
+                if label.is_empty() {
+                    "in the called module".to_owned()
+                } else {
+                    label
+                },
+            ),
+        );
+        finding.callers.drain(..=first);
+    }
+    finding
+}
+
+/// Keeps one finding for a rule at a place: the gravest, with the callers of all.
+pub(crate) fn merge(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    let mut merged: Vec<(Finding, usize)> = Vec::new();
+    let mut places = FxHashMap::default();
+    let mut real_paths = FxHashMap::default();
+    for finding in findings {
+        let location = finding.draft.location;
+        let path = match &finding.draft.file_name {
+            Some(name) => group.program.module(location.module).directory.join(name),
+            None => real_paths
+                .entry((location.module, location.place.file))
+                .or_insert_with(|| group.real_path(location))
+                .clone(),
+        };
+        // A block's header can have several things missing from it, and a style rule several things to say.
+        let is_plain = !matches!(finding.rule.check, Check::Event(_))
+            || finding.callers.is_empty() && finding.draft.label.is_empty();
+        let detail = is_plain.then(|| finding.draft.message.clone());
+        let index = *places
+            .entry((path, location.place.span, finding.rule.name, detail))
+            .or_insert(merged.len());
+        match merged.get_mut(index) {
+            None => merged.push((finding, 1)),
+            Some((first, count)) => {
+                *count += usize::from(first.checked != finding.checked);
+                if first.severity == finding.severity && !first.callers.is_empty() {
+                    let new: Vec<Location> = finding
+                        .callers
+                        .into_iter()
+                        .filter(|it| !first.callers.contains(it))
+                        .collect();
+                    first.callers.extend(new);
+                    first.callers.truncate(MAX_CALLERS);
+                }
+            }
+        }
+    }
+    let mut sharing = None;
+    merged.retain(|(finding, count)| {
+        finding
+            .rule
+            .style()
+            .is_none_or(|style| style.linked_files == LinkedFiles::InAnyModule)
+            || *count
+                >= sharing
+                    .get_or_insert_with(|| modules_by_file(group))
+                    .get(&group.real_path(finding.draft.location))
+                    .copied()
+                    .unwrap_or(1)
+    });
+    without_superseded(
+        group,
+        merged.into_iter().map(|(finding, _)| finding).collect(),
+    )
+}
+
+/// Where a style rule and a type rule point at the same thing, the type rule knows more.
+fn without_superseded(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding> {
+    let superseding = |finding: &Finding| {
+        finding
+            .rule
+            .style()
+            .map_or(&[][..], |style| style.superseded_by)
+    };
+    let names: rustc_hash::FxHashSet<&str> =
+        findings.iter().flat_map(superseding).copied().collect();
+    let mut typed: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for Finding { rule, draft, .. } in findings
+        .iter()
+        .filter(|finding| names.contains(finding.rule.name))
+    {
+        typed
+            .entry((rule.name, group.real_path(draft.location)))
+            .or_default()
+            .push(draft.location.place.span);
+    }
+    findings.retain(|finding| {
+        let location = finding.draft.location;
+        let spans = superseding(finding)
+            .iter()
+            .filter_map(|name| typed.get(&(*name, group.real_path(location))));
+        !spans
+            .flatten()
+            .any(|it| it.start < location.place.span.end && location.place.span.start < it.end)
+    });
+    findings
+}
+
+/// How many of the group's modules hold each file, through links or directly.
+fn modules_by_file(group: &Group) -> FxHashMap<std::path::PathBuf, usize> {
+    let mut counts = FxHashMap::default();
+    for file in group
+        .program
+        .ids()
+        .flat_map(|id| &group.program.module(id).files)
+    {
+        *counts
+            .entry(
+                group
+                    .linter
+                    .files
+                    .resolve(&file.path)
+                    .unwrap_or_else(|| file.path.clone()),
+            )
+            .or_default() += 1;
+    }
+    counts
+}

@@ -1,0 +1,13 @@
+//! Analyses loaded modules, runs the rules, and turns what they say into diagnostics.
+
+mod finding;
+mod group;
+mod linter;
+mod publish;
+mod secrets;
+pub mod suppress;
+
+pub use finding::Finding;
+pub use group::Group;
+pub use linter::{FixSearch, Linter, Request};
+pub use secrets::secrets_in;

@@ -1,0 +1,109 @@
+//! What a rule can see.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use tflint_infer::{Analysis, Callee, ModuleId, Program, Site};
+use tflint_module::{ExprRef, MAX_FILE_BYTES, Module, Place, relative_path};
+
+use crate::draft::Location;
+use crate::options::{OptionsByRule, RuleOptions};
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    #[deprecated = "use `in_module`, `analysis`, `callees` and the other methods"]
+    pub program: &'a Program<'a>,
+    /// The module being checked or, for an event, the one that holds its site.
+    pub id: ModuleId,
+    pub module: &'a Module,
+    options: &'a OptionsByRule,
+    working_directory: &'a Path,
+}
+
+impl<'a> Context<'a> {
+    /// Paths are shown from `working_directory`.
+    #[expect(deprecated)]
+    pub fn new(
+        program: &'a Program<'a>,
+        id: ModuleId,
+        options: &'a OptionsByRule,
+        working_directory: &'a Path,
+    ) -> Self {
+        Context {
+            program,
+            id,
+            module: program.module(id),
+            options,
+            working_directory,
+        }
+    }
+
+    /// The same view, from another module.
+    pub fn in_module(&self, id: ModuleId) -> Context<'a> {
+        Context::new(self.program(), id, self.options, self.working_directory)
+    }
+
+    pub fn analysis(&self) -> Option<&'a Analysis> {
+        self.program().analysis(self.id)
+    }
+
+    /// What each of the module's calls leads to.
+    pub fn callees(&self) -> &'a [Callee] {
+        &self.program().unit(self.id).callees
+    }
+
+    /// The texts of the wanted files that lie in a folder of the module and were not loaded with it.
+    pub fn unloaded_files(&self, folder: &str, is_wanted: impl Fn(&OsStr) -> bool) -> Vec<String> {
+        let files = self.program().environment.files;
+        let directory = tflint_module::normalize(&self.module.directory.join(folder));
+        let mut texts = Vec::new();
+        for entry in files.list(&directory).unwrap_or_default() {
+            let path = directory.join(&entry.name);
+            let is_loaded = || self.module.files.iter().any(|file| file.path == path);
+            if is_wanted(&entry.name)
+                && !is_loaded()
+                && let Ok(bytes) = files.read(&path, MAX_FILE_BYTES)
+            {
+                texts.push(String::from_utf8_lossy(&bytes).into_owned());
+            }
+        }
+        texts
+    }
+
+    pub fn options(&self, rule: &str) -> &'a RuleOptions {
+        self.options.of(rule)
+    }
+
+    pub fn at(&self, place: Place) -> Location {
+        Location {
+            module: self.id,
+            place,
+        }
+    }
+
+    pub fn at_expr(&self, expr: ExprRef) -> Location {
+        self.at(self.module.place(expr))
+    }
+
+    pub fn at_site(&self, site: Site) -> Location {
+        Location {
+            module: site.module,
+            place: site.anchor.place(self.program().module(site.module)),
+        }
+    }
+
+    /// As written. The engine takes sensitive values out of whatever a rule makes of it.
+    pub fn text(&self, location: Location) -> &'a str {
+        self.program().module(location.module).text(location.place)
+    }
+
+    /// A path as findings print it.
+    pub fn shown_path(&self, path: &Path) -> PathBuf {
+        relative_path(path, self.working_directory)
+    }
+
+    #[expect(deprecated)]
+    fn program(&self) -> &'a Program<'a> {
+        self.program
+    }
+}
