@@ -286,3 +286,27 @@ fn a_finding_in_a_read_only_file_is_not_marked_fixed() {
         [FIXED, FIXABLE]
     );
 }
+
+#[test]
+fn types_fails_on_a_file_that_it_cannot_read() {
+    let oversized = "# x\n".repeat(2_200_000);
+    let project = Project::new(&[("big.tf", &oversized), ("main.tf", "locals { a = 1 }")]);
+    let run = project.run("types -f json");
+    assert_eq!(run.status, 1);
+    assert_eq!(run.json()["locals"]["a"]["type"], "number");
+    assert!(
+        project
+            .error("types")
+            .starts_with("error: big.tf: cannot read this file: ")
+    );
+}
+
+#[test]
+fn the_language_server_takes_the_flag_that_editors_pass() {
+    let run = Run::of(
+        Project::new(&[])
+            .command("lsp --stdio")
+            .stdin(Stdio::null()),
+    );
+    assert_eq!(run.stderr, "");
+}

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::{NONE, Project};
+use crate::support::{NONE, Project, Run};
 
 /// `verdict subject name: message` for each change between two texts of `main.tf`.
 fn changes(old: &str, new: &str) -> Vec<String> {
@@ -346,4 +346,21 @@ fn links_in_a_revision() {
             .error("diff v3 v4 --path modules/inner")
             .contains("it is a link to nothing")
     );
+}
+
+#[test]
+fn the_variables_of_a_git_hook_change_nothing() {
+    let Some(project) = released_project() else {
+        return;
+    };
+    project.write("hooked/main.tf", "");
+    release(&project, "before");
+    project.write("hooked/main.tf", "variable \"a\" {}");
+    release(&project, "after");
+    for git_directory in [project.path(".git"), ".git".into()] {
+        let mut command = project.command("diff before after");
+        command.current_dir(project.path("hooked"));
+        let run = Run::of(command.env("GIT_DIR", git_directory));
+        assert!(run.stdout.contains("input a: new and required"), "{run:?}");
+    }
 }

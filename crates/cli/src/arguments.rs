@@ -53,7 +53,11 @@ pub enum Command {
     /// Compare what two versions of a module accept and return
     Diff(tflint_diff::Arguments),
     /// Run the language server on standard input and output
-    Lsp,
+    Lsp {
+        /// Do nothing: there is no other transport, but editors pass this flag
+        #[arg(long)]
+        stdio: bool,
+    },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -244,7 +248,7 @@ impl Command {
         }
         let Arguments { command, check, .. } = Arguments::try_parse_from(words)?;
         Ok(match command.unwrap_or(Command::Check(Box::new(check))) {
-            Command::Check(check) if check.langserver => Command::Lsp,
+            Command::Check(check) if check.langserver => Command::Lsp { stdio: true },
             command => command,
         })
     }

@@ -245,7 +245,8 @@ impl<'a> Run<'a> {
         } = self.fix_in_memory();
         destination
             .send(|out| out.write_all(&fix::diff(&changes, self.settings.working_directory())))?;
-        destination.write_errors(&report);
+        // A patch, like the compact format, has no summary.
+        destination.write_errors_as(Format::Compact, &report);
         let fixed = report.diagnostics.iter().filter(|it| it.is_fixed()).count();
         tell(&match fixed {
             0 => format!(
@@ -339,11 +340,13 @@ impl<'a> Destination<'a> {
 
     fn write_errors(&self, report: &Report) {
         // Nobody watching the run sees what goes to a file.
-        let format = if self.file.is_some() {
-            Format::Default
-        } else {
-            self.format
-        };
+        match self.file {
+            Some(_) => self.write_errors_as(Format::Compact, report),
+            None => self.write_errors_as(self.format, report),
+        }
+    }
+
+    fn write_errors_as(&self, format: Format, report: &Report) {
         let printing = Printing {
             color: uses_color(self.color, &io::stderr()),
             ..self.printing

@@ -71,7 +71,7 @@ fn run(command: Command) -> Result<ExitCode, RunError> {
         }
         Command::Explain { rule } => explain::run(rule.as_deref())?,
         Command::Diff(arguments) => return Ok(tflint_diff::run(arguments)),
-        Command::Lsp => {
+        Command::Lsp { .. } => {
             start_threads(None)?;
             let server = thread::Builder::new()
                 .stack_size(STACK_BYTES)

@@ -6,7 +6,8 @@ use std::path::Path;
 use clap::ValueEnum;
 use serde_json::{Map, Value as Json, json};
 use tflint_engine::{Checker, RunError, Settings};
-use tflint_module::{Disk, Files, normalize};
+use tflint_module::{Disk, FileRole, Files, Module, Problem, UnreadReason, normalize};
+use tflint_parser::ParseErrorKind;
 use tflint_types::Value;
 
 use crate::arguments::TypesArguments;
@@ -65,7 +66,7 @@ pub fn run(arguments: &TypesArguments) -> Result<Status, RunError> {
             .errors
             .iter()
             .for_each(|error| tell(&format!("error: {error}")));
-        if inferred.is_partial {
+        if inferred.is_partial && inferred.errors.is_empty() {
             tell("notice: part of this module could not be read; `tflint-rs check` says why");
         }
     }
@@ -113,6 +114,7 @@ impl Inferred {
                 "this directory holds no Terraform file (.tf, .tf.json or .tofu)",
             ));
         }
+        errors.extend(unread_files(module));
         let values = match inputs {
             Inputs::Any => analysis.declarations_for_any_input(),
             Inputs::Given => analysis.declarations_as_given(),
@@ -189,6 +191,32 @@ impl Inferred {
         }
         Ok(())
     }
+}
+
+/// The files that are past a limit or cannot be opened. A syntax error is a finding, for `check` to report.
+fn unread_files(module: &Module) -> Vec<RunError> {
+    let mut errors = Vec::new();
+    for problem in &module.problems {
+        let Problem::Unread { place, reason, .. } = problem else {
+            continue;
+        };
+        let file = module.file(place.file);
+        // A pipeline may write a linked tfvars file later.
+        if *reason != UnreadReason::DanglingLink || file.role != FileRole::Values {
+            errors.push(RunError::at(
+                &file.path,
+                format!("cannot read this file: {reason}"),
+            ));
+        }
+    }
+    for file in &module.files {
+        let mut parse_errors = file.tree.errors.iter();
+        if let Some(error) = parse_errors.find(|error| error.kind == ParseErrorKind::Limit) {
+            let message = format!("cannot read all of this file: {}", error.message);
+            errors.push(RunError::at(&file.path, message));
+        }
+    }
+    errors
 }
 
 fn table(values: &[(String, Value)]) -> Map<String, Json> {

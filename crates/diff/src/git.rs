@@ -17,6 +17,16 @@ const MAX_LINK_BYTES: u64 = 4096;
 pub struct Repository {
     working_directory: PathBuf,
     top: PathBuf,
+    discovery: Discovery,
+}
+
+/// How git finds the repository.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Discovery {
+    /// Upwards from the working directory.
+    Search,
+    /// By `GIT_DIR` and `GIT_WORK_TREE`.
+    Environment,
 }
 
 /// A commit's tree, placed where the working tree is. A file is fetched only when it is read.
@@ -43,10 +53,17 @@ struct Objects {
 }
 
 impl Repository {
+    /// A hook gets variables that are right only at the top of the working tree, so a search comes first.
     pub fn find(working_directory: &Path) -> Result<Repository, String> {
+        Repository::find_by(Discovery::Search, working_directory)
+            .or_else(|_| Repository::find_by(Discovery::Environment, working_directory))
+    }
+
+    fn find_by(discovery: Discovery, working_directory: &Path) -> Result<Repository, String> {
         let mut repository = Repository {
             working_directory: working_directory.to_owned(),
             top: PathBuf::new(),
+            discovery,
         };
         let prefix =
             String::from_utf8_lossy(&repository.run(&["rev-parse", "--show-prefix"])?).into_owned();
@@ -105,6 +122,9 @@ impl Repository {
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
         command.args(arguments).current_dir(&self.working_directory);
+        if self.discovery == Discovery::Search {
+            command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
+        }
         command
     }
 

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use tflint_engine::{Checker, Settings, relative_path};
 use tflint_infer::{Analysis, Ownership};
-use tflint_module::{ExprRef, FileRole, Files, Module, Place, Problem, UnreadReason};
-use tflint_parser::Expr;
+use tflint_module::{ExprRef, FileRole, Files, Module, Place, Problem};
+use tflint_parser::{Expr, LineIndex};
 use tflint_types::{Type, Value};
 
 pub struct Interface {
@@ -139,10 +139,9 @@ fn damage(module: &Module, base: &Path) -> Option<String> {
         ))
     });
     let problems = module.problems.iter().filter_map(|problem| match problem {
-        Problem::Unread { place, reason, .. } => Some((
-            *place,
-            format!("cannot read this file: {}", explain(reason)),
-        )),
+        Problem::Unread { place, reason, .. } => {
+            Some((*place, format!("cannot read this file: {reason}")))
+        }
         Problem::Structure(it) => module
             .has_unread_declarations
             .then(|| (it.place, it.message.clone())),
@@ -151,25 +150,9 @@ fn damage(module: &Module, base: &Path) -> Option<String> {
         .chain(problems)
         .find(|(place, _)| is_configuration(place))?;
     let file = module.file(place.file);
-    let line = 1 + file
-        .text
-        .bytes()
-        .take(place.span.start as usize)
-        .filter(|byte| *byte == b'\n')
-        .count();
+    let line = 1 + LineIndex::new(&file.text).line_at(place.span.start as usize);
     Some(format!(
         "{}:{line}: {message}",
         relative_path(&file.path, base).display()
     ))
-}
-
-fn explain(reason: &UnreadReason) -> String {
-    match reason {
-        UnreadReason::DanglingLink => "it is a link to nothing".to_owned(),
-        UnreadReason::NotRegularFile => "it is not a regular file".to_owned(),
-        UnreadReason::TooLarge { limit, .. } => {
-            format!("it is larger than the limit of {} MiB", limit >> 20)
-        }
-        UnreadReason::Io(reason) => reason.clone(),
-    }
 }

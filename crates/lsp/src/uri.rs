@@ -3,41 +3,25 @@
 use std::path::{Path, PathBuf};
 
 use lsp_types::Uri;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{AsciiSet, utf8_percent_encode};
+use url::Url;
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'/')
-    .remove(b'.')
-    .remove(b'-')
-    .remove(b'_')
-    .remove(b'~')
-    .remove(b':');
+/// A browser's URL may hold these in its path, and the protocol's URI may not.
+const RESERVED: &AsciiSet = &AsciiSet::EMPTY.add(b'[').add(b']').add(b'^').add(b'|');
 
 /// `None` unless it names a file on this machine.
 pub fn to_path(uri: &Uri) -> Option<PathBuf> {
-    let is_file = uri.scheme()?.as_str().eq_ignore_ascii_case("file");
-    let is_local = uri
-        .authority()
-        .is_none_or(|host| matches!(host.as_str(), "" | "localhost"));
-    let text = percent_decode_str(uri.path().as_str()).decode_utf8().ok()?;
-    let path = PathBuf::from(if cfg!(windows) {
-        text.trim_start_matches('/')
-    } else {
-        &text
-    });
-    (is_file && is_local && path.is_absolute()).then_some(path)
+    let url = Url::parse(uri.as_str()).ok()?;
+    if url.scheme() != "file" {
+        return None;
+    }
+    url.to_file_path().ok()
 }
 
 pub fn from_path(path: &Path) -> Option<Uri> {
-    let text = path.to_str().filter(|_| path.is_absolute())?;
-    let text = if cfg!(windows) {
-        format!("/{}", text.trim_start_matches(r"\\?\").replace('\\', "/"))
-    } else {
-        text.into()
-    };
-    format!("file://{}", utf8_percent_encode(&text, ESCAPED))
-        .parse()
-        .ok()
+    let url = Url::from_file_path(path).ok()?;
+    let text = utf8_percent_encode(url.as_str(), RESERVED).to_string();
+    text.parse().ok()
 }
 
 /// Resolves the links in as much of a path as exists.
@@ -56,4 +40,23 @@ pub fn real_path(path: &Path) -> PathBuf {
             .find_map(resolve)
             .unwrap_or_else(|| path.to_owned()),
     )
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_path_comes_back_from_its_uri() {
+        let path = Path::new("/a b/[prod]/100%/é#?^|`{}\\\"<>/main.tf");
+        assert_eq!(to_path(&from_path(path).unwrap()).unwrap(), path);
+    }
+
+    #[test]
+    fn only_a_local_file_has_a_path() {
+        let path = |text: &str| to_path(&text.parse().unwrap());
+        assert_eq!(path("FILE://localhost/a.tf"), Some("/a.tf".into()));
+        assert_eq!(path("file://elsewhere/a.tf"), None);
+        assert_eq!(path("git:/a.tf"), None);
+    }
 }

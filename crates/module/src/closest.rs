@@ -12,7 +12,7 @@ const MIN_LENGTH_FOR_TWO_EDITS: usize = 9;
 
 /// From the likeliest to the least likely.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Slip {
+enum Typo {
     CaseOrSeparator,
     OneEdit,
     SwappedWords,
@@ -25,7 +25,7 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         return None;
     }
     let (folded, letters) = (fold(name), letter_set(name));
-    let mut best: Option<(Slip, &str)> = None;
+    let mut best: Option<(Typo, &str)> = None;
     let mut is_tied = false;
     for candidate in candidates {
         if candidate == name
@@ -34,26 +34,58 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         {
             continue;
         }
-        let Some(found) = slip(&folded, &fold(candidate)) else {
+        let Some(found) = typo(&folded, &fold(candidate)) else {
             continue;
         };
         match best {
-            Some((slip, _)) if slip < found => {}
-            Some((slip, other)) if slip == found => is_tied |= other != candidate,
+            Some((typo, _)) if typo < found => {}
+            Some((typo, other)) if typo == found => is_tied |= other != candidate,
             _ => (best, is_tied) = (Some((found, candidate)), false),
         }
     }
     best.filter(|_| !is_tied).map(|(_, candidate)| candidate)
 }
 
-fn slip(left: &str, right: &str) -> Option<Slip> {
+/// Whether the two can only be one name: they differ in case and separators, or in the order of two neighbouring
+/// letters. Any other letter may make another word, as in `http_port` and `https_port`.
+pub fn is_slip(written: &str, meant: &str) -> bool {
+    let written = significant_characters(written);
+    let meant = significant_characters(meant);
+    if written.len() != meant.len() {
+        return false;
+    }
+    let Some(first) = (0..written.len()).find(|index| written[*index] != meant[*index]) else {
+        return true;
+    };
+    match (&written[first..], &meant[first..]) {
+        ([a, b, written_rest @ ..], [c, d, meant_rest @ ..]) => {
+            a.is_alphabetic() && b.is_alphabetic() && (a, b) == (d, c) && written_rest == meant_rest
+        }
+        _ => false,
+    }
+}
+
+/// In lower case and without separators, except between two digits: `v1_11` is not `v11_1`.
+fn significant_characters(name: &str) -> Vec<char> {
+    let mut characters: Vec<char> = Vec::new();
+    for word in fold(name).split('_') {
+        let follows_digit = characters.last().is_some_and(char::is_ascii_digit);
+        if follows_digit && word.starts_with(|first: char| first.is_ascii_digit()) {
+            characters.push('_');
+        }
+        characters.extend(word.chars());
+    }
+    characters
+}
+
+fn typo(left: &str, right: &str) -> Option<Typo> {
     let equal_without = |skipped: fn(char) -> bool| {
         left.chars()
             .filter(|c| !skipped(*c))
             .eq(right.chars().filter(|c| !skipped(*c)))
     };
     if equal_without(|c| c == '_') {
-        return Some(Slip::CaseOrSeparator);
+        return Some(Typo::CaseOrSeparator);
     }
     if equal_without(|c| c == '_' || c.is_ascii_digit()) {
         return None;
@@ -64,7 +96,7 @@ fn slip(left: &str, right: &str) -> Option<Slip> {
     let (left, right) = (left_words.join("_"), right_words.join("_"));
     let (left_length, right_length) = (left.chars().count(), right.chars().count());
     if is_plural(&left, &right) || is_plural(&right, &left) {
-        return Some(Slip::OneEdit);
+        return Some(Typo::OneEdit);
     }
     let distance = strsim::osa_distance(&left, &right);
     if distance == 1 {
@@ -73,13 +105,21 @@ fn slip(left: &str, right: &str) -> Option<Slip> {
         } else {
             whole_length >= MIN_LENGTH_FOR_ONE_EDIT && left_length.min(right_length) > 0
         };
-        return is_plausible.then_some(Slip::OneEdit);
+        return is_plausible.then_some(Typo::OneEdit);
     }
     if sorted(left_words) == sorted(right_words) {
-        return Some(Slip::SwappedWords);
+        return Some(Typo::SwappedWords);
     }
-    (distance == 2 && left_length.min(right_length) >= MIN_LENGTH_FOR_TWO_EDITS)
-        .then_some(Slip::TwoEdits)
+    let is_long = left_length.min(right_length) >= MIN_LENGTH_FOR_TWO_EDITS;
+    (distance == 2 && is_long && !differ_in_prefix(&left, &right)).then_some(Typo::TwoEdits)
+}
+
+/// Two other letters at the start make another word, often the opposite: `unencrypted`, `decryption`.
+fn differ_in_prefix(left: &str, right: &str) -> bool {
+    let (left_stem, right_stem) = (left.get(2..), right.get(2..));
+    left_stem == Some(right)
+        || right_stem == Some(left)
+        || left_stem.is_some() && left_stem == right_stem
 }
 
 /// Drops the words that both names start or end with, so that `min_size` is no closer to `max_size` than `min` to `max`.

@@ -17,7 +17,7 @@ mod structure;
 mod trees;
 mod version;
 
-pub use closest::closest;
+pub use closest::{closest, is_slip};
 pub use declare::read_type;
 pub use files::*;
 pub use ids::{CallId, LocalId, OutputId, ProviderId, ResourceId, VariableId};

@@ -27,6 +27,20 @@ pub enum UnreadReason {
     Io(String),
 }
 
+/// A clause to follow "cannot read this file:".
+impl std::fmt::Display for UnreadReason {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            UnreadReason::DanglingLink => f.write_str("it is a link to nothing"),
+            UnreadReason::NotRegularFile => f.write_str("it is not a regular file"),
+            UnreadReason::TooLarge { limit, .. } => {
+                write!(f, "it is larger than the limit of {} MiB", limit >> 20)
+            }
+            UnreadReason::Io(reason) => f.write_str(reason),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct StructureProblem {
     pub place: Place,

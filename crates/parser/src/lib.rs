@@ -5,11 +5,13 @@ mod encoding;
 mod error;
 mod json;
 mod limits;
+mod lines;
 mod native;
 mod tree;
 
 use builder::Builder;
 pub use limits::*;
+pub use lines::LineIndex;
 pub use native::is_identifier;
 pub use tree::*;
 

@@ -1,7 +1,7 @@
 //! The tree that the rest of the checker reads.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use smol_str::SmolStr;
 
@@ -227,6 +227,8 @@ pub enum ParseErrorKind {
 pub struct Tree {
     pub(crate) exprs: Vec<Expr>,
     pub(crate) spans: Vec<Span>,
+    /// Worked out when first asked for, since most files never need them.
+    pub(crate) parents: OnceLock<Box<[Option<ExprId>]>>,
     pub body: Body,
     /// In source order, markers included. A line comment ends before its line break.
     pub comments: Vec<Span>,
@@ -269,15 +271,16 @@ impl Tree {
         id
     }
 
-    /// The expression that has `id` as a direct child. Linear in the file, so meant for wording a finding.
+    /// The expression that has `id` as a direct child.
     pub fn parent(&self, id: ExprId) -> Option<ExprId> {
-        self.exprs()
-            .skip(id.0 as usize + 1)
-            .find_map(|(candidate, expr)| {
-                let mut found = false;
-                expr.for_each_child(&mut |child| found |= child == id);
-                found.then_some(candidate)
-            })
+        let parents = self.parents.get_or_init(|| {
+            let mut parents = vec![None; self.exprs.len()];
+            for (parent, expr) in self.exprs() {
+                expr.for_each_child(&mut |child| parents[child.0 as usize] = Some(parent));
+            }
+            parents.into()
+        });
+        parents.get(id.0 as usize).copied().flatten()
     }
 }
 

@@ -1,8 +1,11 @@
 //! The order in which Terraform walks a set.
 
 use std::cmp::Ordering;
+use std::fmt::Write;
 
+use crate::mapping::MappingKinds;
 use crate::number::NumberStyle;
+use crate::sequence::SequenceKinds;
 use crate::value::{Shape, Text, Value};
 
 /// A nested number sorts by this many significant digits.
@@ -34,31 +37,67 @@ fn compare_primitives(a: &Value, b: &Value) -> Ordering {
     }
 }
 
-/// Nested values sort as text: strings in quotes, numbers as digits, `;` after each part, and null as `~`.
+/// Nested values sort as text: strings in quotes, numbers as digits, `;` after each part, and null as `~`. Each kind
+/// has its own brackets, which decide between an empty collection and one that starts with another.
 fn write_sort_key(value: &Value, key: &mut String) {
-    let write_part = |part: &Value, key: &mut String| {
-        write_sort_key(part, key);
-        key.push(';');
-    };
     match &value.shape {
         Shape::Bool(Some(known)) => key.push(if *known { 'T' } else { 'F' }),
         Shape::Number(Some(number)) => {
             key.push_str(&number.to_text(NumberStyle::Compact, Some(SORTED_DIGITS)))
         }
-        Shape::String(Text::Known(text)) => key.push_str(&format!("{:?}", text.as_str())),
-        Shape::Sequence(sequence) => {
-            key.push('[');
-            sequence.items.iter().for_each(|item| write_part(item, key));
-            key.push(']');
+        Shape::String(Text::Known(text)) => write_quoted(text, key),
+        Shape::Sequence(sequence) if sequence.kinds == SequenceKinds::TUPLE => {
+            write_parts('<', sequence.parts(), '>', key)
         }
-        Shape::Mapping(mapping) => {
+        Shape::Sequence(sequence) => write_parts('[', sequence.parts(), ']', key),
+        Shape::Mapping(mapping) if mapping.kinds == MappingKinds::MAP => {
             key.push('{');
             for field in &mapping.fields {
-                key.push_str(&format!("{:?}:", field.name.as_str()));
-                write_part(&field.value, key);
+                write_quoted(&field.name, key);
+                key.push(':');
+                write_sort_key(&field.value, key);
+                key.push(';');
             }
             key.push('}');
         }
+        Shape::Mapping(object) => write_parts('<', object.parts(), '>', key),
         _ => key.push('~'),
     }
+}
+
+fn write_parts<'a>(
+    open: char,
+    parts: impl Iterator<Item = &'a Value>,
+    close: char,
+    key: &mut String,
+) {
+    key.push(open);
+    for part in parts {
+        write_sort_key(part, key);
+        key.push(';');
+    }
+    key.push(close);
+}
+
+/// With the escapes of a Go string, since they take part in the order.
+fn write_quoted(text: &str, key: &mut String) {
+    key.push('"');
+    for character in text.chars() {
+        let code = u32::from(character);
+        match character {
+            '"' | '\\' => key.extend(['\\', character]),
+            '\x07'..='\r' => key.extend(['\\', char::from(b"abtnvfr"[code as usize - 7])]),
+            ' '..='~' => key.push(character),
+            '\0'..='\x7f' => _ = write!(key, "\\x{code:02x}"),
+            _ if is_printable(character) => key.push(character),
+            '\0'..='\u{ffff}' => _ = write!(key, "\\u{code:04x}"),
+            _ => _ = write!(key, "\\U{code:08x}"),
+        }
+    }
+    key.push('"');
+}
+
+/// Rust leaves the same characters unescaped as Go does, provided that they do not start the text.
+fn is_printable(character: char) -> bool {
+    String::from_iter(['a', character]).escape_debug().count() == 2
 }

@@ -5,6 +5,7 @@ use std::ops::Range as Bytes;
 
 use codespan_reporting::files::{Error, Files, Location};
 use tflint_engine::{Position, Range};
+use tflint_parser::LineIndex;
 
 use super::plain;
 
@@ -17,41 +18,25 @@ const CONTEXT_BYTES: usize = 30;
 /// A file's text, split once for all its findings.
 pub struct Lines<'a> {
     text: &'a str,
-    starts: Vec<usize>,
+    index: LineIndex,
 }
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Self {
-        let first = text.len() - text.trim_start_matches('\u{feff}').len();
-        Lines {
-            text,
-            starts: [first]
-                .into_iter()
-                .chain(text.match_indices('\n').map(|(at, _)| at + 1))
-                .collect(),
-        }
-    }
-
-    fn index_of(&self, offset: usize) -> usize {
-        self.starts
-            .partition_point(|start| *start <= offset)
-            .saturating_sub(1)
+        let index = LineIndex::new(text);
+        Lines { text, index }
     }
 
     /// Without the line ending.
-    fn bytes(&self, index: usize) -> Bytes<usize> {
-        let start = self.starts[index];
-        let line = &self.text[start
-            ..self
-                .starts
-                .get(index + 1)
-                .map_or(self.text.len(), |next| next - 1)];
-        start..start + line.strip_suffix('\r').unwrap_or(line).len()
+    fn bytes(&self, line: usize) -> Bytes<usize> {
+        let bytes = self.index.line_range(line);
+        let has_carriage_return = self.text[bytes.clone()].ends_with('\r');
+        bytes.start..bytes.end - usize::from(has_carriage_return)
     }
 
     /// The nearest offset at which a label can begin or end.
     fn mark(&self, offset: usize) -> usize {
-        let line = self.bytes(self.index_of(offset));
+        let line = self.bytes(self.index.line_at(offset));
         self.text
             .floor_char_boundary(offset.clamp(line.start, line.end))
     }
@@ -165,9 +150,12 @@ impl Excerpt {
 }
 
 fn shown_lines(lines: &Lines, spans: &[Bytes<usize>]) -> BTreeSet<usize> {
-    let ends = spans
-        .iter()
-        .map(|span| (lines.index_of(span.start), lines.index_of(span.end)));
+    let ends = spans.iter().map(|span| {
+        (
+            lines.index.line_at(span.start),
+            lines.index.line_at(span.end),
+        )
+    });
     let near_ends = |(first, last): (usize, usize)| {
         (first..=last)
             .take(CONTEXT_LINES + 1)

@@ -100,7 +100,16 @@ pub fn write_errors(
     match format {
         // Whoever reads these is shown the errors in them.
         Format::Json | Format::Github => Ok(()),
-        _ => rich::write_errors(report, printing, out),
+        Format::Default => rich::write_errors(report, printing, out),
+        // These have no summary to say it in.
+        Format::Compact | Format::Sarif | Format::Junit | Format::Checkstyle | Format::Gitlab => {
+            rich::write_errors(report, printing, out)?;
+            if report.summary.limited_modules.is_empty() {
+                return Ok(());
+            }
+            let limits = plain::line(&summary::limits_reached(report, printing));
+            writeln!(out, "notice: partly checked: {limits}")
+        }
     }
 }
 
@@ -136,6 +145,11 @@ impl Printing<'_> {
         }
         .to_string()
     }
+}
+
+/// Nothing was checked, which must never read as a clean result.
+fn could_not_start(report: &Report) -> bool {
+    report.summary.files == 0 && report.diagnostics.is_empty() && !report.errors.is_empty()
 }
 
 /// The findings that are still in the code.

@@ -12,7 +12,7 @@ use tflint_engine::{
 };
 
 use super::wording::{advice, causes, safety_name};
-use super::{Printing, fingerprinted, json};
+use super::{Printing, could_not_start, fingerprinted, json};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -38,7 +38,9 @@ struct Run<'a> {
     tool: Value,
     invocations: Value,
     column_kind: &'static str,
-    results: Results<'a>,
+    /// An empty list would tell a code host to close every alert.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    results: Option<Results<'a>>,
 }
 
 /// Serialized one at a time, so that a large report is never in memory twice.
@@ -66,10 +68,10 @@ pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::
         tool: json!({ "driver": { "name": "tflint-rs", "version": env!("CARGO_PKG_VERSION"), "rules": rules } }),
         invocations: json!([{ "executionSuccessful": report.errors.is_empty(), "toolExecutionNotifications": notifications }]),
         column_kind: "unicodeCodePoints",
-        results: Results {
+        results: (!could_not_start(report)).then_some(Results {
             report,
             root: printing.root,
-        },
+        }),
     };
     json::write_value(
         &Log {

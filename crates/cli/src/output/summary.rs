@@ -6,7 +6,7 @@ use serde::Serialize;
 use tflint_engine::{Report, Safety, Severity};
 
 use super::wording::fix_flags;
-use super::{Printing, plain, remaining};
+use super::{Printing, could_not_start, plain, remaining};
 
 /// A list in the summary names this many, and counts the rest.
 const MAX_NAMES: usize = 5;
@@ -55,7 +55,7 @@ pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::
 /// Empty when nothing was checked, so that a failure to run never reads as a clean result.
 fn lines(report: &Report, printing: &Printing) -> Vec<String> {
     let (summary, counts) = (&report.summary, Counts::of(report));
-    if summary.files == 0 && report.diagnostics.is_empty() && !report.errors.is_empty() {
+    if could_not_start(report) {
         return Vec::new();
     }
     let levels = [
@@ -123,16 +123,9 @@ fn lines(report: &Report, printing: &Printing) -> Vec<String> {
         summary.unchecked_providers.len(),
         format!("Not checked: the resources of {providers}. {advice}"),
     );
-    let limited = listed(
-        summary
-            .limited_modules
-            .iter()
-            .map(|path| format!("`{}`", printing.path(path)))
-            .collect(),
-    );
     add(
         summary.limited_modules.len(),
-        format!("Partly checked: {limited}, where evaluation reached a limit."),
+        format!("Partly checked: {}.", limits_reached(report, printing)),
     );
     add(
         report.errors.len(),
@@ -142,6 +135,16 @@ fn lines(report: &Report, printing: &Printing) -> Vec<String> {
         ),
     );
     lines
+}
+
+/// "`a` and `b`, where evaluation reached a limit".
+pub fn limits_reached(report: &Report, printing: &Printing) -> String {
+    let modules = report.summary.limited_modules.iter();
+    let names = modules.map(|path| format!("`{}`", printing.path(path)));
+    format!(
+        "{}, where evaluation reached a limit",
+        listed(names.collect())
+    )
 }
 
 fn counted(count: usize, noun: &str) -> String {

@@ -1,6 +1,6 @@
 //! JUnit and Checkstyle, in the shapes that TFLint gives them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 
 use quick_xml::Writer;
@@ -22,6 +22,7 @@ pub fn write_junit(report: &Report, printing: &Printing, out: &mut impl Write) -
             .iter()
             .map(|error| Failure::of_error(error, printing)),
     );
+    let mut names = TestNames::default();
     document(out, "testsuites", |xml| {
         let totals = [
             ("tests", count.as_str()),
@@ -33,7 +34,7 @@ pub fn write_junit(report: &Report, printing: &Printing, out: &mut impl Write) -
             .with_attributes(totals)
             .write_inner_content(|xml| {
                 xml.create_element("properties").write_empty()?;
-                failures.try_for_each(|failure| failure.write(xml))
+                failures.try_for_each(|failure| failure.write(&mut names, xml))
             })?;
         Ok(())
     })
@@ -90,10 +91,25 @@ fn file_of(error: &RunError, printing: &Printing) -> String {
         .map_or(APPLICATION.to_owned(), |path| printing.path(path))
 }
 
+/// How often each name has been given. GitLab shows only the first test of a name.
+#[derive(Default)]
+struct TestNames(HashMap<String, usize>);
+
+impl TestNames {
+    fn unique(&mut self, name: String) -> String {
+        let count = self.0.entry(name.clone()).or_default();
+        *count += 1;
+        match count {
+            1 => name,
+            _ => format!("{name} ({count})"),
+        }
+    }
+}
+
 /// A JUnit test case.
 struct Failure {
     file: String,
-    name: &'static str,
+    name: String,
     level: &'static str,
     message: String,
     body: Vec<String>,
@@ -112,7 +128,7 @@ impl Failure {
         body.extend(details(diagnostic, printing));
         Failure {
             file,
-            name,
+            name: format!("{name} {range}"),
             level,
             message: format!("{range}: {}", diagnostic.message),
             body,
@@ -124,15 +140,17 @@ impl Failure {
         let body = vec![format!("Error: {message}")];
         Failure {
             file: file_of(error, printing),
-            name: "application_error",
+            name: "application_error".to_owned(),
             level: "error",
             message,
             body,
         }
     }
 
-    fn write(&self, xml: &mut Writer<impl Write>) -> io::Result<()> {
-        let (file, message) = (plain::line(&self.file), plain::line(&self.message));
+    fn write(&self, names: &mut TestNames, xml: &mut Writer<impl Write>) -> io::Result<()> {
+        let file = plain::line(&self.file);
+        let message = plain::line(&self.message);
+        let name = names.unique(plain::line(&self.name));
         let body = self
             .body
             .iter()
@@ -141,7 +159,7 @@ impl Failure {
             .join("\n");
         let case = [
             ("classname", file.as_str()),
-            ("name", self.name),
+            ("name", name.as_str()),
             ("time", "0"),
         ];
         xml.create_element("testcase")

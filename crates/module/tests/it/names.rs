@@ -1,7 +1,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use tflint_module::{FileRole, classify, closest, local_sources, normalize};
+use tflint_module::{FileRole, classify, closest, is_slip, local_sources, normalize};
 use tflint_parser::FileKind;
 
 #[test]
@@ -91,6 +91,8 @@ fn names_that_are_just_different() {
         ("min_size", "max_size"),
         ("ingress", "egress"),
         ("internal_ip", "external_ip"),
+        ("encrypted_bucket", "unencrypted_bucket"),
+        ("encryption_key", "decryption_key"),
         ("", "s"),
     ] {
         assert_eq!(
@@ -98,6 +100,26 @@ fn names_that_are_just_different() {
             (None, None),
             "{left} {right}"
         );
+    }
+}
+
+#[test]
+fn only_case_separators_and_two_swapped_letters_are_slips() {
+    for (written, meant, expected) in [
+        ("nmae", "name", true),
+        ("instanceType", "instance_type", true),
+        ("Subnet-di", "subnet_id", true),
+        ("var.vpcid", "var.vpc_id", true),
+        ("https_port", "http_port", false),
+        ("dest_account", "test_account", false),
+        ("spoke_to_hub", "hub_to_spoke", false),
+        ("tag", "tags", false),
+        ("zone_12", "zone_21", false),
+        ("v1_11", "v11_1", false),
+        ("anem", "name", false),
+    ] {
+        assert_eq!(is_slip(written, meant), expected, "{written}");
+        assert_eq!(is_slip(meant, written), expected, "{meant}");
     }
 }
 

@@ -56,12 +56,12 @@ fn junit() {
 <testsuites>
   <testsuite tests="3" failures="3" time="0" name="">
     <properties/>
-    <testcase classname="main.tf" name="some_rule" time="0">
+    <testcase classname="main.tf" name="some_rule main.tf:2,7-3,5" time="0">
       <failure message="main.tf:2,7-3,5: a list" type="Notice">Notice: a list
 Rule: some_rule
 Range: main.tf:2,7-3,5</failure>
     </testcase>
-    <testcase classname="main.tf" name="some_rule" time="0">
+    <testcase classname="main.tf" name="some_rule main.tf:4,7-12" time="0">
       <failure message="main.tf:4,7-12: not a number" type="Error">Error: not a number
 Rule: some_rule
 Range: main.tf:4,7-12
@@ -287,4 +287,42 @@ fn an_unknown_format_lists_the_known() {
     assert_eq!("sarif".parse(), Ok(Format::Sarif));
     let expected = "unknown format \"xml\"; the formats are default, compact, json, sarif, junit, checkstyle, github, gitlab";
     assert_eq!("xml".parse::<Format>(), Err(expected.to_owned()));
+}
+
+#[test]
+fn no_two_junit_tests_have_one_name() {
+    let mut report = sample();
+    report.diagnostics.push(report.diagnostics[0].clone());
+    report.errors.push(report.errors[0].clone());
+    let text = printed(Format::Junit, &report);
+    assert!(
+        text.contains(r#"name="some_rule main.tf:2,7-3,5 (2)""#),
+        "{text}"
+    );
+    assert!(text.contains(r#"name="application_error (2)""#), "{text}");
+}
+
+#[test]
+fn every_format_tells_of_a_limit() {
+    let mut report = sample();
+    report.summary.limited_modules.push("/repo/app/big".into());
+    for &format in <Format as clap::ValueEnum>::value_variants() {
+        let text = printed(format, &report) + &complaints(format, &report);
+        assert!(text.contains("big") && text.contains("limit"), "{format:?}");
+    }
+}
+
+#[test]
+fn sarif_has_results_unless_the_run_could_not_start() {
+    let results = |report: &Report| {
+        parsed(Format::Sarif, report)["runs"][0]
+            .get("results")
+            .cloned()
+    };
+    let failure = Report {
+        errors: sample().errors,
+        ..Report::default()
+    };
+    assert_eq!(results(&failure), None);
+    assert_eq!(results(&report(Vec::new())), Some(json!([])));
 }
