@@ -29,7 +29,7 @@ impl Version {
         WrittenVersion::parse(text).map(|written| written.version)
     }
 
-    fn next_patch(self) -> Self {
+    pub fn next_patch(self) -> Self {
         Self {
             patch: self.patch.saturating_add(1),
             ..self
@@ -96,7 +96,7 @@ impl WrittenVersion {
 }
 
 /// The default allows every release.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct VersionConstraint {
     lowest: Version,
     /// The first release that is too new.
@@ -139,6 +139,20 @@ const OPERATORS: [(&str, Operator); 8] = [
 impl VersionConstraint {
     pub fn parse(text: &str) -> Option<Self> {
         Self::parse_for(Subject::TerraformOrModule, text)
+    }
+
+    pub fn at_least(version: Version) -> Self {
+        Self {
+            lowest: version,
+            ..Self::default()
+        }
+    }
+
+    pub fn only(version: Version) -> Self {
+        Self {
+            end: Some(version.next_patch()),
+            ..Self::at_least(version)
+        }
     }
 
     pub(crate) fn parse_for(subject: Subject, text: &str) -> Option<Self> {
@@ -235,7 +249,12 @@ impl VersionConstraint {
             .filter(|first| !self.allows_from(first.next_patch()))
     }
 
-    pub(crate) fn names_prerelease(&self) -> bool {
+    /// The first release that is too new.
+    pub fn end(&self) -> Option<Version> {
+        self.end
+    }
+
+    pub fn names_prerelease(&self) -> bool {
         self.prerelease.is_some()
     }
 
@@ -255,5 +274,22 @@ impl VersionConstraint {
             first = first.next_patch();
         }
         self.allows(first).then_some(first)
+    }
+}
+
+/// One spelling for all constraints that allow the same releases, which Terraform can read.
+impl fmt::Display for VersionConstraint {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (self.exact(), &self.prerelease) {
+            (Some(version), Some(prerelease)) => return write!(f, "{version}-{prerelease}"),
+            (Some(version), None) => return write!(f, "{version}"),
+            (None, _) => write!(f, ">= {}", self.lowest)?,
+        }
+        if let Some(end) = self.end {
+            write!(f, ", < {end}")?;
+        }
+        self.excluded
+            .iter()
+            .try_for_each(|version| write!(f, ", != {version}"))
     }
 }
