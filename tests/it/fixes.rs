@@ -137,6 +137,32 @@ fn a_declaration_whose_use_is_misspelt_stays() {
         [false, true]
     );
     assert_eq!(fixed(text, UNUSED), text.replace("nmae", "name"));
+    let text = text.replace("nmae", "names");
+    assert!(fixed(&text, UNUSED).starts_with("locals {\n  name = 1"));
+}
+
+#[test]
+fn a_variable_that_a_file_sets_stays() {
+    let mapping = "[[tfvars]]\nfiles = \"env/*.tfvars\"\nmodule = \"app\"\n";
+    for (path, text, is_fixable) in [
+        ("app/terraform.tfvars", "zone = 1", false),
+        ("app/prod.tfvars.json", "{\"zone\": 1}", false),
+        ("env/prod.tfvars", "zone = 1", false),
+        (
+            "app/tests/a.tftest.hcl",
+            "run \"a\" {\n  variables { zone = 1 }\n}",
+            false,
+        ),
+        ("app/prod.tfvars", "# zone = 1", true),
+    ] {
+        let module = "variable \"zone\" { default = 0 }\n";
+        let project = Project::new(&[
+            (".tflint-rs.toml", mapping),
+            ("app/main.tf", module),
+            (path, text),
+        ]);
+        assert_eq!(fixable(&project, UNUSED), [is_fixable], "{path}");
+    }
 }
 
 #[test]
@@ -551,4 +577,82 @@ fn mutated_modules_only_get_better() {
             assert_eq!(is_crlf(&new), is_crlf(old), "seed {seed}:\n{old}\n{new}");
         }
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_fix_leaves_no_temporary_file() {
+    use std::process::{Command, Stdio};
+
+    const FILES: usize = 300;
+    let project = Project::new(&[("variables.tf", "variable \"name\" {}\n")]);
+    for index in 0..FILES {
+        project.write(
+            &format!("{index}.tf"),
+            format!("output \"a{index}\" {{ value = var.nmae }}\n"),
+        );
+    }
+    let temporary_files = || {
+        let names = fs::read_dir(project.path(""))
+            .unwrap()
+            .flatten()
+            .map(|entry| entry.file_name());
+        names
+            .filter(|name| name.to_string_lossy().starts_with(".tflint-rs-"))
+            .count()
+    };
+    let mut process = project
+        .command("--fix")
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    while process.try_wait().unwrap().is_none() {
+        if temporary_files() > 0 {
+            let interrupt = format!("kill -INT {}", process.id());
+            Command::new("sh")
+                .args(["-c", &interrupt])
+                .status()
+                .unwrap();
+            break;
+        }
+    }
+    process.wait().unwrap();
+    assert_eq!(temporary_files(), 0);
+    assert_eq!(project.findings(""), NONE);
+}
+
+#[test]
+fn the_default_format_does_not_try_the_fixes_of_a_large_module() {
+    let project = Project::new(&[("main.tf", MISSPELT)]);
+    assert!(
+        project
+            .run("")
+            .stdout
+            .contains("1 finding can be fixed safely with --fix.")
+    );
+    project.write("large.tf", "# A comment.\n".repeat(12_000));
+    let text = project.run("").stdout;
+    assert!(
+        text.contains("1 finding may have a fix, which --fix would try."),
+        "{text}"
+    );
+    assert!(!text.contains("fix: "), "{text}");
+    assert_eq!(fixable(&project, ""), [true]);
+}
+
+#[test]
+fn one_failing_repair_holds_back_none_in_other_modules() {
+    let project = Project::new(&[("m/main.tf", "output \"name\" { value = 1 }\n")]);
+    for (directory, step) in [("a", ""), ("b", ".id"), ("c", "")] {
+        let text = format!(
+            "module \"m\" {{ source = \"../m\" }}\noutput \"o\" {{ value = module.m.nmae{step} }}\n"
+        );
+        project.write(&format!("{directory}/main.tf"), text);
+    }
+    assert_eq!(fixable(&project, ""), [true, false, true]);
+    project.findings("--fix");
+    assert_eq!(
+        project.findings(""),
+        ["b/main.tf:2 error unsupported_attribute"]
+    );
 }

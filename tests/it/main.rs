@@ -8,6 +8,7 @@ mod fixes;
 mod formats;
 mod ignore_comments;
 mod lsp;
+mod secrets;
 mod selection;
 mod support;
 mod tflint_configuration;

@@ -199,10 +199,6 @@ fn mistakes_are_named_with_their_place() {
             "3:3: unknown option `excat`",
         ),
         (
-            "config {\n  module = true\n}",
-            "2:3: TFLint no longer has `module`",
-        ),
-        (
             "config {\n  froce = true\n}",
             "2:3: unknown key `froce`; did you mean `force`?",
         ),
@@ -324,4 +320,35 @@ fn values_in_the_file_are_for_its_own_module() {
         ],
         [0, 0, 0]
     );
+}
+
+#[test]
+fn the_old_module_key_chooses_the_calls_to_follow() {
+    let caller = "module \"m\" {\n  source = \"./m\"\n  other  = 1\n}\n";
+    let project = Project::new(&[("main.tf", caller), ("m/main.tf", "")]);
+    for (settings, count) in [
+        ("module = true", 1),
+        ("module = false", 0),
+        ("call_module_type = \"all\"\n  module = false", 1),
+    ] {
+        project.write(".tflint.hcl", format!("config {{\n  {settings}\n}}\n"));
+        assert_eq!(
+            project.findings("--only unknown_input").len(),
+            count,
+            "{settings}"
+        );
+    }
+}
+
+#[test]
+fn no_comment_hides_a_rule_that_is_not_ignorable() {
+    let text = "# tflint-ignore-file: all\n# tflint-ignore: undeclared_reference\noutput \"a\" { value = var.nothing }\n";
+    let project = Project::new(&[("main.tf", text)]);
+    for (ignorable, count) in [(true, 0), (false, 1)] {
+        let rule = format!(
+            "rule \"undeclared_reference\" {{\n  enabled = true\n  ignorable = {ignorable}\n}}\n"
+        );
+        project.write(".tflint.hcl", rule);
+        assert_eq!(project.findings("--only undeclared_reference").len(), count);
+    }
 }

@@ -10,4 +10,4 @@ pub mod suppress;
 pub use finding::Finding;
 pub use group::Group;
 pub use linter::{FixSearch, Linter, Request};
-pub use secrets::secrets_in;
+pub use secrets::{Secrecy, secrets_in, secrets_of};

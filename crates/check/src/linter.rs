@@ -21,7 +21,7 @@ pub struct Linter<'a> {
     pub files: &'a dyn Files,
     pub rules: &'static [&'static Rule],
     /// Handed in, since verifying a fix is itself a check.
-    pub(crate) verify_fixes: VerifyFixes,
+    pub verify_fixes: VerifyFixes,
     ancestors: Arc<AncestorConstraints>,
 }
 

@@ -1,28 +1,28 @@
 //! Turns findings into diagnostics that stand on their own and hold no secret.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tflint_infer::ModuleId;
-use tflint_module::FileId;
-use tflint_parser::Span;
+use tflint_module::{FileId, Place};
+use tflint_parser::{LineIndex, Span};
 use tflint_report::{Diagnostic, Edit, Fix, FixState, Label, MaskedFile, Position, Range};
 use tflint_rule_api::{Location, Repair};
 
 use crate::finding::Finding;
 use crate::group::Group;
-use crate::secrets::{masked, secrets_in};
-
-const BYTE_ORDER_MARK: char = '\u{feff}';
+use crate::secrets::{masked, secrets_of, spans_in, without};
 
 pub(crate) struct Publisher<'g> {
     group: &'g Group<'g>,
     files: FxHashMap<(ModuleId, FileId), Published>,
+    secrets: FxHashMap<ModuleId, Vec<Place>>,
 }
 
 struct Published {
     source: Arc<MaskedFile>,
-    line_starts: Vec<usize>,
+    lines: LineIndex,
 }
 
 impl<'g> Publisher<'g> {
@@ -30,28 +30,29 @@ impl<'g> Publisher<'g> {
         Publisher {
             group,
             files: FxHashMap::default(),
+            secrets: FxHashMap::default(),
         }
     }
 
     pub fn publish(&mut self, finding: Finding) -> Diagnostic {
         let draft = finding.draft;
-        let secrets = self.secrets_around(draft.location);
+        let related = draft.related.iter().map(|(location, _)| location);
+        let mut secrets = Vec::new();
+        for location in related.chain(&finding.callers).chain([&draft.location]) {
+            secrets.extend(self.secrets_around(*location));
+        }
+        // The longest first, since one may hold another.
+        secrets.sort_by_key(|secret| Reverse(secret.len()));
         let clean = |text: String| {
             secrets
                 .iter()
-                .fold(text, |text, secret| text.replace(secret, "(sensitive)"))
+                .fold(text, |text, secret| without(&text, secret))
         };
         let range = match draft.file_name {
             Some(name) => self.top_of(draft.location.module, &name),
             None => self.range(draft.location),
         };
-        let is_printable = |repair: &Repair| {
-            repair
-                .edits
-                .iter()
-                .all(|(_, text)| !secrets.iter().any(|it| text.contains(it)))
-        };
-        let repair = draft.repairs.into_iter().next().filter(is_printable);
+        let repair = draft.repairs.into_iter().next();
         Diagnostic {
             rule: finding.rule,
             severity: finding.severity,
@@ -112,17 +113,15 @@ impl<'g> Publisher<'g> {
 
     /// The sensitive literals that a rule may have quoted, since they lie in the code that it speaks of.
     fn secrets_around(&mut self, location: Location) -> Vec<&'g str> {
-        let (text, span) = (self.text(location), location.place.span);
-        let overlapping = self
-            .file(location)
-            .source
-            .secrets
+        let text = self.text(location);
+        let span = location.place.span;
+        let secrets = &self.file(location).source.secrets;
+        let first = secrets.partition_point(|secret| secret.end <= span.start);
+        let overlapping = secrets[first..]
             .iter()
-            .filter(|it| it.start < span.end && span.start < it.end);
-        overlapping
-            .filter_map(|it| text.get(it.range()))
-            .filter(|it| it.len() > 1)
-            .collect()
+            .take_while(|secret| secret.start < span.end);
+        let texts = overlapping.filter_map(|secret| text.get(secret.range()));
+        texts.filter(|text| text.len() > 1).collect()
     }
 
     fn file(&mut self, location: Location) -> &Published {
@@ -130,41 +129,27 @@ impl<'g> Publisher<'g> {
         self.files
             .entry((location.module, location.place.file))
             .or_insert_with(|| {
-                let secrets = if text.is_empty() {
-                    Vec::new()
-                } else {
-                    secrets_in(&group.program, location.module, location.place.file)
-                };
-                let first = text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len();
-                let line_starts = [first]
-                    .into_iter()
-                    .chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1))
-                    .collect();
+                let in_module = self.secrets.entry(location.module);
+                let in_module =
+                    in_module.or_insert_with(|| secrets_of(&group.program, location.module));
+                let secrets = spans_in(in_module, location.place.file);
                 Published {
                     source: Arc::new(MaskedFile {
                         path: group.real_path(location),
                         text: masked(text, &secrets),
                         secrets,
                     }),
-                    line_starts,
+                    lines: LineIndex::new(text),
                 }
             })
     }
 
     fn range(&mut self, location: Location) -> Range {
-        let (text, span) = (self.text(location), location.place.span);
+        let span = location.place.span;
         let file = self.file(location);
-        let position = |offset: u32| {
-            let line = file
-                .line_starts
-                .partition_point(|start| *start <= offset as usize)
-                .max(1);
-            Position {
-                line,
-                column: 1 + text
-                    .get(file.line_starts[line - 1]..offset as usize)
-                    .map_or(0, |it| it.chars().count()),
-            }
+        let position = |offset: u32| Position {
+            line: 1 + file.lines.line_at(offset as usize),
+            column: 1 + file.lines.column_at(offset as usize),
         };
         Range {
             source: file.source.clone(),

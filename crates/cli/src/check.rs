@@ -16,6 +16,7 @@ use tflint_module::{Disk, closest, normalize};
 use crate::arguments::{Arguments, CheckArguments};
 use crate::console::{print, seen_from, tell, uses_color};
 use crate::filter::Filter;
+use crate::interrupt::uninterrupted;
 use crate::output::{self, Format, Printing};
 use crate::progress::with_progress;
 use crate::{Status, working_directory};
@@ -24,6 +25,7 @@ struct Run<'a> {
     arguments: &'a CheckArguments,
     settings: &'a Settings,
     request: Request,
+    format: Format,
     filter: Filter,
     baseline: Option<Baseline>,
 }
@@ -148,6 +150,7 @@ impl<'a> Run<'a> {
         Ok(Run {
             arguments,
             settings,
+            format,
             request: Request {
                 paths,
                 recursion: Recursion::Subdirectories,
@@ -179,7 +182,11 @@ impl<'a> Run<'a> {
     }
 
     fn check(&self) -> Report {
-        let checker = Checker::new(self.settings, &Disk, tflint_rules::all()).before_exit();
+        let mut checker = Checker::new(self.settings, &Disk, tflint_rules::all()).before_exit();
+        // This format only mentions that there is a fix, while the others hand over its edits.
+        if self.format == Format::Default {
+            checker = checker.with_brief_fix_search();
+        }
         let mut report =
             with_progress(|progress| checker.with_progress(progress).check(&self.request));
         self.narrow(&mut report);
@@ -213,7 +220,7 @@ impl<'a> Run<'a> {
 
     fn fix(&self) -> Report {
         let Outcome { report, changes } = self.fix_in_memory();
-        let failures = fix::write_all(&changes);
+        let failures = uninterrupted(|| fix::write_all(&changes));
         if failures.is_empty() {
             return report;
         }

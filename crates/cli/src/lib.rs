@@ -5,6 +5,7 @@ mod check;
 mod console;
 mod explain;
 mod filter;
+mod interrupt;
 pub mod output;
 mod progress;
 mod types;

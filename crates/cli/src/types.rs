@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use serde_json::{Map, Value as Json, json};
-use tflint_engine::{Checker, RunError, Settings};
+use tflint_engine::{Checker, RunError, Secrecy, Settings};
 use tflint_module::{Disk, FileRole, Files, Module, Problem, UnreadReason, normalize};
 use tflint_parser::ParseErrorKind;
 use tflint_types::Value;
@@ -119,24 +119,28 @@ impl Inferred {
             Inputs::Any => analysis.declarations_for_any_input(),
             Inputs::Given => analysis.declarations_as_given(),
         };
+        let mut secrecy = Secrecy::new(&group.program);
+        let mut guarded = |values: &[Value]| -> Vec<Value> {
+            values.iter().map(|value| secrecy.guard(value)).collect()
+        };
         Inferred {
             variables: module
                 .variables
                 .iter()
                 .map(|it| it.name.to_string())
-                .zip(values.variables)
+                .zip(guarded(&values.variables))
                 .collect(),
             locals: module
                 .locals
                 .iter()
                 .map(|it| it.name.to_string())
-                .zip(values.locals)
+                .zip(guarded(&values.locals))
                 .collect(),
             outputs: module
                 .outputs
                 .iter()
                 .map(|it| it.name.to_string())
-                .zip(values.outputs)
+                .zip(guarded(&values.outputs))
                 .collect(),
             is_partial: module.has_unread_declarations,
             errors,
@@ -224,7 +228,7 @@ fn table(values: &[(String, Value)]) -> Map<String, Json> {
         let ty = if value.holds_failure() {
             json!("dynamic")
         } else {
-            value.ty().to_json()
+            value.public_type().to_json()
         };
         let mut entry = json!({"type": ty, "display": value.describe()});
         if let Some(known) = value.to_json() {

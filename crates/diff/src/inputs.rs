@@ -22,7 +22,7 @@ pub fn compare(old: &Interface, new: &Interface, changes: &mut Vec<Change>) {
 
 fn compare_input(recorder: &mut Recorder, old: &Input, new: &Input) {
     let comparison = Comparison {
-        is_sensitive: old.is_sensitive || new.is_sensitive,
+        is_sensitive: old.is_secret() || new.is_secret(),
         is_element: false,
     };
     match (&old.default, &new.default) {

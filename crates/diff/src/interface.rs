@@ -24,6 +24,12 @@ pub struct Input {
     pub conditions: BTreeSet<String>,
 }
 
+impl Input {
+    pub fn is_secret(&self) -> bool {
+        self.is_sensitive || self.is_ephemeral
+    }
+}
+
 pub struct Output {
     /// For any input.
     pub value: Value,

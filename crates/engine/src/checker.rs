@@ -54,6 +54,14 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Tries repairs only where that costs little. The others are offered untried: see [`Fix::is_verified`].
+    ///
+    /// [`Fix::is_verified`]: tflint_report::Fix::is_verified
+    pub fn with_brief_fix_search(mut self) -> Self {
+        self.linter.verify_fixes = tflint_fix::verify_briefly;
+        self
+    }
+
     /// Leaves the last modules in memory, since the end of the process frees them much faster.
     pub fn before_exit(self) -> Self {
         Checker {

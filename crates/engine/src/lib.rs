@@ -4,7 +4,7 @@ pub mod baseline;
 mod checker;
 
 pub use checker::{Checker, Progress, STACK_BYTES};
-pub use tflint_check::{FixSearch, Group, Request};
+pub use tflint_check::{FixSearch, Group, Request, Secrecy};
 pub use tflint_module::relative_path;
 pub use tflint_report::{
     Diagnostic, Edit, Fix, FixState, Label, MaskedFile as Source, Position, Range, Report,

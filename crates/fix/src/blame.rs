@@ -1,149 +1,174 @@
 //! Guesses which edit caused a new finding. A wrong guess costs a fix, and never lets a bad one through.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
 use tflint_check::{Finding, Group};
-use tflint_infer::{Callee, ModuleId};
+use tflint_infer::{ModuleId, Reference};
+use tflint_module::{Module, Place};
 use tflint_parser::Span;
 use tflint_rule_api::Location;
 
 use crate::candidate::{Candidate, Kind, is_about_style};
-use crate::editable::EditableFileId;
+use crate::editable::{EditableFileId, Holder};
 use crate::verifier::FixVerifier;
 
-/// Candidates by a name in one module of one group.
-type ByName<'c> = FxHashMap<(usize, ModuleId, &'c str), Vec<&'c Candidate>>;
+/// A declaration, by its file and the end of its name or header. No edit of its neighbours reaches that far.
+type Declaration = (Holder, u32);
 
 pub(crate) struct Suspects<'c> {
-    all: &'c [&'c Candidate],
-    /// Those that remove the declaration of the name.
-    undeclaring: ByName<'c>,
-    /// Those that take away a mention of it.
-    unmentioning: ByName<'c>,
+    verifier: &'c FixVerifier<'c, 'c>,
+    /// What each candidate replaces, in the order of the file.
+    claims: BTreeMap<EditableFileId, Vec<(Span, &'c Candidate)>>,
+    /// Those that remove the declaration.
+    removing: FxHashMap<Declaration, Vec<&'c Candidate>>,
+    /// Those that remove a reference to it.
+    unreferencing: FxHashMap<Declaration, Vec<&'c Candidate>>,
 }
 
 impl<'c> Suspects<'c> {
-    pub fn new(verifier: &'c FixVerifier, all: &'c [&'c Candidate]) -> Self {
-        let (mut undeclaring, mut unmentioning) = (ByName::default(), ByName::default());
-        for &candidate in all {
-            let reported = text_at(
-                verifier.groups[0],
-                verifier.findings[candidate.finding].draft.location,
-            );
-            let declared = names(reported)
-                .next_back()
-                .filter(|_| candidate.kind == Kind::Removal);
-            for (id, splices) in &candidate.splices {
-                let editable = &verifier.editables[*id];
-                let kept: FxHashSet<&str> = splices.iter().flat_map(|it| names(&it.text)).collect();
-                let old = splices
-                    .iter()
-                    .flat_map(|it| names(&editable.source.text[it.span.range()]));
-                let lost: FxHashSet<&str> = old.filter(|name| !kept.contains(name)).collect();
-                for holder in &editable.holders {
-                    let key = |name| (holder.group, holder.module, name);
-                    declared
-                        .into_iter()
-                        .for_each(|name| undeclaring.entry(key(name)).or_default().push(candidate));
-                    lost.iter().for_each(|name| {
-                        unmentioning.entry(key(name)).or_default().push(candidate)
-                    });
+    pub fn new(verifier: &'c FixVerifier, candidates: &[&'c Candidate]) -> Self {
+        let mut suspects = Suspects {
+            verifier,
+            claims: BTreeMap::new(),
+            removing: FxHashMap::default(),
+            unreferencing: FxHashMap::default(),
+        };
+        let mut modules = Vec::new();
+        for &candidate in candidates {
+            for (id, span) in candidate.claims() {
+                suspects
+                    .claims
+                    .entry(id)
+                    .or_default()
+                    .push((span, candidate));
+            }
+            if candidate.kind != Kind::Removal {
+                continue;
+            }
+            let end = verifier[candidate.finding].draft.location.place.span.end;
+            for holder in candidate
+                .splices
+                .keys()
+                .flat_map(|id| &verifier.editables[*id].holders)
+            {
+                suspects
+                    .removing
+                    .entry((*holder, end))
+                    .or_default()
+                    .push(candidate);
+                modules.push((holder.group, holder.module));
+            }
+        }
+        for claims in suspects.claims.values_mut() {
+            claims.sort_by_key(|(span, _)| *span);
+        }
+        modules.sort();
+        modules.dedup();
+        for (group, module) in modules {
+            suspects.note_removed_references(group, module);
+        }
+        suspects
+    }
+
+    fn note_removed_references(&mut self, group: usize, id: ModuleId) {
+        let program = &self.verifier.groups[group].program;
+        let module = program.module(id);
+        let holder = |place| Holder::of(group, Location { module: id, place });
+        for (expr, reference) in program
+            .analysis(id)
+            .iter()
+            .flat_map(|analysis| analysis.references())
+        {
+            let place = module.place(expr);
+            if let Some(file) = self.verifier.editables.find(holder(place))
+                && let Some(declared) = declaration_of(module, reference)
+            {
+                let mut removals = self.editing(file, place.span);
+                removals.retain(|candidate| candidate.kind == Kind::Removal);
+                if !removals.is_empty() {
+                    let declaration = (holder(declared), declared.span.end);
+                    self.unreferencing
+                        .entry(declaration)
+                        .or_default()
+                        .extend(removals);
                 }
             }
         }
-        Suspects {
-            all,
-            undeclaring,
-            unmentioning,
-        }
     }
 
-    /// The finding is one of the edited `group`, and `places` are those that it points at, in the old text.
-    pub fn of(
+    /// Those that left a declaration unused, or removed the variable that an argument sets. The finding is one of the
+    /// edited `group`.
+    pub fn by_declaration(
         &self,
-        (index, group): (usize, &'c Group),
+        (index, group): (usize, &Group),
         finding: &Finding,
-        places: impl Iterator<Item = (EditableFileId, Span)> + Clone,
-    ) -> Vec<&'c Candidate> {
-        let location = finding.draft.location;
-        let by_name = match is_about_style(finding) {
-            true => names(text_at(group, location))
-                .next_back()
-                .and_then(|it| self.unmentioning.get(&(index, location.module, it))),
-            false => self.removing_what_it_names((index, group), finding),
-        };
-        let editing = |(id, span): (EditableFileId, Span)| -> Vec<&Candidate> {
-            let meets = |(own, claim): (EditableFileId, Span)| {
-                own == id && claim.start < span.end && span.start < claim.end
-            };
-            self.all
+        old_location: Location,
+    ) -> Option<Vec<&'c Candidate>> {
+        if is_about_style(finding) {
+            let declaration = (Holder::of(index, old_location), old_location.place.span.end);
+            return self.unreferencing.get(&declaration).cloned();
+        }
+        let Location { module, place } = finding.draft.location;
+        let unit = group.program.unit(module);
+        let mut calls = unit.module.calls.iter().zip(&unit.callees);
+        let (argument, callee) = calls.find_map(|(call, callee)| {
+            let argument = call
+                .arguments
                 .iter()
-                .copied()
-                .filter(|it| it.claims().any(meets))
-                .collect()
+                .find(|argument| argument.name_place() == place)?;
+            Some((argument, callee.module()?))
+        })?;
+        let old_callee = self.verifier.groups[index].program.module(callee);
+        let header = old_callee[old_callee.variable_id(&argument.name)?]
+            .declaration
+            .header();
+        let location = Location {
+            module: callee,
+            place: header,
         };
-        let editing_nearby = |(id, _): (EditableFileId, Span)| -> Vec<&Candidate> {
-            self.all
-                .iter()
-                .copied()
-                .filter(|it| it.splices.contains_key(&id))
-                .collect()
-        };
-        // Failing all else it is one of those in the same file. Alone there, it must be tried before it is blamed.
-        let is_several =
-            |found: &Vec<&Candidate>| found.iter().any(|it| it.splices != found[0].splices);
-        let by_place = || places.clone().map(editing).find(|found| !found.is_empty());
-        let by_file = || places.clone().map(editing_nearby).find(is_several);
-        by_name
+        self.removing
+            .get(&(Holder::of(index, location), header.span.end))
             .cloned()
-            .or_else(by_place)
-            .or_else(by_file)
+    }
+
+    /// Those that edit the first of the `places`, in the old text, that any does. Failing that it is one of those in
+    /// the same file. Alone there, it must be tried before it is blamed.
+    pub fn by_place(
+        &self,
+        places: impl Iterator<Item = (EditableFileId, Span)>,
+    ) -> Vec<&'c Candidate> {
+        let places: Vec<_> = places.collect();
+        let mut editing = places.iter().map(|(file, span)| self.editing(*file, *span));
+        let mut nearby = places
+            .iter()
+            .map(|(file, _)| self.editing(*file, self.verifier.editables[*file].whole()));
+        let are_several =
+            |found: &Vec<&Candidate>| found.iter().any(|other| other.splices != found[0].splices);
+        let found = editing.find(|found| !found.is_empty());
+        found
+            .or_else(|| nearby.find(are_several))
             .unwrap_or_default()
     }
 
-    /// A declaration may look unused only because its one use is misspelt. Then the correction wins.
-    pub fn removing_what_it_names(
-        &self,
-        (index, group): (usize, &'c Group),
-        finding: &Finding,
-    ) -> Option<&Vec<&'c Candidate>> {
-        let location = finding.draft.location;
-        let modules = [Some(location.module), callee_at(group, location)];
-        let names = names(text_at(group, location)).filter(|_| !is_about_style(finding));
-        let mut keys = names.flat_map(|name| {
-            modules
-                .into_iter()
-                .flatten()
-                .map(move |it| (index, it, name))
-        });
-        keys.find_map(|key| self.undeclaring.get(&key))
+    fn editing(&self, file: EditableFileId, span: Span) -> Vec<&'c Candidate> {
+        let claims = self.claims.get(&file).map_or(&[][..], Vec::as_slice);
+        let first = claims.partition_point(|(claim, _)| claim.end <= span.start);
+        let meeting = claims[first..]
+            .iter()
+            .take_while(|(claim, _)| claim.start < span.end);
+        let mut candidates: Vec<&Candidate> = meeting.map(|(_, candidate)| *candidate).collect();
+        candidates.dedup_by_key(|candidate| candidate.finding);
+        candidates
     }
 }
 
-fn text_at<'g>(group: &'g Group, location: Location) -> &'g str {
-    let file = group
-        .program
-        .module(location.module)
-        .files
-        .get(location.place.file.0 as usize);
-    file.and_then(|it| it.text.get(location.place.span.range()))
-        .unwrap_or_default()
-}
-
-fn names(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.split(|it: char| !it.is_alphanumeric() && !"_-".contains(it))
-        .filter(|name| !name.is_empty())
-}
-
-/// What the `module` block around a location calls.
-fn callee_at(group: &Group, location: Location) -> Option<ModuleId> {
-    let (unit, place) = (group.program.unit(location.module), location.place);
-    let blocks = unit.module.calls.iter().map(|call| &call.declaration);
-    blocks
-        .zip(&unit.callees)
-        .find_map(|(it, callee)| match callee {
-            Callee::Module(id) if it.file == place.file && it.block.span.contains(place.span) => {
-                Some(*id)
-            }
-            _ => None,
-        })
+/// Where a finding about an unused declaration points.
+fn declaration_of(module: &Module, reference: Reference) -> Option<Place> {
+    match reference {
+        Reference::Variable(id) => Some(module[id].declaration.header()),
+        Reference::Local(id) => Some(module[id].name_place()),
+        Reference::Resource(id) => Some(module[id].declaration.header()),
+        _ => None,
+    }
 }

@@ -9,13 +9,13 @@ use tflint_rule_api::{Check, Location, Repair};
 
 use crate::editable::{EditableFileId, Holder};
 use crate::splice::{Splice, overlapping};
-use crate::verifier::FixVerifier;
+use crate::verifier::{FindingId, FixVerifier};
 
 /// Sorted splices, by file.
 pub(crate) type Splices = BTreeMap<EditableFileId, Vec<Splice>>;
 
 pub(crate) struct Candidate {
-    pub finding: usize,
+    pub finding: FindingId,
     /// Its place among the finding's repairs.
     pub rank: usize,
     /// As the rule wrote them.
@@ -38,13 +38,13 @@ pub(crate) enum Kind {
 
 impl Candidate {
     /// The first of a finding's repairs, from `rank` on, that edits only what may be edited and loses nothing.
-    pub fn first(verifier: &FixVerifier, finding: usize, rank: usize) -> Option<Candidate> {
-        (rank..verifier.findings[finding].draft.repairs.len())
+    pub fn first(verifier: &FixVerifier, finding: FindingId, rank: usize) -> Option<Candidate> {
+        (rank..verifier[finding].draft.repairs.len())
             .find_map(|rank| Candidate::new(verifier, finding, rank))
     }
 
-    fn new(verifier: &FixVerifier, index: usize, rank: usize) -> Option<Candidate> {
-        let finding = &verifier.findings[index];
+    fn new(verifier: &FixVerifier, id: FindingId, rank: usize) -> Option<Candidate> {
+        let finding = &verifier[id];
         let (draft, repair) = (&finding.draft, &finding.draft.repairs[rank]);
         let editable = |location: Location| verifier.editables.find(Holder::of(0, location));
         let mut splices = Splices::new();
@@ -93,7 +93,7 @@ impl Candidate {
             true => Kind::Restyling,
         };
         Some(Candidate {
-            finding: index,
+            finding: id,
             rank,
             splices,
             finished,
@@ -173,29 +173,35 @@ fn loses_comment(verifier: &FixVerifier, finding: &Finding, repair: &Repair) -> 
         .any(|(comment, count)| !is_kept(comment, count))
 }
 
-/// Splits off the candidates of which none edits what another edits or speaks of. The earlier one wins, and the very
-/// same edit may serve several findings.
-pub(crate) fn independent<C: std::borrow::Borrow<Candidate>>(
-    candidates: Vec<C>,
-) -> (Vec<C>, Vec<C>) {
-    let (mut claimed, mut watched, mut known) =
-        (Cover::default(), Cover::default(), FxHashSet::default());
-    candidates.into_iter().partition(|candidate| {
-        let it: &Candidate = candidate.borrow();
-        let is_free = || {
-            !it.claims().any(|span| watched.meets(span))
-                && !it.subjects.iter().any(|span| claimed.meets(*span))
-        };
-        let is_taken = known.contains(&it.splices) || is_free();
-        if is_taken {
-            known.insert(it.splices.clone());
-            it.claims().for_each(|span| claimed.add(span));
-            it.claims()
-                .chain(it.subjects.iter().copied())
-                .for_each(|span| watched.add(span));
+/// Splits off the candidates of which none edits what another, or one of those `taken`, edits or speaks of. The earlier
+/// one wins, and the very same edit may serve several findings.
+pub(crate) fn independent(
+    taken: &[Candidate],
+    candidates: Vec<Candidate>,
+) -> (Vec<Candidate>, Vec<Candidate>) {
+    let mut claimed = Cover::default();
+    let mut watched = Cover::default();
+    let mut known = FxHashSet::default();
+    let mut admit = |candidate: &Candidate| {
+        let is_free = !candidate.claims().any(|span| watched.meets(span))
+            && !candidate.subjects.iter().any(|span| claimed.meets(*span));
+        if !is_free && !known.contains(&candidate.splices) {
+            return false;
         }
-        is_taken
-    })
+        known.insert(candidate.splices.clone());
+        for span in candidate.claims() {
+            claimed.add(span);
+            watched.add(span);
+        }
+        for span in &candidate.subjects {
+            watched.add(*span);
+        }
+        true
+    };
+    for candidate in taken {
+        admit(candidate);
+    }
+    candidates.into_iter().partition(admit)
 }
 
 /// Disjoint ranges: the end of each, by its file and start.

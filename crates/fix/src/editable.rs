@@ -1,7 +1,7 @@
 //! The files that repairs edit: which may be, and what must survive in them.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,10 +31,9 @@ pub(crate) struct EditableFile {
     pub path: PathBuf,
     pub source: Arc<SourceFile>,
     pub holders: Vec<Holder>,
-    /// Sorted and disjoint.
-    pub secrets: Vec<Span>,
-    /// `None` for JSON.
-    layout: Option<Layout>,
+    /// Both are worked out only for a file whose repairs are tried.
+    secrets: OnceLock<Vec<Span>>,
+    layout: OnceLock<Layout>,
 }
 
 /// Those that may be edited, of the files that some repair edits.
@@ -152,20 +151,36 @@ impl EditableFile {
         {
             return None;
         }
-        let mut secrets: Vec<Span> = holders
-            .iter()
-            .flat_map(|it| secrets_in(&groups[it.group].program, it.module, it.file))
-            .collect();
-        secrets.retain(|it| it.start < it.end);
-        join_touching(&mut secrets);
-        let layout = (source.kind == FileKind::Native).then(|| Layout::new(&source.text));
         Some(EditableFile {
             path,
             source,
             holders,
-            secrets,
-            layout,
+            secrets: OnceLock::new(),
+            layout: OnceLock::new(),
         })
+    }
+
+    /// Sorted and disjoint.
+    pub fn secrets(&self, groups: &[&Group]) -> &[Span] {
+        self.secrets.get_or_init(|| {
+            let mut secrets = Vec::new();
+            for holder in &self.holders {
+                secrets.extend(secrets_in(
+                    &groups[holder.group].program,
+                    holder.module,
+                    holder.file,
+                ));
+            }
+            secrets.retain(|secret| secret.start < secret.end);
+            join_touching(&mut secrets);
+            secrets
+        })
+    }
+
+    /// `None` for JSON.
+    fn layout(&self) -> Option<&Layout> {
+        let is_native = self.source.kind == FileKind::Native;
+        is_native.then(|| self.layout.get_or_init(|| Layout::new(&self.source.text)))
     }
 
     pub fn whole(&self) -> Span {
@@ -173,13 +188,17 @@ impl EditableFile {
     }
 
     pub fn lines_of_longest_block(&self) -> usize {
-        self.layout.as_ref().map_or(0, |it| it.longest_section)
+        self.layout().map_or(0, |layout| layout.longest_section)
     }
 
     /// `None` if the span is not one of this file.
     pub fn splice(&self, span: Span, new: &str) -> Option<Splice> {
         let text = &self.source.text;
         let old = text.get(span.range())?;
+        if !new.contains('\n') {
+            let text = new.to_owned();
+            return Some(Splice { span, text });
+        }
         let near = text[span.start as usize..]
             .find('\n')
             .map(|it| it + span.start as usize)
@@ -199,7 +218,7 @@ impl EditableFile {
 
     /// The smallest splices that do what the sorted `splices` do and keep the file's layout, unless they would touch
     /// a line with a secret or lose a byte that is not UTF-8.
-    pub fn finish(&self, splices: &[Splice], group: &Group) -> Option<Vec<Splice>> {
+    pub fn finish(&self, splices: &[Splice], groups: &[&Group]) -> Option<Vec<Splice>> {
         let (text, comments) = (&self.source.text, &self.source.tree.comments);
         let trim = |splices: &[Splice]| {
             splices
@@ -208,18 +227,20 @@ impl EditableFile {
                 .collect::<Vec<_>>()
         };
         let mut splices = trim(splices);
-        if let Some(layout) = &self.layout {
+        if let Some(layout) = self.layout() {
             splices = trim(&layout.complete(text, &splices));
         }
+        let secrets = self.secrets(groups);
         let is_harmful = |splice: &Splice| {
-            self.is_beside_secret(splice) || self.loses_foreign_bytes(splice.span, group)
+            self.is_beside_secret(splice, secrets)
+                || self.loses_foreign_bytes(splice.span, groups[0])
         };
         (!splices.iter().any(is_harmful)).then_some(splices)
     }
 
     /// A patch shows whole lines, and `git apply` needs one more after them.
-    fn is_beside_secret(&self, splice: &Splice) -> bool {
-        if self.secrets.is_empty() {
+    fn is_beside_secret(&self, splice: &Splice, secrets: &[Span]) -> bool {
+        if secrets.is_empty() {
             return false;
         }
         let (before, after) = (
@@ -239,11 +260,7 @@ impl EditableFile {
             .take(if spares_next_line { 1 } else { 2 })
             .map(str::len)
             .sum();
-        !overlapping(
-            &self.secrets,
-            Span::new(start, splice.span.end as usize + rest),
-        )
-        .is_empty()
+        !overlapping(secrets, Span::new(start, splice.span.end as usize + rest)).is_empty()
     }
 
     /// The text has `?` for a byte that is not UTF-8, so a comment that is written anew could differ from the file's.

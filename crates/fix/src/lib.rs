@@ -1,14 +1,16 @@
 //! Verifies repairs and applies them.
 //!
-//! A rule's repair becomes a [`Candidate`] if it edits only what may be edited and loses nothing. The [`FixVerifier`] applies
-//! candidates in memory and analyses the result, and those that leave their finding gone and no new one are offered.
-//! [`run`] applies as many as also hold together, and starts over on the result.
+//! A rule's repair becomes a [`Candidate`] if it edits only what may be edited and loses nothing. The [`FixVerifier`]
+//! applies candidates in memory and analyses the result, and one holds if its finding is gone and there is no new one.
+//! [`verify`] offers those that the search finds to hold. [`run`] applies the search's first batch, and starts over on
+//! the result.
 
 mod blame;
 mod candidate;
 mod editable;
 mod layout;
 mod patch;
+mod region;
 mod rounds;
 mod scope;
 mod search;
@@ -31,8 +33,8 @@ pub use rounds::run;
 pub use write::{write, write_all};
 
 use candidate::Candidate;
-use search::{Budget, best_repairs};
-use verifier::FixVerifier;
+use search::{Budget, Goal, search};
+use verifier::{FindingId, FixVerifier};
 
 pub struct Outcome {
     /// The fixed findings, each in the text where it was found, and those that remain, in the new text.
@@ -59,42 +61,70 @@ struct Secret {
 
 /// Leaves each finding with its first repair that holds, or with none.
 pub fn verify(group: &Group, findings: &mut [Finding]) {
+    verify_within(Budget::CHECKING, group, findings);
+}
+
+/// As [`verify`], where that costs little. A finding whose repairs were not tried keeps the first, without its edits.
+pub fn verify_briefly(group: &Group, findings: &mut [Finding]) {
+    for (id, mut repair) in verify_within(Budget::BRIEF, group, findings) {
+        repair.edits.clear();
+        findings[id.0].draft.repairs.push(repair);
+    }
+}
+
+/// Returns the first repair of each finding that the budget did not cover.
+fn verify_within(
+    budget: Budget,
+    group: &Group,
+    findings: &mut [Finding],
+) -> Vec<(FindingId, Repair)> {
     if findings
         .iter()
-        .any(|finding| !finding.draft.repairs.is_empty())
+        .all(|finding| finding.draft.repairs.is_empty())
     {
-        let groups = [group];
-        let verifier = FixVerifier::new(&groups, findings);
-        let repairs = repairs_of(&verifier, &best_repairs(&verifier, Budget::CHECKING));
-        offer(findings, repairs);
+        return Vec::new();
+    }
+    let groups = [group];
+    let verifier = FixVerifier::new(&groups, findings);
+    let all: Vec<FindingId> = verifier.finding_ids().collect();
+    let found = search(&verifier, &all, Goal::Offer, budget);
+    let first_repair = |id: FindingId| (id, verifier[id].draft.repairs[0].clone());
+    let untried = found.untried.into_iter().map(first_repair).collect();
+    let offers = offers(&verifier, &found.held);
+    offer(findings, offers);
+    untried
+}
+
+/// The candidate's repair, with the edits as they are to be applied.
+fn finished_repair(verifier: &FixVerifier, candidate: &Candidate) -> Repair {
+    let mut edits = Vec::new();
+    for (id, splices) in &candidate.finished {
+        let holder = verifier.editables[*id].holders[0];
+        edits.extend(
+            splices
+                .iter()
+                .map(|splice| (holder.at(splice.span), splice.text.clone())),
+        );
+    }
+    let repair = &verifier[candidate.finding].draft.repairs[candidate.rank];
+    Repair {
+        title: repair.title.clone(),
+        safety: repair.safety,
+        edits,
     }
 }
 
-/// By finding, with the edits as they are to be applied.
-fn repairs_of(verifier: &FixVerifier, held: &[Candidate]) -> Vec<Option<Repair>> {
-    let mut repairs = vec![None; verifier.findings.len()];
-    for candidate in held {
-        let Repair { title, safety, .. } =
-            &verifier.findings[candidate.finding].draft.repairs[candidate.rank];
-        let edits = candidate.finished.iter().flat_map(|(id, splices)| {
-            splices.iter().map(|splice| {
-                (
-                    verifier.editables[*id].holders[0].at(splice.span),
-                    splice.text.clone(),
-                )
-            })
-        });
-        repairs[candidate.finding] = Some(Repair {
-            title: title.clone(),
-            safety: *safety,
-            edits: edits.collect(),
-        });
-    }
-    repairs
+fn offers(verifier: &FixVerifier, held: &[Candidate]) -> Vec<(FindingId, Repair)> {
+    let offer = |candidate: &Candidate| (candidate.finding, finished_repair(verifier, candidate));
+    held.iter().map(offer).collect()
 }
 
-fn offer(findings: &mut [Finding], repairs: Vec<Option<Repair>>) {
-    for (finding, repair) in findings.iter_mut().zip(repairs) {
-        finding.draft.repairs = repair.into_iter().collect();
+/// Leaves the findings with these repairs alone.
+fn offer(findings: &mut [Finding], offers: Vec<(FindingId, Repair)>) {
+    for finding in findings.iter_mut() {
+        finding.draft.repairs.clear();
+    }
+    for (id, repair) in offers {
+        findings[id.0].draft.repairs.push(repair);
     }
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use tflint_module::relative_path;
+use tflint_parser::LineIndex;
 
 use crate::FileChange;
 
@@ -78,15 +79,15 @@ impl<'a> Comparison<'a> {
                 .collect::<Vec<_>>()
         };
         let (old, new) = (lines(&change.before), lines(&change.after));
-        let [old_ends, new_ends] = [&change.before, &change.after]
-            .map(|it| memchr::memchr_iter(b'\n', it).collect::<Vec<_>>());
-        let line_at = |ends: &[usize], offset: usize| ends.partition_point(|end| *end < offset);
-        let (mut is_secret, mut pinned) = (vec![false; old_ends.len() + 1], BTreeMap::new());
+        let old_index = LineIndex::new(&change.before);
+        let new_index = LineIndex::new(&change.after);
+        let mut is_secret = vec![false; old_index.line_count()];
+        let mut pinned = BTreeMap::new();
         for secret in &change.secrets {
-            let [first, last] = [secret.before.start, secret.before.end - 1]
-                .map(|it| line_at(&old_ends, it as usize));
+            let first = old_index.line_at(secret.before.start as usize);
+            let last = old_index.line_at(secret.before.end as usize - 1);
             is_secret[first..=last].fill(true);
-            let moved = line_at(&new_ends, secret.start_after);
+            let moved = new_index.line_at(secret.start_after);
             let above = usize::from(first > 0 && moved > 0 && old[first - 1] == new[moved - 1]);
             pinned.extend((first - above..=last).zip(moved - above..));
         }

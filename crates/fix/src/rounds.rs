@@ -8,17 +8,17 @@ use tflint_check::{Group, Linter, Request};
 use tflint_load::Sets;
 use tflint_module::{Files, MAX_FILE_BYTES};
 use tflint_report::{Diagnostic, FixState, Report, RunError, guarded};
-use tflint_rule_api::{Rule, Safety};
+use tflint_rule_api::{Repair, Rule, Safety};
 use tflint_settings::Settings;
 
-use crate::candidate::Candidate;
+use crate::candidate::{Candidate, Splices};
 use crate::editable::EditableFile;
 use crate::scope::{Scope, scopes};
-use crate::search::{Budget, best_repairs, together};
+use crate::search::{Budget, Goal, search};
 use crate::splice::apply;
-use crate::verifier::{Edited, FixVerifier};
+use crate::verifier::{FindingId, FixVerifier};
 use crate::write::{CHANGED_MEANWHILE, unfixed};
-use crate::{FileChange, Outcome, Secret, offer, repairs_of, verify};
+use crate::{FileChange, Outcome, Secret, finished_repair, offer, offers, verify};
 
 /// Each round mends one level of nested findings.
 const MAX_ROUNDS: usize = 64;
@@ -126,7 +126,7 @@ impl<'a> Rounds<'a> {
             .collect();
         let (mut groups, mut applied, mut round) = (vec![asked], Applied::default(), 0);
         loop {
-            let (findings, rule_errors) = groups[0].shown_findings(&checked);
+            let (mut findings, rule_errors) = groups[0].shown_findings(&checked);
             let has_repairs = findings.iter().any(|it| !it.draft.repairs.is_empty());
             if let Some(batch) = scope
                 .surrounding
@@ -139,78 +139,109 @@ impl<'a> Rounds<'a> {
             }
             let current: Vec<&Group> = groups.iter().collect();
             let verifier = FixVerifier::new(&current, &findings);
-            let held = best_repairs(&verifier, Budget::FIXING);
-            let mut offered = findings.clone();
-            offer(&mut offered, repairs_of(&verifier, &held));
-            let mut report = groups[0].publish(offered, rule_errors);
-            let chosen = if round < MAX_ROUNDS {
-                self.choose(&held, &report)
+            let wanted = if round < MAX_ROUNDS {
+                self.wanted_findings(&verifier)
             } else {
                 Vec::new()
             };
-            if let Some((taken, edited)) = together(&verifier, chosen) {
-                match applied.record(&verifier, &edited) {
-                    Ok(()) => {
-                        applied.fixed.extend(
-                            taken
-                                .iter()
-                                .map(|it| as_fixed(&report.diagnostics[it.finding])),
-                        );
-                        (groups, round) = (edited.groups, round + 1);
-                        continue;
-                    }
-                    Err(error) => errors.push(error),
+            let batch = search(&verifier, &wanted, Goal::Apply(self.up_to), Budget::FIXING).held;
+            match applied.apply(&verifier, &batch) {
+                Ok(Some(edited)) => {
+                    groups = edited;
+                    round += 1;
+                    continue;
                 }
+                Ok(None) => {}
+                Err(error) => errors.push(error),
             }
+            let offers = self.remaining_offers(&verifier, &wanted);
+            offer(&mut findings, offers);
+            let mut report = groups[0].publish(findings, rule_errors);
             report.errors.extend(errors);
             return (report, applied);
         }
     }
 
-    /// The candidates that the user wants applied. The report is in the order of the findings.
-    fn choose<'c>(&self, held: &'c [Candidate], report: &Report) -> Vec<&'c Candidate> {
-        let is_allowed = |it: &&Candidate| {
-            report.diagnostics[it.finding]
-                .fix
-                .as_ref()
-                .is_some_and(|fix| fix.safety <= self.up_to)
-        };
-        let mut chosen: Vec<&Candidate> = held.iter().filter(is_allowed).collect();
-        if !chosen.is_empty() {
-            let mut kept = Report {
-                diagnostics: report.diagnostics.clone(),
-                ..Report::default()
-            };
-            kept.sort();
-            (self.wanted)(&mut kept);
-            let kept: BTreeSet<_> = kept.diagnostics.iter().map(Diagnostic::sort_key).collect();
-            chosen.retain(|it| kept.contains(&report.diagnostics[it.finding].sort_key()));
+    /// The findings with a repair that no filter or baseline hides.
+    fn wanted_findings(&self, verifier: &FixVerifier) -> Vec<FindingId> {
+        let mut wanted: Vec<FindingId> = verifier.finding_ids().collect();
+        wanted.retain(|id| !verifier[*id].draft.repairs.is_empty());
+        if wanted.is_empty() {
+            return wanted;
         }
-        chosen
+        let mut findings = verifier.findings.to_vec();
+        offer(&mut findings, Vec::new());
+        // In the order of the findings.
+        let all = verifier.groups[0].publish(findings, Vec::new()).diagnostics;
+        let mut kept = Report {
+            diagnostics: all.clone(),
+            ..Report::default()
+        };
+        kept.sort();
+        (self.wanted)(&mut kept);
+        let kept: BTreeSet<_> = kept.diagnostics.iter().map(Diagnostic::sort_key).collect();
+        wanted.retain(|id| kept.contains(&all[id.0].sort_key()));
+        wanted
+    }
+
+    /// The fixes that were not asked for. Every repair that was has just been tried in vain.
+    fn remaining_offers(
+        &self,
+        verifier: &FixVerifier,
+        tried: &[FindingId],
+    ) -> Vec<(FindingId, Repair)> {
+        let may_have_fix = |id: &FindingId| {
+            let mut repairs = verifier[*id].draft.repairs.iter();
+            tried.binary_search(id).is_err() || repairs.any(|repair| repair.safety > self.up_to)
+        };
+        let others: Vec<FindingId> = verifier.finding_ids().filter(may_have_fix).collect();
+        offers(
+            verifier,
+            &search(verifier, &others, Goal::Offer, Budget::CHECKING).held,
+        )
     }
 }
 
-fn as_fixed(diagnostic: &Diagnostic) -> Diagnostic {
-    let mut fixed = diagnostic.clone();
-    fixed
-        .fix
-        .iter_mut()
-        .for_each(|fix| fix.state = FixState::Applied);
-    fixed
-}
-
 impl Applied {
+    /// The groups after a batch of candidates, analysed again. `None` if the batch is empty.
+    fn apply<'a>(
+        &mut self,
+        verifier: &FixVerifier<'_, 'a>,
+        batch: &[Candidate],
+    ) -> Result<Option<Vec<Group<'a>>>, RunError> {
+        let candidates: Vec<&Candidate> = batch.iter().collect();
+        let Some(rewritten) = verifier.rewrite(&candidates).filter(|_| !batch.is_empty()) else {
+            return Ok(None);
+        };
+        self.record(verifier, &rewritten.splices)?;
+        let with_fix = |candidate: &Candidate| {
+            let mut finding = verifier[candidate.finding].clone();
+            finding.draft.repairs = vec![finished_repair(verifier, candidate)];
+            finding
+        };
+        let findings = batch.iter().map(with_fix).collect();
+        let mut fixed = verifier.groups[0].publish(findings, Vec::new()).diagnostics;
+        for fix in fixed.iter_mut().flat_map(|diagnostic| &mut diagnostic.fix) {
+            fix.state = FixState::Applied;
+        }
+        self.fixed.extend(fixed);
+        let edited = verifier.edited_groups([&rewritten].into_iter());
+        for (old, new) in verifier.groups.iter().zip(&edited) {
+            new.analyse_where(|id| old.program.analysis(id).is_some());
+        }
+        Ok(Some(edited))
+    }
+
     /// Makes the edits in the files' real bytes: in all of them or, on an error, in none.
-    fn record(&mut self, verifier: &FixVerifier, edited: &Edited) -> Result<(), RunError> {
+    fn record(&mut self, verifier: &FixVerifier, splices: &Splices) -> Result<(), RunError> {
         let editables = || {
-            edited
-                .splices
+            splices
                 .iter()
-                .map(|(id, splices)| (&verifier.editables[*id], splices))
+                .map(|(id, own)| (&verifier.editables[*id], own))
         };
         let unread = editables().filter(|(editable, _)| !self.changes.contains_key(&editable.path));
         let read: Result<Vec<_>, _> = unread
-            .map(|(editable, _)| unchanged(verifier.groups[0].linter.files, editable))
+            .map(|(editable, _)| unchanged(verifier.groups, editable))
             .collect();
         self.changes.extend(
             read?
@@ -235,7 +266,8 @@ impl Applied {
     }
 }
 
-fn unchanged(files: &dyn Files, editable: &EditableFile) -> Result<FileChange, RunError> {
+fn unchanged(groups: &[&Group], editable: &EditableFile) -> Result<FileChange, RunError> {
+    let files = groups[0].linter.files;
     let text = editable.source.text.as_bytes();
     let is_same = |(read, known): (&u8, &u8)| read == known || *known == b'?' && !read.is_ascii();
     let bytes = files.read(&editable.path, MAX_FILE_BYTES).ok();
@@ -246,7 +278,7 @@ fn unchanged(files: &dyn Files, editable: &EditableFile) -> Result<FileChange, R
         after: before.clone(),
         before,
         secrets: editable
-            .secrets
+            .secrets(groups)
             .iter()
             .map(|it| Secret {
                 before: *it,

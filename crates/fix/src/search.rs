@@ -1,288 +1,270 @@
 //! Finds the repairs that hold, with few analyses.
+//!
+//! Candidates that do not overlap are tried at once, on top of those already taken. A set is split only when a new
+//! finding cannot be laid to one of its members. What is taken holds together and makes a batch; what overlaps it, or
+//! holds only without it, waits for the next batch. All regions take each step in the same trial.
 
-use std::path::Path;
+use std::mem::take;
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
-use tflint_load::Sets;
+use tflint_rule_api::Safety;
 
 use crate::candidate::{Candidate, independent};
-use crate::editable::{EditableFileId, Holder};
-use crate::verdict::{Before, Verdict};
-use crate::verifier::{Depth, Edited, FixVerifier};
+use crate::region::{Reach, Region, bytes_in, regions};
+use crate::verdict::Verdict;
+use crate::verifier::{FindingId, FixVerifier, Trial};
 
-/// No more findings than this are given a fix at one time, in modules that affect one another.
+/// No more findings than this are given a fix at one time in one region.
 const MAX_FINDINGS: usize = 4096;
 /// Each fix lays out its block anew, so a finding counts once more for each so many lines in its file's longest block.
 const LINES_PER_FINDING: usize = 5000;
 /// What a trial counts as, however small its modules are.
 const MIN_TRIAL_BYTES: usize = 2 << 10;
 
-/// How much may be analysed again: the modules concerned so many times over, and some bytes more.
+/// How much of a region may be analysed again: so many times its size and some bytes more, up to a most.
 #[derive(Clone, Copy)]
 pub(crate) struct Budget {
     times: usize,
     extra_bytes: usize,
+    max_bytes: usize,
 }
 
 impl Budget {
+    pub const BRIEF: Budget = Budget {
+        times: 4,
+        extra_bytes: 32 << 10,
+        max_bytes: 128 << 10,
+    };
     pub const CHECKING: Budget = Budget {
         times: 8,
         extra_bytes: 512 << 10,
+        max_bytes: usize::MAX,
     };
     pub const FIXING: Budget = Budget {
         times: 24,
         extra_bytes: 4 << 20,
+        max_bytes: usize::MAX,
     };
 }
 
-/// A finding, and the first of its repairs that is yet to be tried.
-#[derive(Clone, Copy)]
-struct Attempt {
-    finding: usize,
-    rank: usize,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Goal {
+    /// A repair for every finding that has one.
+    Offer,
+    /// One batch, of repairs that are at least this safe.
+    Apply(Safety),
 }
 
-/// For each finding that has one, the first repair that holds.
-pub(crate) fn best_repairs(verifier: &FixVerifier, budget: Budget) -> Vec<Candidate> {
-    let attempts = (0..verifier.findings.len())
-        .map(|finding| Attempt { finding, rank: 0 })
-        .collect();
-    let clusters = clusters(verifier, attempts, Depth::Everything)
+#[derive(Default)]
+pub(crate) struct Found {
+    /// For each finding that has one, the first repair that holds.
+    pub held: Vec<Candidate>,
+    /// The findings with a repair that was not tried.
+    pub untried: Vec<FindingId>,
+}
+
+pub(crate) fn search(
+    verifier: &FixVerifier,
+    findings: &[FindingId],
+    goal: Goal,
+    budget: Budget,
+) -> Found {
+    let mut searches: Vec<Search> = regions(verifier, findings)
         .into_par_iter()
-        .with_max_len(1);
-    let mut held: Vec<Candidate> = clusters
-        .flat_map_iter(|attempts| search(verifier, attempts, budget))
+        .map(|region| Search::new(verifier, region, goal, budget))
         .collect();
-    held.sort_by_key(|it| (it.kind, position(verifier, it.finding)));
-    held
-}
-
-/// Most repairs that fail do so in their own module, so the callers, which cost more, see only the others.
-fn search(verifier: &FixVerifier, mut attempts: Vec<Attempt>, budget: Budget) -> Vec<Candidate> {
-    let screen = |attempts: Vec<Attempt>| {
-        let pending: Vec<_> = attempts
-            .par_iter()
-            .filter_map(|it| Candidate::first(verifier, it.finding, it.rank))
-            .collect();
-        Trials::new(verifier, pending.iter(), Depth::Holders, budget)
-            .each_alone(pending)
-            .0
-    };
-    let has_no_caller = |it: &Candidate| {
-        verifier
-            .reach(it.splices.keys().copied(), Depth::Callers)
-            .iter()
-            .all(Vec::is_empty)
-    };
-    let (mut held, mut with_callers) = (Vec::new(), None);
-    while !attempts.is_empty() {
-        let clusters = clusters(verifier, attempts, Depth::Holders)
-            .into_par_iter()
-            .with_max_len(1);
-        let (done, mut called): (Vec<_>, Vec<_>) =
-            clusters.flat_map_iter(screen).partition(has_no_caller);
-        called.sort_by_key(|it| position(verifier, it.finding));
-        let trials = with_callers
-            .get_or_insert_with(|| Trials::new(verifier, called.iter(), Depth::Callers, budget));
-        let confirmed;
-        (confirmed, attempts) = trials.each_alone(called);
-        held.extend(done.into_iter().chain(confirmed));
-    }
-    held
-}
-
-/// As many of the candidates as hold together, the earlier first, and the result of applying them.
-pub(crate) fn together<'c, 'a>(
-    verifier: &FixVerifier<'_, 'a>,
-    candidates: Vec<&'c Candidate>,
-) -> Option<(Vec<&'c Candidate>, Edited<'a>)> {
-    let candidates = independent(candidates).0;
-    let mut trials = Trials::new(
-        verifier,
-        candidates.iter().copied(),
-        Depth::Everything,
-        Budget::FIXING,
-    );
-    let (mut taken, mut result, mut sets) = (Vec::new(), None, vec![candidates]);
-    while let Some(mut set) = sets.pop().filter(|set| !set.is_empty()) {
-        let Some((verdict, edited)) = trials.run(&[&taken[..], &set].concat()) else {
-            break;
-        };
-        let is_suspect = |it: &&Candidate| {
-            verdict.failed.contains(&it.finding) || verdict.better_apart.contains(&it.finding)
-        };
-        if verdict.holds() {
-            taken.append(&mut set);
-            result = edited;
-        } else if set.iter().any(is_suspect) && !set.iter().all(is_suspect) {
-            // They get another turn in the next round.
-            set.retain(|it| !is_suspect(it));
-            sets.push(set);
-        } else if set.len() > 1 {
-            sets.extend([set.split_off(set.len() / 2), set]);
+    let mut found = Found::default();
+    while !searches.is_empty() {
+        searches.par_iter_mut().for_each(Search::choose_next);
+        for search in searches.extract_if(.., |search| search.reach.is_none()) {
+            search.finish(&mut found);
         }
+        let trials: Vec<Trial> = searches.iter().filter_map(Search::trial).collect();
+        let verdicts = verifier.try_all(&trials);
+        let judged = searches.par_iter_mut().zip(verdicts);
+        judged.for_each(|(search, verdict)| search.learn(&verdict));
     }
-    Some((taken, result?))
+    found
 }
 
-/// An order that does not depend on which other modules are loaded.
-fn position<'b>(verifier: &FixVerifier<'b, '_>, finding: usize) -> impl Ord + use<'b> {
-    let finding = &verifier.findings[finding];
-    let (module, place) = (finding.draft.location.module, finding.draft.location.place);
-    let directory: &Path = &verifier.groups[0].program.module(module).directory;
-    (
-        directory,
-        place.file,
-        place.span.start,
-        std::cmp::Reverse(place.span.end),
-        finding.rule.name,
-    )
-}
-
-fn edited_files(verifier: &FixVerifier, finding: usize) -> impl Iterator<Item = EditableFileId> {
-    let edits = verifier.findings[finding]
-        .draft
-        .repairs
-        .iter()
-        .flat_map(|repair| &repair.edits);
-    edits.filter_map(|(location, _)| verifier.editables.find(Holder::of(0, *location)))
-}
-
-/// The attempts that edit something, in sets of which no two reach the same module.
-fn clusters(verifier: &FixVerifier, attempts: Vec<Attempt>, depth: Depth) -> Vec<Vec<Attempt>> {
-    let (mut sets, mut seen) = (Sets::default(), FxHashSet::default());
-    let mut anchors: Vec<(Attempt, &Path)> = Vec::new();
-    for attempt in attempts {
-        let Some(first) = edited_files(verifier, attempt.finding).next() else {
-            continue;
-        };
-        let anchor = &verifier.editables[first].path;
-        for id in edited_files(verifier, attempt.finding) {
-            sets.unite(anchor, &verifier.editables[id].path);
-            let reach = if seen.insert(id) {
-                verifier.reach([id], depth)
-            } else {
-                Vec::new()
-            };
-            for (group, modules) in verifier.groups.iter().zip(reach) {
-                modules
-                    .into_iter()
-                    .for_each(|module| sets.unite(anchor, &group.program.module(module).directory));
-            }
-        }
-        anchors.push((attempt, anchor));
-    }
-    anchors.sort_by_key(|(attempt, _)| position(verifier, attempt.finding));
-    let mut clusters: FxHashMap<usize, (Vec<Attempt>, usize)> = FxHashMap::default();
-    for (attempt, anchor) in anchors {
-        let (cluster, count) = clusters.entry(sets.find(anchor)).or_default();
-        cluster.extend((*count < MAX_FINDINGS).then_some(attempt));
-        let lines = edited_files(verifier, attempt.finding)
-            .map(|id| verifier.editables[id].lines_of_longest_block());
-        *count += 1 + lines.max().unwrap_or(0) / LINES_PER_FINDING;
-    }
-    clusters
-        .into_values()
-        .map(|(attempts, _)| attempts)
-        .collect()
-}
-
-struct Trials<'t, 'a> {
-    verifier: &'t FixVerifier<'t, 'a>,
-    depth: Depth,
-    before: Before,
+/// The state of the search in one region.
+struct Search<'v> {
+    verifier: &'v FixVerifier<'v, 'v>,
+    region: Region,
+    goal: Goal,
     bytes_left: usize,
+    /// The candidates under trial, and what they and `taken` affect. There is no reach once the search is over.
+    trying: Vec<Candidate>,
+    reach: Option<Reach>,
+    /// The batch so far, and the batches before it.
+    taken: Vec<Candidate>,
+    earlier: Vec<Candidate>,
+    /// Halves of a set that failed, the next one last.
+    halves: Vec<Vec<Candidate>>,
+    /// For this batch if they fit in, and for the next one.
+    waiting: Vec<Candidate>,
+    postponed: Vec<Candidate>,
+    untried: Vec<FindingId>,
 }
 
-impl<'t, 'a> Trials<'t, 'a> {
-    /// For these candidates, and the other repairs of their findings.
-    fn new<'c>(
-        verifier: &'t FixVerifier<'t, 'a>,
-        candidates: impl Iterator<Item = &'c Candidate>,
-        depth: Depth,
+impl<'v> Search<'v> {
+    fn new(
+        verifier: &'v FixVerifier<'v, 'v>,
+        mut region: Region,
+        goal: Goal,
         budget: Budget,
     ) -> Self {
-        let findings: Vec<usize> = candidates.map(|it| it.finding).collect();
-        let editables = || findings.iter().flat_map(|it| edited_files(verifier, *it));
-        let reach = verifier.reach(editables(), depth);
-        let bytes_left = budget.times * verifier.bytes(editables(), depth) + budget.extra_bytes;
-        Trials {
-            verifier,
-            depth,
-            before: Before::new(verifier, &reach, depth, findings.into_iter()),
-            bytes_left,
-        }
-    }
-
-    /// `None` once the budget is spent.
-    fn run(&mut self, candidates: &[&Candidate]) -> Option<(Verdict, Option<Edited<'a>>)> {
-        let editables = || candidates.iter().flat_map(|it| it.splices.keys().copied());
-        self.bytes_left = self.bytes_left.checked_sub(
-            self.verifier
-                .bytes(editables(), self.depth)
-                .max(MIN_TRIAL_BYTES),
-        )?;
-        let reach = self.verifier.reach(editables(), self.depth);
-        let edited = self.verifier.edit(candidates, &reach);
-        let compare = |edited| {
-            self.before
-                .compare(self.verifier, &reach, candidates, edited)
+        let region_bytes = region.bytes(verifier.groups);
+        let bytes_left = (budget.times * region_bytes + budget.extra_bytes).min(budget.max_bytes);
+        let mut findings = take(&mut region.findings);
+        findings.sort_by_key(|finding| verifier.position(*finding));
+        let affordable = if region_bytes <= bytes_left {
+            count_within_limit(verifier, &findings)
+        } else {
+            0
         };
-        Some((
-            edited.as_ref().map_or_else(
-                || Verdict {
-                    is_worse: true,
-                    ..Verdict::default()
-                },
-                compare,
-            ),
-            edited,
-        ))
+        let untried = findings.split_off(affordable);
+        let waiting = findings
+            .into_par_iter()
+            .filter_map(|finding| candidate_from(verifier, goal, finding, 0))
+            .collect();
+        Search {
+            verifier,
+            region,
+            goal,
+            bytes_left,
+            trying: Vec::new(),
+            reach: None,
+            taken: Vec::new(),
+            earlier: Vec::new(),
+            halves: Vec::new(),
+            waiting,
+            postponed: Vec::new(),
+            untried,
+        }
     }
 
-    /// Tries independent candidates at once, and splits a set only when a new finding cannot be laid to one of them.
-    /// Returns those that hold, and the next repairs of the others if these must be screened first.
-    fn each_alone(&mut self, mut pending: Vec<Candidate>) -> (Vec<Candidate>, Vec<Attempt>) {
-        let (mut held, mut parts, mut unscreened) = (Vec::new(), Vec::new(), Vec::new());
-        while let Some(mut set) = parts.pop().or_else(|| next_set(&mut pending)) {
-            let Some((verdict, _)) = self.run(&set.iter().collect::<Vec<_>>()) else {
-                break;
-            };
-            let is_one_edit = set.iter().all(|it| it.splices == set[0].splices);
-            let failed = set.extract_if(.., |it| {
-                verdict.failed.contains(&it.finding) || verdict.is_worse && is_one_edit
-            });
-            let next: Vec<Attempt> = failed
-                .map(|it| Attempt {
-                    finding: it.finding,
-                    rank: it.rank + 1,
-                })
-                .collect();
-            let is_apart = |it: &Candidate| verdict.better_apart.contains(&it.finding);
-            if !verdict.is_worse {
-                held.append(&mut set);
-            } else if set.iter().any(is_apart) && !set.iter().all(is_apart) {
-                parts.extend([set.extract_if(.., |it| is_apart(it)).collect(), set]);
-            } else if next.is_empty() {
-                parts.extend([set.split_off(set.len() / 2), set]);
-            } else {
-                pending.append(&mut set);
-            }
-            match self.depth {
-                Depth::Holders => pending.extend(
-                    next.iter()
-                        .filter_map(|it| Candidate::first(self.verifier, it.finding, it.rank)),
-                ),
-                Depth::Callers | Depth::Everything => unscreened.extend(next),
-            }
+    fn choose_next(&mut self) {
+        self.trying = self.halves.pop().unwrap_or_else(|| self.next_set());
+        let candidates = self.taken.iter().chain(&self.trying);
+        let edited = candidates.flat_map(|candidate| candidate.splices.keys().copied());
+        let reach = self.region.reach(self.verifier, edited);
+        let is_affordable = self.cost(&reach, reach.stages.len()) <= self.bytes_left;
+        self.reach = (!self.trying.is_empty() && is_affordable).then_some(reach);
+    }
+
+    /// The waiting candidates that fit into this batch or, if there are none, the first set of the next batch.
+    fn next_set(&mut self) -> Vec<Candidate> {
+        let set = self.fitting();
+        let is_finished = self.goal != Goal::Offer && !self.taken.is_empty();
+        if !set.is_empty() || is_finished {
+            return set;
         }
-        (held, unscreened)
+        self.earlier.append(&mut self.taken);
+        self.waiting.append(&mut self.postponed);
+        self.fitting()
+    }
+
+    fn fitting(&mut self) -> Vec<Candidate> {
+        let verifier = self.verifier;
+        self.waiting
+            .sort_by_key(|candidate| (candidate.kind, verifier.position(candidate.finding)));
+        let (fitting, overlapping) = independent(&self.taken, take(&mut self.waiting));
+        self.waiting = overlapping;
+        fitting
+    }
+
+    fn cost(&self, reach: &Reach, stage_count: usize) -> usize {
+        let stages = reach.stages.iter().take(stage_count);
+        let bytes: usize = stages
+            .map(|modules| bytes_in(self.verifier.groups, modules))
+            .sum();
+        bytes.max(MIN_TRIAL_BYTES)
+    }
+
+    fn trial(&self) -> Option<Trial<'_>> {
+        Some(Trial {
+            candidates: self.taken.iter().chain(&self.trying).collect(),
+            reach: self.reach.as_ref()?,
+        })
+    }
+
+    fn learn(&mut self, verdict: &Verdict) {
+        if let Some(reach) = self.reach.take() {
+            self.bytes_left -= self.cost(&reach, verdict.stage_count);
+        }
+        let mut set = take(&mut self.trying);
+        if verdict.holds() {
+            return self.taken.append(&mut set);
+        }
+        let count = set.len();
+        let is_one_edit = set
+            .iter()
+            .all(|candidate| candidate.splices == set[0].splices);
+        let is_alone = is_one_edit && self.taken.is_empty();
+        let has_failed = |candidate: &mut Candidate| {
+            verdict.failed.contains(&candidate.finding) || is_alone && verdict.is_worse
+        };
+        for failed in set.extract_if(.., has_failed) {
+            let next = candidate_from(self.verifier, self.goal, failed.finding, failed.rank + 1);
+            self.waiting.extend(next);
+        }
+        let is_apart = |candidate: &Candidate| verdict.better_apart.contains(&candidate.finding);
+        if !self.taken.is_empty() || !set.iter().all(is_apart) {
+            self.postponed
+                .extend(set.extract_if(.., |candidate| is_apart(candidate)));
+        }
+        if set.len() < count {
+            self.waiting.append(&mut set);
+        } else if count > 1 {
+            let second_half = set.split_off(count / 2);
+            self.halves.push(second_half);
+            self.halves.push(set);
+        } else if !self.taken.is_empty() {
+            // It may hold without the others.
+            self.postponed.append(&mut set);
+        }
+    }
+
+    fn finish(self, found: &mut Found) {
+        found.held.extend(self.earlier);
+        found.held.extend(self.taken);
+        found.untried.extend(self.untried);
+        let left = [self.trying, self.waiting, self.postponed]
+            .into_iter()
+            .chain(self.halves);
+        found
+            .untried
+            .extend(left.flatten().map(|candidate| candidate.finding));
     }
 }
 
-fn next_set(pending: &mut Vec<Candidate>) -> Option<Vec<Candidate>> {
-    let set;
-    (set, *pending) = independent(std::mem::take(pending));
-    (!set.is_empty()).then_some(set)
+/// The finding's first usable repair from `rank` on. A less safe one that comes first keeps the others from being applied.
+fn candidate_from(
+    verifier: &FixVerifier,
+    goal: Goal,
+    finding: FindingId,
+    rank: usize,
+) -> Option<Candidate> {
+    let candidate = Candidate::first(verifier, finding, rank)?;
+    match goal {
+        Goal::Apply(up_to) if verifier[finding].draft.repairs[candidate.rank].safety > up_to => {
+            None
+        }
+        Goal::Apply(_) | Goal::Offer => Some(candidate),
+    }
+}
+
+fn count_within_limit(verifier: &FixVerifier, findings: &[FindingId]) -> usize {
+    let mut weight = 0;
+    let fits = |finding: &&FindingId| {
+        let files = verifier.files_edited_for(**finding);
+        let lines = files
+            .iter()
+            .map(|id| verifier.editables[*id].lines_of_longest_block());
+        let had_room = weight < MAX_FINDINGS;
+        weight += 1 + lines.max().unwrap_or(0) / LINES_PER_FINDING;
+        had_room
+    };
+    findings.iter().take_while(fits).count()
 }

@@ -10,28 +10,33 @@ use tflint_parser::Span;
 use tflint_rule_api::{Check, Location, Severity};
 
 use crate::blame::Suspects;
-use crate::candidate::{Candidate, is_about_style};
+use crate::candidate::{Candidate, Splices, is_about_style};
 use crate::editable::{EditableFileId, Holder, join_touching};
+use crate::region::Modules;
 use crate::splice::Splice;
-use crate::verifier::{Depth, Edited, FixVerifier, Reach};
+use crate::verifier::{FindingId, FixVerifier};
 
-/// What is said of some modules before any edit.
-pub(crate) struct Before {
-    /// Each with the finding under trial that it is, if any.
-    marks: Vec<(Mark, Option<usize>)>,
-    errors: usize,
-    depth: Depth,
+/// Some modules as they are, against the same after some candidates.
+pub(crate) struct Comparison<'c> {
+    pub verifier: &'c FixVerifier<'c, 'c>,
+    pub edited: &'c [Group<'c>],
+    pub modules: &'c Modules,
+    pub candidates: &'c [&'c Candidate],
+    /// Those of all the candidates, as they were applied.
+    pub splices: &'c Splices,
 }
 
-/// The findings under trial that the candidates were tried for, by how they fared.
+/// The findings that the candidates were tried for, by how they fared.
 #[derive(Default)]
 pub(crate) struct Verdict {
     /// It is still there, or a new finding is laid to its edit and to no other.
-    pub failed: FxHashSet<usize>,
+    pub failed: FxHashSet<FindingId>,
     /// One of several whose edits may cause a new finding only together.
-    pub better_apart: FxHashSet<usize>,
+    pub better_apart: FxHashSet<FindingId>,
     /// There is a new finding, or the result could not be checked.
     pub is_worse: bool,
+    /// How many stages were analysed to learn this.
+    pub stage_count: usize,
 }
 
 /// A finding, as far as it can be recognised after an edit.
@@ -54,133 +59,121 @@ enum Tally {
     Reported,
 }
 
-impl Before {
-    /// `subjects` are the findings under trial that will be tried.
-    pub fn new(
-        verifier: &FixVerifier,
-        reach: &Reach,
-        depth: Depth,
-        subjects: impl Iterator<Item = usize>,
-    ) -> Before {
-        let mut paths = FxHashMap::default();
-        let mut real_path = |group: usize, location: Location| {
-            let known = paths.entry(Holder::of(group, location));
-            known
-                .or_insert_with(|| verifier.groups[group].real_path(location))
-                .clone()
+/// What is said of the modules before the edits.
+#[derive(Default)]
+struct Before {
+    /// How often each mark may come back.
+    allowed: FxHashMap<Mark, usize>,
+    /// The marks of the findings that must be gone.
+    due: FxHashMap<Mark, Vec<FindingId>>,
+    rule_failures: usize,
+}
+
+impl Comparison<'_> {
+    pub fn verdict(&self) -> Verdict {
+        let mut verdict = Verdict::default();
+        if self.is_less_checked() {
+            verdict.is_worse = true;
+            return verdict;
+        }
+        let zones = Zones::of(self.candidates, self.splices);
+        let zones_of = |holder: Holder| {
+            let id = self.verifier.editables.find(holder)?;
+            Some((id, zones.get(&id)?))
         };
-        let mut by_place: FxHashMap<_, Vec<usize>> = FxHashMap::default();
-        for index in subjects {
-            let (rule, location) = (
-                verifier.findings[index].rule.name,
-                verifier.findings[index].draft.location,
-            );
-            by_place
-                .entry((rule, location.place.span, real_path(0, location)))
-                .or_default()
-                .push(index);
-        }
-        let rules: FxHashSet<&str> = by_place.keys().map(|(rule, ..)| *rule).collect();
-        let mut marks = Vec::new();
-        let errors = survey(verifier.groups, reach, depth, &mut |mark, finding| {
-            let is_wanted = mark.tally == Tally::Any && rules.contains(mark.rule);
-            let place = is_wanted.then(|| {
-                (
-                    mark.rule,
-                    mark.span,
-                    real_path(mark.holder.group, finding.draft.location),
-                )
-            });
-            let there = place
-                .and_then(|it| by_place.get(&it))
-                .map_or(&[][..], Vec::as_slice);
-            // An event's words differ from caller to caller, while other rules may say several things of one place.
-            let same = there
-                .iter()
-                .find(|it| verifier.findings[**it].draft.message == finding.draft.message);
-            marks.push((
-                mark,
-                same.or(there
-                    .first()
-                    .filter(|_| matches!(finding.rule.check, Check::Event(_))))
-                    .copied(),
-            ));
+        let mut before = self.before(|mark| match zones_of(mark.holder) {
+            Some((_, zones)) => zones.of_old(mark.span),
+            None => mark.span,
         });
-        Before {
-            marks,
-            errors,
-            depth,
-        }
+        let suspects = LazyCell::new(|| Suspects::new(self.verifier, self.candidates));
+        let edited: Vec<&Group> = self.edited.iter().collect();
+        let rule_failures = survey(&edited, self.modules, &mut |mut mark, finding| {
+            if let Some((_, zones)) = zones_of(mark.holder) {
+                mark.span = zones.of_new(mark.span);
+            }
+            let group = (mark.holder.group, edited[mark.holder.group]);
+            if let Some(count @ 1..) = before.allowed.get_mut(&mark) {
+                *count -= 1;
+            } else if mark.tally != Tally::Any {
+                let in_old_text = |location: &Location| {
+                    let (id, zones) = zones_of(Holder::of(mark.holder.group, *location))?;
+                    Some((id, zones.of_new(location.place.span)))
+                };
+                let related = finding.draft.related.iter().map(|(location, _)| location);
+                let places = [&finding.draft.location]
+                    .into_iter()
+                    .chain(&finding.callers)
+                    .chain(related);
+                let old_location = mark.holder.at(mark.span);
+                let by_name = suspects.by_declaration(group, finding, old_location);
+                let by_place = || suspects.by_place(places.filter_map(in_old_text));
+                verdict.blame(&by_name.unwrap_or_else(by_place));
+            } else if let Some(unmended) = before.due.remove(&mark) {
+                verdict.failed.extend(unmended);
+            }
+        });
+        verdict.is_worse |= rule_failures > before.rule_failures;
+        verdict
     }
 
-    /// `reach` is that of the candidates, and within the one that was surveyed.
-    pub fn compare(
-        &self,
-        verifier: &FixVerifier,
-        reach: &Reach,
-        candidates: &[&Candidate],
-        edited: &Edited,
-    ) -> Verdict {
-        let zones = Zones::of(candidates, edited);
-        let zones_of = |holder: Holder| {
-            verifier
-                .editables
-                .find(holder)
-                .and_then(|id| Some((id, zones.get(&id)?)))
+    /// Past a limit, a finding may be gone only because nobody looked.
+    fn is_less_checked(&self) -> bool {
+        let is_limited = |group: &Group, id: ModuleId| {
+            let analysis = group.program.analysis(id);
+            analysis.is_none_or(|analysis| analysis.gaps.has_hit_limit)
         };
-        let tried: FxHashSet<usize> = candidates.iter().map(|it| it.finding).collect();
-        let mut allowed: FxHashMap<Mark, usize> = FxHashMap::default();
-        let mut due: FxHashMap<Mark, Vec<usize>> = FxHashMap::default();
-        for (mark, subject) in &self.marks {
-            let mark = Mark {
-                span: zones_of(mark.holder).map_or(mark.span, |(_, it)| it.of_old(mark.span)),
-                ..*mark
-            };
-            match subject.filter(|it| tried.contains(it)) {
-                Some(subject) => due.entry(mark).or_default().push(subject),
-                None => *allowed.entry(mark).or_default() += 1,
-            }
+        let mut groups = self
+            .verifier
+            .groups
+            .iter()
+            .zip(self.edited)
+            .zip(self.modules);
+        groups.any(|((old, new), ids)| {
+            ids.iter()
+                .any(|id| is_limited(new, *id) && !is_limited(old, *id))
+        })
+    }
+
+    /// `widen` gives the span by which a mark is recognised.
+    fn before(&self, widen: impl Fn(Mark) -> Span) -> Before {
+        let verifier = self.verifier;
+        let mut paths = FxHashMap::default();
+        let mut place_of = |group: usize, finding: &Finding| {
+            let location = finding.draft.location;
+            let known = paths.entry(Holder::of(group, location));
+            let path = known.or_insert_with(|| verifier.groups[group].real_path(location));
+            (finding.rule.name, location.place.span, path.clone())
+        };
+        let mut tried: FxHashMap<_, Vec<FindingId>> = FxHashMap::default();
+        for candidate in self.candidates {
+            let place = place_of(0, &verifier[candidate.finding]);
+            tried.entry(place).or_default().push(candidate.finding);
         }
-        let (mut verdict, suspects) = (
-            Verdict::default(),
-            LazyCell::new(|| Suspects::new(verifier, candidates)),
-        );
-        let errors = survey(
-            &edited.groups.iter().collect::<Vec<_>>(),
-            reach,
-            self.depth,
-            &mut |mark, finding| {
-                let mark = Mark {
-                    span: zones_of(mark.holder).map_or(mark.span, |(_, it)| it.of_new(mark.span)),
-                    ..mark
-                };
-                let group = (mark.holder.group, &edited.groups[mark.holder.group]);
-                if let Some(count) = allowed.get_mut(&mark).filter(|count| **count > 0) {
-                    *count -= 1;
-                } else if mark.tally == Tally::Any {
-                    let Some(unmended) = due.remove(&mark) else {
-                        return;
-                    };
-                    match suspects.removing_what_it_names(group, finding) {
-                        Some(removals) => verdict.blame(removals),
-                        None => verdict.failed.extend(unmended),
-                    }
-                } else {
-                    let in_old_text = |location: &Location| {
-                        zones_of(Holder::of(mark.holder.group, *location))
-                            .map(|(id, it)| (id, it.of_new(location.place.span)))
-                    };
-                    let related = finding.draft.related.iter().map(|(location, _)| location);
-                    let places = [&finding.draft.location]
-                        .into_iter()
-                        .chain(&finding.callers)
-                        .chain(related);
-                    verdict.blame(&suspects.of(group, finding, places.filter_map(in_old_text)));
-                }
-            },
-        );
-        verdict.is_worse |= errors > self.errors;
-        verdict
+        let rules: FxHashSet<&str> = tried.keys().map(|(rule, ..)| *rule).collect();
+        let mut subject_of = |mark: Mark, finding: &Finding| {
+            if mark.tally != Tally::Any || !rules.contains(mark.rule) {
+                return None;
+            }
+            // An event's words differ from caller to caller, while other rules may say several things of one place.
+            let there = tried.get(&place_of(mark.holder.group, finding))?;
+            let same = there
+                .iter()
+                .find(|id| verifier[**id].draft.message == finding.draft.message);
+            let is_event = matches!(finding.rule.check, Check::Event(_));
+            same.or(there.first().filter(|_| is_event)).copied()
+        };
+        let mut before = Before::default();
+        before.rule_failures = survey(verifier.groups, self.modules, &mut |mark, finding| {
+            let widened = Mark {
+                span: widen(mark),
+                ..mark
+            };
+            match subject_of(mark, finding) {
+                Some(subject) => before.due.entry(widened).or_default().push(subject),
+                None => *before.allowed.entry(widened).or_default() += 1,
+            }
+        });
+        before
     }
 }
 
@@ -189,53 +182,45 @@ impl Verdict {
         !self.is_worse && self.failed.is_empty()
     }
 
+    /// Of several suspects the later half stands back, which finds the culprit by bisection.
     fn blame(&mut self, suspects: &[&Candidate]) {
         self.is_worse = true;
-        match suspects.iter().all(|it| it.splices == suspects[0].splices) {
-            true => self.failed.extend(suspects.iter().map(|it| it.finding)),
-            false => self
-                .better_apart
-                .extend(suspects.last().map(|it| it.finding)),
+        let findings = suspects.iter().map(|suspect| suspect.finding);
+        if suspects
+            .iter()
+            .all(|suspect| suspect.splices == suspects[0].splices)
+        {
+            self.failed.extend(findings);
+        } else {
+            self.better_apart.extend(findings.skip(suspects.len() / 2));
         }
     }
 }
 
 /// Visits each finding of these modules once for each tally that it counts in. Returns how many rules failed.
-fn survey(
-    groups: &[&Group],
-    reach: &Reach,
-    depth: Depth,
-    visit: &mut dyn FnMut(Mark, &Finding),
-) -> usize {
+fn survey(groups: &[&Group], modules: &Modules, visit: &mut dyn FnMut(Mark, &Finding)) -> usize {
     let mut failures = 0;
-    for (index, (group, modules)) in groups.iter().zip(reach).enumerate() {
+    for (index, (group, modules)) in groups.iter().zip(modules).enumerate() {
         let mut count = |tally, finding: &Finding| {
-            if depth == Depth::Callers && finding.rule.style().is_some() {
-                return;
-            }
-            let (holder, span) = (
-                Holder::of(index, finding.draft.location),
-                finding.draft.location.place.span,
-            );
-            visit(
-                Mark {
-                    tally,
-                    rule: finding.rule.name,
-                    checked: finding.checked,
-                    holder,
-                    span,
-                },
-                finding,
-            );
+            let mark = Mark {
+                tally,
+                rule: finding.rule.name,
+                checked: finding.checked,
+                holder: Holder::of(index, finding.draft.location),
+                span: finding.draft.location.place.span,
+            };
+            visit(mark, finding);
         };
         let (mut findings, errors) = group.findings(modules);
         failures += errors.len();
         for finding in &findings {
             count(Tally::Any, finding);
-            let levels = [Severity::Warning, Severity::Error].into_iter();
-            let reached =
-                levels.filter(|level| *level <= finding.severity && !is_about_style(finding));
-            reached.for_each(|level| count(Tally::AtLeast(level), finding));
+            // A notice counts too: one may say that a release which the module allows fails.
+            for (_, level) in Severity::NAMES {
+                if level <= finding.severity && !is_about_style(finding) {
+                    count(Tally::AtLeast(level), finding);
+                }
+            }
         }
         let mentioned = findings
             .iter()
@@ -266,22 +251,17 @@ struct Zones {
 }
 
 impl Zones {
-    fn of(candidates: &[&Candidate], edited: &Edited) -> BTreeMap<EditableFileId, Zones> {
+    fn of(candidates: &[&Candidate], applied: &Splices) -> BTreeMap<EditableFileId, Zones> {
         let mut spans: BTreeMap<EditableFileId, Vec<Span>> = BTreeMap::new();
-        for (id, splices) in candidates
-            .iter()
-            .flat_map(|it| &it.splices)
-            .chain(&edited.splices)
-        {
+        let written = candidates.iter().flat_map(|candidate| &candidate.splices);
+        for (id, splices) in written.chain(applied) {
             spans
                 .entry(*id)
                 .or_default()
-                .extend(splices.iter().map(|it| it.span));
+                .extend(splices.iter().map(|splice| splice.span));
         }
-        spans
-            .into_iter()
-            .map(|(id, spans)| (id, Zones::new(spans, &edited.splices[&id])))
-            .collect()
+        let zones = |(id, spans)| (id, Zones::new(spans, &applied[&id]));
+        spans.into_iter().map(zones).collect()
     }
 
     fn new(mut old: Vec<Span>, splices: &[Splice]) -> Zones {

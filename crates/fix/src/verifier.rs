@@ -1,18 +1,26 @@
 //! Applies candidates in memory and analyses the result.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use tflint_check::{Finding, Group, secrets_in};
-use tflint_infer::{ModuleId, Ownership, Unit};
+use tflint_check::{Finding, Group, secrets_of};
+use tflint_infer::{ModuleId, Unit};
 use tflint_module::{Call, FileId, Module, ModuleSource, SourceFile};
 use tflint_parser::Span;
 use tflint_rule_api::{Location, Severity};
 
 use crate::candidate::{Candidate, Splices};
 use crate::editable::{EditableFileId, EditableFiles, Holder};
+use crate::region::{Modules, Reach, STAGES};
 use crate::splice::apply_to_text;
+use crate::verdict::{Comparison, Verdict};
+
+/// A finding's place among those that are being fixed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct FindingId(pub usize);
 
 pub(crate) struct FixVerifier<'b, 'a> {
     /// The group whose findings are being fixed, then any other in which the fixes must hold too.
@@ -23,241 +31,239 @@ pub(crate) struct FixVerifier<'b, 'a> {
     lasting_errors: BTreeSet<Location>,
 }
 
-/// By group, the user's modules that an edit can affect.
-pub(crate) type Reach = Vec<Vec<ModuleId>>;
-
-/// How far the effect of an edit is followed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Depth {
-    /// The modules that hold the edited files.
-    Holders,
-    /// All that call them, directly or not, but without the style rules, each of which looks at one module.
-    Callers,
-    Everything,
+/// Candidates of one region that are to hold together.
+pub(crate) struct Trial<'t> {
+    pub candidates: Vec<&'t Candidate>,
+    pub reach: &'t Reach,
 }
 
-/// The groups as they are after some edits.
-pub(crate) struct Edited<'a> {
-    pub groups: Vec<Group<'a>>,
+/// What some candidates make of the files and the modules that they edit.
+pub(crate) struct Rewritten {
     pub splices: Splices,
+    /// By group and id.
+    modules: BTreeMap<(usize, ModuleId), Arc<Module>>,
+}
+
+impl std::ops::Index<FindingId> for FixVerifier<'_, '_> {
+    type Output = Finding;
+
+    fn index(&self, id: FindingId) -> &Finding {
+        &self.findings[id.0]
+    }
 }
 
 impl<'b, 'a> FixVerifier<'b, 'a> {
     pub fn new(groups: &'b [&'b Group<'a>], findings: &'b [Finding]) -> Self {
-        let lasting = findings
-            .iter()
-            .filter(|it| it.severity == Severity::Error && it.draft.repairs.is_empty());
-        let lasting_errors = lasting.map(|it| it.draft.location).collect();
+        let lasting = findings.iter().filter(|finding| {
+            finding.severity == Severity::Error && finding.draft.repairs.is_empty()
+        });
         FixVerifier {
             groups,
             findings,
             editables: EditableFiles::new(groups, findings),
-            lasting_errors,
+            lasting_errors: lasting.map(|finding| finding.draft.location).collect(),
         }
     }
 
-    pub fn holds_lasting_error(&self, location: Location) -> bool {
-        let (span, at) = (location.place.span, |start| {
-            Holder::of(0, location).at(Span { start, end: start })
-        });
-        self.lasting_errors
-            .range(at(span.start)..at(span.end))
-            .any(|it| it.place.span.end <= span.end && it.place.span != span)
+    pub fn finding_ids(&self) -> impl Iterator<Item = FindingId> + use<> {
+        (0..self.findings.len()).map(FindingId)
     }
 
-    pub fn finish(&self, splices: &Splices) -> Option<Splices> {
-        splices
+    /// An order that does not depend on which other modules are loaded.
+    pub fn position(&self, id: FindingId) -> impl Ord + use<'b> {
+        let finding = &self.findings[id.0];
+        let Location { module, place } = finding.draft.location;
+        let directory: &Path = &self.groups[0].program.module(module).directory;
+        let span = place.span;
+        (
+            directory,
+            place.file,
+            span.start,
+            Reverse(span.end),
+            finding.rule.name,
+        )
+    }
+
+    /// By any of its repairs, as far as they may be edited.
+    pub fn files_edited_for(&self, id: FindingId) -> Vec<EditableFileId> {
+        let edits = self[id]
+            .draft
+            .repairs
             .iter()
-            .map(|(id, it)| Some((*id, self.editables[*id].finish(it, self.groups[0])?)))
+            .flat_map(|repair| &repair.edits);
+        edits
+            .filter_map(|(location, _)| self.editables.find(Holder::of(0, *location)))
             .collect()
     }
 
-    /// The modules to look at after an edit of these files.
-    pub fn reach(
-        &self,
-        editables: impl IntoIterator<Item = EditableFileId>,
-        depth: Depth,
-    ) -> Reach {
-        let editables: BTreeSet<EditableFileId> = editables.into_iter().collect();
-        let mut is_reached: Vec<Vec<bool>> = self
-            .groups
-            .iter()
-            .map(|it| vec![false; it.members.len()])
+    pub fn holds_lasting_error(&self, location: Location) -> bool {
+        let span = location.place.span;
+        let at = |start| Holder::of(0, location).at(Span { start, end: start });
+        let mut errors = self.lasting_errors.range(at(span.start)..at(span.end));
+        errors.any(|error| error.place.span.end <= span.end && error.place.span != span)
+    }
+
+    /// The splices as they are to be applied. `None` if they would do harm.
+    pub fn finish(&self, splices: &Splices) -> Option<Splices> {
+        let mut finished = Splices::new();
+        for (id, own) in splices {
+            finished.insert(*id, self.editables[*id].finish(own, self.groups)?);
+        }
+        Some(finished)
+    }
+
+    /// The verdict on each trial. They share one copy of the groups, since no two reach the same module.
+    pub fn try_all(&self, trials: &[Trial]) -> Vec<Verdict> {
+        let rewrites: Vec<Option<Rewritten>> = trials
+            .par_iter()
+            .map(|trial| self.rewrite(&trial.candidates))
             .collect();
-        for holder in editables
-            .into_iter()
-            .flat_map(|id| &self.editables[id].holders)
-        {
-            is_reached[holder.group][holder.module.index()] = true;
-        }
-        let spread = |(group, mut is_reached): (&&Group, Vec<bool>)| {
-            let reaches = |id: &ModuleId| {
-                let unit = group.program.unit(*id);
-                let (is_holder, is_caller) = (
-                    is_reached[id.index()],
-                    unit.called_modules().any(|it| is_reached[it.index()]),
-                );
-                is_reached[id.index()] |= is_caller;
-                unit.ownership == Ownership::Local
-                    && match depth {
-                        Depth::Holders => is_holder,
-                        Depth::Callers => is_caller,
-                        Depth::Everything => is_holder || is_caller,
-                    }
-            };
-            group.program.ids().filter(reaches).collect()
+        let edited = self.edited_groups(rewrites.iter().flatten());
+        let first_verdict = |rewritten: &Option<Rewritten>| Verdict {
+            is_worse: rewritten.is_none(),
+            ..Verdict::default()
         };
-        self.groups.iter().zip(is_reached).map(spread).collect()
-    }
-
-    /// How much is analysed again to look that far.
-    pub fn bytes(
-        &self,
-        editables: impl IntoIterator<Item = EditableFileId>,
-        depth: Depth,
-    ) -> usize {
-        let reach = &self.reach(
-            editables,
-            if depth == Depth::Callers {
-                Depth::Everything
-            } else {
-                depth
-            },
-        );
-        let modules = self
-            .groups
-            .iter()
-            .zip(reach)
-            .flat_map(|(group, ids)| ids.iter().map(|id| group.program.module(*id)));
-        modules
-            .flat_map(|module| &module.files)
-            .map(|file| file.text.len())
-            .sum()
-    }
-
-    /// `None` if the result does not parse, or cannot be analysed as fully as the original.
-    pub fn edit(&self, candidates: &[&Candidate], reach: &Reach) -> Option<Edited<'a>> {
-        let mut splices = Splices::new();
-        for distinct in candidates
-            .iter()
-            .map(|it| &it.splices)
-            .collect::<BTreeSet<_>>()
-        {
-            distinct
+        let mut verdicts: Vec<Verdict> = rewrites.iter().map(first_verdict).collect();
+        for stage in 0..STAGES {
+            let holding = trials
                 .iter()
-                .for_each(|(id, own)| splices.entry(*id).or_default().extend_from_slice(own));
+                .zip(&verdicts)
+                .filter(|(_, verdict)| verdict.holds());
+            let wanted: Vec<&Modules> = holding
+                .map(|(trial, _)| &trial.reach.stages[stage])
+                .collect();
+            self.analyse(&edited, &wanted);
+            let judge =
+                |(verdict, trial, rewritten): (&mut Verdict, &Trial, &Option<Rewritten>)| {
+                    let Some(rewritten) = rewritten.as_ref().filter(|_| verdict.holds()) else {
+                        return;
+                    };
+                    let comparison = Comparison {
+                        verifier: self,
+                        edited: &edited,
+                        modules: &trial.reach.stages[stage],
+                        candidates: &trial.candidates,
+                        splices: &rewritten.splices,
+                    };
+                    *verdict = Verdict {
+                        stage_count: stage + 1,
+                        ..comparison.verdict()
+                    };
+                    if stage + 1 == STAGES {
+                        verdict.is_worse |= self.changes_secrets(rewritten, &edited);
+                    }
+                };
+            (&mut verdicts, trials, &rewrites)
+                .into_par_iter()
+                .for_each(judge);
         }
-        splices
-            .values_mut()
-            .for_each(|it| it.sort_by_key(|splice| splice.span));
-        let splices = self.finish(&splices)?;
-        let files = self.parse(&splices)?;
-        let groups = reach
+        verdicts
+    }
+
+    /// `None` if the result does not parse, or calls other modules.
+    pub fn rewrite(&self, candidates: &[&Candidate]) -> Option<Rewritten> {
+        let distinct: BTreeSet<&Splices> = candidates
             .iter()
-            .enumerate()
-            .map(|(index, modules)| self.with_files(index, &files, modules))
-            .collect::<Option<Vec<_>>>()?;
-        // A value that is sensitive only before or only after would stand in the patch.
-        let secrets =
-            |group: &Group, it: &Holder| secrets_in(&group.program, it.module, it.file).len();
-        let changes_secrets =
-            |it: &Holder| secrets(&groups[it.group], it) != secrets(self.groups[it.group], it);
-        (!files.iter().any(|(holder, _)| changes_secrets(holder)))
-            .then_some(Edited { groups, splices })
+            .map(|candidate| &candidate.splices)
+            .collect();
+        let mut splices = Splices::new();
+        for (id, own) in distinct.into_iter().flatten() {
+            splices.entry(*id).or_default().extend_from_slice(own);
+        }
+        for own in splices.values_mut() {
+            own.sort_by_key(|splice| splice.span);
+        }
+        let splices = self.finish(&splices)?;
+
+        let mut files: BTreeMap<(usize, ModuleId), Vec<(FileId, Arc<SourceFile>)>> =
+            BTreeMap::new();
+        for (holder, file) in self.parse(&splices)? {
+            let key = (holder.group, holder.module);
+            files.entry(key).or_default().push((holder.file, file));
+        }
+        let rebuild = |((group, id), files): ((usize, ModuleId), Vec<_>)| {
+            let old = self.groups[group].program.module(id);
+            let new = old.with_replaced_files(&files);
+            has_same_callees(old, &new).then(|| ((group, id), Arc::new(new)))
+        };
+        let modules = files.into_par_iter().map(rebuild).collect::<Option<_>>()?;
+        Some(Rewritten { splices, modules })
+    }
+
+    /// Copies of the groups, in which what the rewrites affect is yet to be analysed.
+    pub fn edited_groups<'r>(
+        &self,
+        rewrites: impl Iterator<Item = &'r Rewritten>,
+    ) -> Vec<Group<'a>> {
+        let mut units = vec![Vec::new(); self.groups.len()];
+        for (&(group, id), module) in rewrites.flat_map(|rewritten| &rewritten.modules) {
+            let unit = Unit {
+                module: module.clone(),
+                ..self.groups[group].program.unit(id).clone()
+            };
+            units[group].push((id, unit));
+        }
+        let copy = |(old, units): (&&Group<'a>, _)| Group {
+            linter: old.linter,
+            program: old
+                .program
+                .with_units(old.program.environment.clone(), units),
+            members: old.members.clone(),
+        };
+        self.groups.iter().zip(units).map(copy).collect()
     }
 
     fn parse(&self, splices: &Splices) -> Option<Vec<(Holder, Arc<SourceFile>)>> {
-        let holders: Vec<_> = splices
-            .keys()
-            .flat_map(|id| self.editables[*id].holders.iter().map(move |it| (*id, *it)))
-            .collect();
-        let parse = |(id, holder): (EditableFileId, Holder)| {
-            let (editable, old) = (
-                &self.editables[id],
-                self.groups[holder.group]
-                    .program
-                    .module(holder.module)
-                    .file(holder.file),
+        let mut holders = Vec::new();
+        for id in splices.keys() {
+            holders.extend(
+                self.editables[*id]
+                    .holders
+                    .iter()
+                    .map(|holder| (*id, *holder)),
             );
-            let text = apply_to_text(&old.text, editable.whole(), &splices[&id]);
+        }
+        let parse = |(id, holder): (EditableFileId, Holder)| {
+            let old = self.groups[holder.group]
+                .program
+                .module(holder.module)
+                .file(holder.file);
+            let text = apply_to_text(&old.text, self.editables[id].whole(), &splices[&id]);
             let new = SourceFile::new(old.path.clone(), old.kind, old.role, text.into_bytes());
             new.tree.errors.is_empty().then(|| (holder, Arc::new(new)))
         };
         holders.into_par_iter().map(parse).collect()
     }
 
-    fn with_files(
-        &self,
-        index: usize,
-        files: &[(Holder, Arc<SourceFile>)],
-        reach: &[ModuleId],
-    ) -> Option<Group<'a>> {
-        let old = self.groups[index];
-        let mut own: Vec<_> = files
-            .iter()
-            .filter(|(holder, _)| holder.group == index)
-            .collect();
-        own.sort_by_key(|(holder, _)| holder.module);
-        let replace = |files: &[&(Holder, Arc<SourceFile>)]| {
-            let id = files[0].0.module;
-            let files: Vec<(FileId, Arc<SourceFile>)> = files
-                .iter()
-                .map(|(holder, it)| (holder.file, it.clone()))
-                .collect();
-            let module = old.program.module(id).with_replaced_files(&files);
-            has_same_callees(old.program.module(id), &module).then(|| {
-                (
-                    id,
-                    Unit {
-                        module: Arc::new(module),
-                        ..old.program.unit(id).clone()
-                    },
-                )
-            })
-        };
-        let units: Option<Vec<_>> = own
-            .par_chunk_by(|(a, _), (b, _)| a.module == b.module)
-            .map(replace)
-            .collect();
-        let linter = old.linter;
-        let environment = old.program.environment.clone();
-        let new = Group {
-            linter,
-            program: old.program.with_units(environment, units?),
-            members: old.members.clone(),
-        };
-        let mut is_needed = vec![false; new.members.len()];
-        reach.iter().for_each(|id| is_needed[id.index()] = true);
-        for id in new.program.ids().rev() {
-            new.program
-                .unit(id)
-                .called_modules()
-                .for_each(|callee| is_needed[callee.index()] |= is_needed[id.index()]);
-        }
-        let errors =
+    /// A value that is sensitive only before or only after would stand in the patch.
+    fn changes_secrets(&self, rewritten: &Rewritten, edited: &[Group]) -> bool {
+        let count = |group: &Group, id| secrets_of(&group.program, id).len();
+        let mut modules = rewritten.modules.keys();
+        modules.any(|&(group, id)| count(&edited[group], id) != count(self.groups[group], id))
+    }
+
+    /// Analyses the wanted modules, and what they call. One whose analysis fails is left without.
+    fn analyse(&self, edited: &[Group], wanted: &[&Modules]) {
+        for (index, (old, new)) in self.groups.iter().zip(edited).enumerate() {
+            let mut is_needed = vec![false; new.members.len()];
+            for id in wanted.iter().flat_map(|modules| &modules[index]) {
+                is_needed[id.index()] = true;
+            }
+            for id in new.program.ids().rev() {
+                for callee in new.program.unit(id).called_modules() {
+                    is_needed[callee.index()] |= is_needed[id.index()];
+                }
+            }
             new.analyse_where(|id| is_needed[id.index()] && old.program.analysis(id).is_some());
-        // Past a limit, a finding may be gone only because nobody looked.
-        let is_limited = |group: &Group, id| {
-            group
-                .program
-                .analysis(id)
-                .is_none_or(|it| it.gaps.has_hit_limit)
-        };
-        let is_less_checked = reach
-            .iter()
-            .any(|id| is_limited(&new, *id) && !is_limited(old, *id));
-        (errors.is_empty() && !is_less_checked).then_some(new)
+        }
     }
 }
 
 /// A module that a repair would bring in has not been read. A remote address is only ever respelt.
 fn has_same_callees(old: &Module, new: &Module) -> bool {
-    let is_same = |(old, new): (&Call, &Call)| {
-        old.source == new.source
-            || matches!(
-                (&old.source, &new.source),
-                (ModuleSource::Remote(_), ModuleSource::Remote(_))
-            )
+    let is_same = |(old, new): (&Call, &Call)| match (&old.source, &new.source) {
+        (ModuleSource::Remote(_), ModuleSource::Remote(_)) => true,
+        (old, new) => old == new,
     };
     old.calls.len() == new.calls.len() && old.calls.iter().zip(&new.calls).all(is_same)
 }

@@ -5,6 +5,7 @@
 
 mod analyser;
 mod analysis;
+mod block_schemas;
 mod bounded_cache;
 mod causes;
 mod environment;

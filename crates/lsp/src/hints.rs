@@ -1,13 +1,13 @@
 //! Inlay hints: the types of locals, outputs and loop variables.
 
 use lsp_types::{InlayHint, InlayHintKind, InlayHintLabel, InlayHintTooltip, Range};
+use tflint_engine::Secrecy;
 use tflint_engine::session::Inspection;
 use tflint_module::Place;
 use tflint_parser::Span;
 use tflint_types::{Shape, Value};
 
 use crate::position::Lines;
-use crate::secrecy::Secrecy;
 
 const MAX_HINT_CHARACTERS: usize = 32;
 
@@ -22,7 +22,7 @@ pub fn inlay_hints(inspection: &Inspection, range: Range) -> Vec<InlayHint> {
     };
     let (lines, mut secrecy) = (
         Lines::new(&module.file(inspection.file).text),
-        Secrecy::new(inspection),
+        Secrecy::new(inspection.program),
     );
     let wanted = lines.span(range);
     let locals = module
@@ -50,7 +50,7 @@ pub fn inlay_hints(inspection: &Inspection, range: Range) -> Vec<InlayHint> {
     let mut hints: Vec<InlayHint> = (locals.chain(outputs).chain(loop_variables))
         .filter(|(place, value)| is_wanted(place) && says_something(value))
         .map(|(place, value)| {
-            let value = secrecy.guard(value, place);
+            let value = secrecy.guard_at(value, inspection.module, place);
             let (whole, short) = (value.brief(), shorten(&value.brief()));
             InlayHint {
                 position: lines.position(place.span.end as usize),

@@ -1,15 +1,17 @@
 //! The type, the value and the conversions of what is under the cursor.
 
+use std::mem::discriminant;
+
 use lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind, Position};
+use tflint_engine::Secrecy;
 use tflint_engine::session::Inspection;
-use tflint_infer::{Analysis, Conversion};
+use tflint_infer::{Analysis, Conversion, Reference};
 use tflint_module::{ExprRef, FileRole, Module, Place};
 use tflint_parser::{Body, Expr, ExprId, Span};
 use tflint_types::{MappingKinds, SequenceKinds, Shape, Value};
 
 use crate::layout::spread;
 use crate::position::Lines;
-use crate::secrecy::Secrecy;
 
 /// No more conversions than this are told of one expression.
 const MAX_CONVERSIONS: usize = 4;
@@ -40,7 +42,7 @@ pub fn hover(inspection: &Inspection, position: Position, markup: MarkupKind) ->
         inspection,
         module,
         analysis,
-        secrecy: Secrecy::new(inspection),
+        secrecy: Secrecy::new(inspection.program),
         markup,
     };
     let (place, target) = hoverer.find(Span::new(offset, offset + 1))?;
@@ -142,7 +144,7 @@ impl Hoverer<'_> {
             Target::LoopVariable => (trace.loop_variables.get(&place)?, None),
         };
         let source = written.map_or(place, |expr| self.module.place(expr));
-        let value = self.secrecy.guard(value, source);
+        let value = self.guard(value, source);
         let declaration = self.declaration_behind(target);
         let ty = match declaration {
             Target::Variable(index) if !value.holds_secret() => {
@@ -183,25 +185,15 @@ impl Hoverer<'_> {
         let Target::Expression(expr) = target else {
             return target;
         };
-        let Expr::Attribute { base, name } = self.module.expr(expr) else {
-            return target;
-        };
-        // A loop variable may be called `var`, and then it has a value of its own.
-        let is_scope = !self
-            .inspection
-            .trace
-            .expressions
-            .contains_key(&expr.with(*base));
-        let declaration = match self.module.expr(expr.with(*base)) {
-            Expr::Name(root) if is_scope && root == "var" => {
-                self.module.variable_index(&name.text).map(Target::Variable)
-            }
-            Expr::Name(root) if is_scope && root == "local" => {
-                self.module.local_index(&name.text).map(Target::Local)
-            }
-            _ => None,
-        };
-        declaration.unwrap_or(target)
+        match self.analysis.reference(expr) {
+            Some(Reference::Variable(id)) => Target::Variable(id.index()),
+            Some(Reference::Local(id)) => Target::Local(id.index()),
+            _ => target,
+        }
+    }
+
+    fn guard(&mut self, value: &Value, place: Place) -> Value {
+        self.secrecy.guard_at(value, self.inspection.module, place)
     }
 
     fn as_given(&mut self, declaration: Target, place: Place) -> Option<String> {
@@ -212,7 +204,7 @@ impl Hoverer<'_> {
             Target::Output(index) => &given.outputs[index],
             Target::Expression(_) | Target::LoopVariable => return None,
         };
-        self.secrecy.guard(value, place).literal()
+        self.guard(value, place).literal()
     }
 
     /// The conversions that these expressions make or undergo, in source order.
@@ -236,7 +228,7 @@ impl Hoverer<'_> {
     fn tell(&mut self, operand: ExprRef, conversion: &Conversion, hovered: Place) -> String {
         let (place, by) = (self.module.place(operand), self.module.place(conversion.by));
         let [before, after] =
-            [&conversion.before, &conversion.after].map(|it| self.secrecy.guard(it, place));
+            [&conversion.before, &conversion.after].map(|value| self.guard(value, place));
         let is_near = by.file == hovered.file && by.span.contains(hovered.span);
         let agent = match self.module.expr(conversion.by) {
             _ if conversion.by == operand => "the type that is required here".to_owned(),
@@ -245,7 +237,7 @@ impl Hoverer<'_> {
             _ => "the conditional that defines it".to_owned(),
         };
         let was = match kind_of(&before) {
-            Some(kind) if Some(kind) != kind_of(&after) => kind.to_owned(),
+            Some(kind) if !is_same_kind(&before, &after) => kind.to_owned(),
             _ => self.code(&before.brief()),
         };
         format!(
@@ -295,6 +287,14 @@ fn is_literal(expr: &Expr) -> bool {
         expr,
         Expr::Null | Expr::Bool(_) | Expr::Number(_) | Expr::String(_)
     )
+}
+
+fn is_same_kind(first: &Value, second: &Value) -> bool {
+    match (&first.shape, &second.shape) {
+        (Shape::Sequence(first), Shape::Sequence(second)) => first.kinds == second.kinds,
+        (Shape::Mapping(first), Shape::Mapping(second)) => first.kinds == second.kinds,
+        (first, second) => discriminant(first) == discriminant(second),
+    }
 }
 
 fn kind_of(value: &Value) -> Option<&'static str> {

@@ -10,7 +10,6 @@ mod hover;
 mod ignore;
 mod layout;
 mod position;
-mod secrecy;
 mod server;
 mod transport;
 mod uri;

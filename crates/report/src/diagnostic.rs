@@ -74,6 +74,13 @@ pub enum FixState {
     Applied,
 }
 
+impl Fix {
+    /// False only after a brief search, for a repair that was not tried. It has no edits, and may not hold.
+    pub fn is_verified(&self) -> bool {
+        !self.edits.is_empty()
+    }
+}
+
 impl Diagnostic {
     pub fn is_fixed(&self) -> bool {
         self.fix

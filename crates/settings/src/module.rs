@@ -150,6 +150,12 @@ impl ModuleSettings {
         &self.rules.options
     }
 
+    /// Whether an ignore comment can hide the rule's findings.
+    pub fn is_ignorable(&self, rule: &Rule) -> bool {
+        let file = self.tflint_file.as_ref();
+        file.is_none_or(|file| !file.unignorable_rules.contains(&rule.name))
+    }
+
     pub fn ignores_module(&self, source: &str) -> bool {
         self.ignored_modules.iter().any(|it| it == source)
     }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use tflint_module::{Disk, Files, UnreadReason, closest};
+use tflint_parser::LineIndex;
 use tflint_report::{Position, RunError};
 
 pub(crate) const MAX_CONFIGURATION_BYTES: u64 = 1 << 20;
@@ -43,11 +44,10 @@ impl Text<'_> {
     }
 
     pub fn error(&self, offset: usize, message: impl Into<String>) -> RunError {
-        let before = self.text.get(..offset).unwrap_or(self.text);
-        let column = 1 + before.chars().rev().take_while(|it| *it != '\n').count();
+        let index = LineIndex::new(self.text);
         let position = Position {
-            line: 1 + before.matches('\n').count(),
-            column,
+            line: 1 + index.line_at(offset),
+            column: 1 + index.column_at(offset),
         };
         RunError {
             position: Some(position),

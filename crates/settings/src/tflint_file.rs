@@ -35,7 +35,7 @@ const PLUGIN_KEYS: [&str; 6] = [
     "signature",
     "signing_key",
 ];
-/// Keys of a rule block that are no option. TFLint 0.62 acts on `enabled` alone.
+/// Keys of a rule block that are no option. TFLint does not act on `severity`.
 const RULE_KEYS: [&str; 3] = ["enabled", "ignorable", "severity"];
 const PRESETS: [(&str, Preset); 2] = [("recommended", Preset::Recommended), ("all", Preset::All)];
 
@@ -50,6 +50,8 @@ pub(crate) struct TflintFile {
     pub variable_files: Vec<PathBuf>,
     pub variables: Vec<(String, String)>,
     pub rules: FxHashMap<&'static str, bool>,
+    /// The rules that no comment can hide.
+    pub unignorable_rules: Vec<&'static str>,
     pub options: FxHashMap<&'static str, RuleOptions>,
     /// It names a plugin other than the bundled one, whose rules may have any name.
     pub has_other_plugins: bool,
@@ -142,9 +144,14 @@ impl TflintFile {
                 };
                 self.variables = entry.items().iter().map(read).collect::<Result<_, _>>()?;
             }
+            // From before TFLint 0.54. Where both are set, the newer key wins.
             "module" => {
-                return Err(entry
-                    .error("TFLint no longer has `module`; write `call_module_type = \"all\"`"));
+                let calls = if entry.flag()? {
+                    CallModules::All
+                } else {
+                    CallModules::None
+                };
+                self.call_modules.get_or_insert(calls);
             }
             _ => return Err(entry.unknown_key("key", CONFIG_KEYS)),
         }
@@ -198,6 +205,11 @@ impl TflintFile {
                 // TFLint looks at the rest of a block only when a rule asks for its options.
                 return Err(option.unknown_key("option", known.iter().copied()));
             }
+        }
+        if let Ok(ignorable) = block.required("ignorable")
+            && !ignorable.flag()?
+        {
+            self.unignorable_rules.push(rule.name);
         }
         self.rules.insert(rule.name, is_enabled);
         self.options.insert(rule.name, options);

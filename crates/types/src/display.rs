@@ -173,6 +173,46 @@ impl Value {
         noun.to_owned()
     }
 
+    /// As [`Value::ty`], but unknown where it would spell out the keys of a secret.
+    pub fn public_type(&self) -> Type {
+        if !self.has_secret_keys() {
+            return self.ty();
+        }
+        match (&self.shape, self.ty()) {
+            (Shape::Sequence(tuple), Type::Tuple(_)) => {
+                Type::tuple(tuple.items.iter().map(Value::public_type))
+            }
+            (Shape::Mapping(object), Type::Object(_))
+                if object.is_declared() || !self.marks.contains(Marks::SECRET) =>
+            {
+                let fields = object.fields.iter();
+                Type::object(fields.map(|field| {
+                    Attribute::required(field.name.clone(), field.value.public_type())
+                }))
+            }
+            (_, Type::List(_)) => Type::list(Type::Unknown),
+            (_, Type::Set(_)) => Type::set(Type::Unknown),
+            (_, Type::Map(_)) => Type::map(Type::Unknown),
+            _ => Type::Unknown,
+        }
+    }
+
+    /// Whether it holds a secret object whose keys no type declares.
+    fn has_secret_keys(&self) -> bool {
+        if !self.holds_secret() {
+            return false;
+        }
+        let is_data = |object: &Mapping| {
+            object.kinds != MappingKinds::MAP
+                && !object.fields.is_empty()
+                && !object.has_declared_field()
+        };
+        let mut found =
+            self.marks.contains(Marks::SECRET) && self.as_mapping().is_some_and(is_data);
+        self.for_each_part(|part| found = found || part.has_secret_keys());
+        found
+    }
+
     /// The value as source text, if it is wholly known and holds no secret.
     pub fn literal(&self) -> Option<String> {
         (self.is_wholly_known() && !self.holds_secret()).then(|| self.write_literal(Room::ALL))
@@ -234,7 +274,9 @@ impl Value {
 
 fn write_element_type(element: Option<&Value>, declared: &Type, room: Room) -> String {
     match element {
-        Some(element) if declared.has_unknown() => element.write_type(room.inner()),
+        Some(element) if declared.has_unknown() || element.has_secret_keys() => {
+            element.write_type(room.inner())
+        }
         _ => declared.write(room.inner()),
     }
 }

@@ -1,8 +1,7 @@
 //! One configuration file, as the rules about expressions read and edit it.
 
-use std::cell::OnceCell;
-
-use tflint_module::{FileId, FileRole, Module, Place, SourceFile};
+use tflint_infer::Reference;
+use tflint_module::{ExprRef, FileId, FileRole, Module, Place, SourceFile};
 use tflint_parser::{Expr, ExprId, FileKind, Span, Tree};
 use tflint_rule_api::{Context, Location, Repair, Safety};
 
@@ -11,7 +10,6 @@ pub(super) struct Code<'a> {
     pub id: FileId,
     pub file: &'a SourceFile,
     pub tree: &'a Tree,
-    parents: OnceCell<Vec<Option<ExprId>>>,
 }
 
 /// The module's files, without those that only hold values.
@@ -44,7 +42,6 @@ impl<'a> Code<'a> {
             id,
             file,
             tree: &file.tree,
-            parents: OnceCell::new(),
         }
     }
 
@@ -95,25 +92,24 @@ impl<'a> Code<'a> {
     }
 
     pub fn parent(&self, id: ExprId) -> Option<ExprId> {
-        let parents = self.parents.get_or_init(|| {
-            let mut parents = vec![None; self.tree.expr_count()];
-            for (parent, expr) in self.tree.exprs() {
-                expr.for_each_child(&mut |child| parents[child.0 as usize] = Some(parent));
-            }
-            parents
-        });
-        parents[id.0 as usize]
+        self.tree.parent(id)
     }
 
-    /// `root.name`, such as `var.region`.
-    pub fn reference(&self, expr: &'a Expr) -> Option<(&'a str, &'a str)> {
-        let Expr::Attribute { base, name } = expr else {
+    /// What the expression refers to, if it is a whole reference.
+    pub fn reference(&self, id: ExprId) -> Option<Reference> {
+        self.cx.analysis()?.reference(ExprRef { file: self.id, id })
+    }
+
+    /// `root.name`, such as `terraform.workspace`, unless the root is a loop variable.
+    pub fn qualified_name(&self, id: ExprId) -> Option<(&'a str, &'a str)> {
+        let Expr::Attribute { base, name } = self.tree.expr(id) else {
             return None;
         };
         let Expr::Name(root) = self.tree.expr(*base) else {
             return None;
         };
-        Some((root, &name.text))
+        let is_shadowed = matches!(self.reference(*base), Some(Reference::LoopVariable { .. }));
+        (!is_shadowed).then_some((root, &name.text))
     }
 
     /// What a step such as `.name`, `[key]` or `[*]` is applied to.

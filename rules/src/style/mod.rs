@@ -2,6 +2,7 @@
 
 mod code;
 mod deletion;
+mod elsewhere;
 mod options;
 mod provider_uses;
 mod repository;

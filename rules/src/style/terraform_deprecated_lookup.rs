@@ -1,5 +1,6 @@
 //! `lookup` without a default.
 
+use tflint_infer::Reference;
 use tflint_parser::{Expr, ExprId, is_identifier};
 use tflint_rule_api::{Check, Context, Draft, Preset, Repair, Rule, Safety, Style};
 
@@ -15,9 +16,6 @@ pub(super) static RULE: Rule = Rule {
     }),
 };
 
-/// Names that start a reference to something other than a resource.
-const PLAIN_ROOTS: [&str; 5] = ["var", "local", "module", "each", "path"];
-
 fn check(cx: &Context) -> Drafts {
     let mut drafts = Vec::new();
     for code in native_files(cx) {
@@ -29,14 +27,14 @@ fn check(cx: &Context) -> Drafts {
             {
                 let draft = Draft::new(code.at_expr(id), "this `lookup` has no default")
                     .help("write `map[key]`, or add a default as the third argument");
-                drafts.push(draft.repair(as_index(cx, &code, id, map, key)));
+                drafts.push(draft.repair(as_index(&code, id, map, key)));
             }
         }
     }
     Ok(drafts)
 }
 
-fn as_index(cx: &Context, code: &Code, call: ExprId, map: ExprId, key: ExprId) -> Option<Repair> {
+fn as_index(code: &Code, call: ExprId, map: ExprId, key: ExprId) -> Option<Repair> {
     // `"${a ? b : c}"` may lose its quotes in the same round, and would then need parentheses.
     if code.is_heredoc(map)
         || code.is_heredoc(key)
@@ -59,7 +57,7 @@ fn as_index(cx: &Context, code: &Code, call: ExprId, map: ExprId, key: ExprId) -
     };
 
     // Terraform checks `type.name["id"]` against the schema and rejects it. Parentheses end what it checks.
-    let steps = steps_into_resource(cx, code, map).filter(|_| name.is_some());
+    let steps = steps_into_resource(code, map).filter(|_| name.is_some());
     let is_last_step = !code.is_followed_by_step(call)
         && !code
             .parent(call)
@@ -92,19 +90,12 @@ fn calls(code: &Code, id: ExprId, function: &str) -> bool {
 }
 
 /// How many steps follow the resource's address, if `map` starts with one.
-fn steps_into_resource(cx: &Context, code: &Code, map: ExprId) -> Option<usize> {
-    let Expr::Name(root) = code.root(map) else {
-        return None;
-    };
-    let address_length = match root.as_str() {
-        "data" | "ephemeral" => 3,
-        "self" => 1,
-        root if !PLAIN_ROOTS.contains(&root)
-            && cx.module.resources.iter().any(|it| it.type_name == root) =>
-        {
-            2
+fn steps_into_resource(code: &Code, map: ExprId) -> Option<usize> {
+    code.bases(map).position(|id| match code.reference(id) {
+        Some(Reference::Resource(_)) => true,
+        Some(Reference::Instance) => {
+            matches!(code.tree.expr(id), Expr::Name(root) if root == "self")
         }
-        _ => return None,
-    };
-    code.bases(map).count().checked_sub(address_length)
+        _ => false,
+    })
 }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
-use tflint_infer::Declarations;
+use tflint_infer::{Declarations, Reference};
 use tflint_parser::{Expr, ExprId, TemplatePart};
 use tflint_rule_api::{Check, Context, Draft, Preset, Rule, Style};
 use tflint_types::{Number, Type, Value, convert, quote};
@@ -80,21 +80,17 @@ impl Keys<'_> {
     }
 
     fn value(&self, id: ExprId) -> Option<Value> {
-        let expr = self.code.tree.expr(self.code.tree.unwrap(id));
+        let id = self.code.tree.unwrap(id);
         let declarations = || {
             self.declarations
                 .get_or_init(|| Some(self.cx.analysis()?.declarations_as_given()))
                 .as_ref()
         };
-        match (expr, self.code.reference(expr)) {
-            (_, Some(("var", name))) => declarations()?
-                .variables
-                .get(self.cx.module.variable_index(name)?)
-                .cloned(),
-            (_, Some(("local", name))) => declarations()?
-                .locals
-                .get(self.cx.module.local_index(name)?)
-                .cloned(),
+        match (self.code.tree.expr(id), self.code.reference(id)) {
+            (_, Some(Reference::Variable(id))) => {
+                declarations()?.variables.get(id.index()).cloned()
+            }
+            (_, Some(Reference::Local(id))) => declarations()?.locals.get(id.index()).cloned(),
             (Expr::Attribute { base, name }, _) => self.field(*base, &name.text),
             (Expr::Index { base, key, .. }, _) => self.field(*base, &self.text(*key)?),
             (Expr::String(text), _) => Some(Value::string(text.clone())),

@@ -1,15 +1,16 @@
 //! Variables, locals, data sources and provider aliases that nothing refers to.
 
-use std::cell::OnceCell;
-use std::ffi::OsStr;
+use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
+use tflint_infer::{Problem, ReferenceProblem};
 use tflint_module::{Argument, BlockRef, Module, Place, ResourceMode};
 use tflint_parser::{Expr, ExprId, Tree};
 use tflint_rule_api::{Check, Context, Draft, LinkedFiles, Preset, Repair, Rule, Safety, Style};
 
 use super::code::{Code, files, is_whole};
 use super::deletion::delete;
+use super::elsewhere::Elsewhere;
 use super::provider_uses::passed_providers;
 use super::{Drafts, warning};
 
@@ -24,8 +25,6 @@ pub(super) static RULE: Rule = Rule {
 
 /// A local that nothing reads is still evaluated, and modules call these in one to stop on a bad input.
 const ASSERTING_FUNCTIONS: [&str; 5] = ["file", "index", "regex", "tobool", "tonumber"];
-/// The ends of the names of files that can read a module's locals: tests, and what only the other tool loads.
-const READER_SUFFIXES: [&str; 4] = ["test.hcl", "test.json", ".tf", ".tofu"];
 
 fn check(cx: &Context) -> Drafts {
     let module = cx.module;
@@ -34,74 +33,85 @@ fn check(cx: &Context) -> Drafts {
     }
     let uses = Uses::of(cx);
     let is_used = |root: &str, name: &str| uses.names.contains(&(root, name));
-    let block = |declaration: &BlockRef, subject: String| {
-        let repair = delete(
-            &Code::new(cx, declaration.file),
-            declaration.block.span,
-            Safety::Unsafe,
-            "delete it",
-        );
-        unused(cx, declaration.header(), subject).repair(repair)
+    let misspelt = misspelt_references(cx);
+    let block = |declaration: &BlockRef, subject: String, may_delete: bool| {
+        let code = Code::new(cx, declaration.file);
+        let repair = delete(&code, declaration.block.span, Safety::Unsafe, "delete it");
+        unused(cx, declaration.header(), subject).repair(repair.filter(|_| may_delete))
     };
     let mut drafts = Vec::new();
-    for it in module
-        .variables
-        .iter()
-        .filter(|it| !is_used("var", &it.name))
-    {
-        drafts.push(block(&it.declaration, format!("variable `{}`", it.name)));
+    let elsewhere = LazyCell::new(|| Elsewhere::of(cx));
+    for variable in &module.variables {
+        if !is_used("var", &variable.name) {
+            let is_wanted = misspelt.contains(format!("var.{}", variable.name).as_str())
+                || elsewhere.variables.contains(&variable.name);
+            let subject = format!("variable `{}`", variable.name);
+            drafts.push(block(&variable.declaration, subject, !is_wanted));
+        }
     }
-    for it in module
-        .resources
-        .iter()
-        .filter(|it| it.mode == ResourceMode::Data)
-    {
-        if !uses
-            .data_sources
-            .contains(&(it.type_name.as_str(), it.name.as_str()))
+    for resource in &module.resources {
+        let key = (resource.type_name.as_str(), resource.name.as_str());
+        if resource.mode == ResourceMode::Data && !uses.data_sources.contains(&key) {
+            let address = format!("data.{}.{}", resource.type_name, resource.name);
+            let is_wanted = misspelt.contains(address.as_str());
+            drafts.push(block(
+                &resource.declaration,
+                format!("`{address}`"),
+                !is_wanted,
+            ));
+        }
+    }
+    for provider in &module.providers {
+        if let Some(alias) = provider
+            .alias
+            .as_ref()
+            .filter(|alias| !is_used(&provider.name, alias))
         {
-            drafts.push(block(
-                &it.declaration,
-                format!("`data.{}.{}`", it.type_name, it.name),
-            ));
+            let subject = format!("the provider configuration `{}.{alias}`", provider.name);
+            drafts.push(block(&provider.declaration, subject, true));
         }
     }
-    for it in &module.providers {
-        if let Some(alias) = it.alias.as_ref().filter(|alias| !is_used(&it.name, alias)) {
-            drafts.push(block(
-                &it.declaration,
-                format!("the provider configuration `{}.{alias}`", it.name),
-            ));
-        }
-    }
-    let read_elsewhere = OnceCell::new();
-    for it in module
+    for local in module
         .locals
         .iter()
-        .filter(|it| !is_used("local", &it.name))
+        .filter(|local| !is_used("local", &local.name))
     {
-        let has_purpose = read_elsewhere
-            .get_or_init(|| locals_read_elsewhere(cx))
-            .contains(it.name.as_str())
-            || may_assert(&module.file(it.value.file).tree, it.value.id);
-        let repair = delete_local(
-            cx,
-            it,
-            if has_purpose {
-                Safety::Unsafe
-            } else {
-                Safety::Safe
-            },
-        );
-        drafts.push(unused(cx, it.name_place(), format!("`local.{}`", it.name)).repair(repair));
+        let has_purpose = elsewhere.locals.contains(&local.name)
+            || may_assert(&module.file(local.value.file).tree, local.value.id);
+        let safety = if has_purpose {
+            Safety::Unsafe
+        } else {
+            Safety::Safe
+        };
+        let address = format!("local.{}", local.name);
+        let repair =
+            delete_local(cx, local, safety).filter(|_| !misspelt.contains(address.as_str()));
+        drafts.push(unused(cx, local.name_place(), format!("`{address}`")).repair(repair));
     }
     Ok(drafts)
+}
+
+/// What the references that lead nowhere seem to mean. Such a declaration only looks unused.
+fn misspelt_references<'a>(cx: &Context<'a>) -> FxHashSet<&'a str> {
+    let events = cx
+        .analysis()
+        .into_iter()
+        .flat_map(|analysis| &analysis.events);
+    let meant = events.filter_map(|event| match &event.problem {
+        Problem::Reference(
+            ReferenceProblem::Undeclared { suggestion, .. }
+            | ReferenceProblem::Incomplete { suggestion, .. },
+        ) => suggestion.as_deref(),
+        _ => None,
+    });
+    meant.collect()
 }
 
 fn unused(cx: &Context, place: Place, subject: String) -> Draft {
     Draft::new(cx.at(place), format!("{subject} is never used")).help("use it, or delete it")
 }
 
+/// By name, since a use also counts where Terraform resolves nothing, as in a block that an override replaces.
 #[derive(Default)]
 struct Uses<'a> {
     /// Each `root.name`.
@@ -118,7 +128,7 @@ impl<'a> Uses<'a> {
                 let Expr::Attribute { base, name } = expr else {
                     continue;
                 };
-                match (code.reference(expr), code.reference(code.tree.expr(*base))) {
+                match (code.qualified_name(id), code.qualified_name(*base)) {
                     (Some(("var", name)), _)
                         if validates_itself(module, name, code.at_expr(id).place) => {}
                     (Some(reference), _) => _ = uses.names.insert(reference),
@@ -160,28 +170,6 @@ fn may_assert(tree: &Tree, id: ExprId) -> bool {
     tree.expr(id)
         .for_each_child(&mut |child| found = found || may_assert(tree, child));
     found
-}
-
-/// The words after `local.` in files that are not part of the module as it was loaded.
-fn locals_read_elsewhere(cx: &Context) -> FxHashSet<String> {
-    let is_reader = |name: &OsStr| {
-        let name = name.as_encoded_bytes();
-        READER_SUFFIXES
-            .iter()
-            .any(|suffix| name.ends_with(suffix.as_bytes()))
-    };
-    let word = |rest: &str| -> String {
-        rest.chars()
-            .take_while(|c| c.is_alphanumeric() || "_-".contains(*c))
-            .collect()
-    };
-    let mut names = FxHashSet::default();
-    for folder in [".", "tests"] {
-        for text in cx.unloaded_files(folder, is_reader) {
-            names.extend(text.split("local.").skip(1).map(word));
-        }
-    }
-    names
 }
 
 /// The last local of a block takes the block with it.

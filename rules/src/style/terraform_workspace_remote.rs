@@ -34,7 +34,7 @@ fn check(cx: &Context) -> Drafts {
         let uses = code
             .tree
             .exprs()
-            .filter(|(_, expr)| code.reference(expr) == Some(("terraform", "workspace")));
+            .filter(|(id, _)| code.qualified_name(*id) == Some(("terraform", "workspace")));
         drafts.extend(uses.map(|(id, _)| {
             Draft::new(
                 code.at_expr(id),

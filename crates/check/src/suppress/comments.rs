@@ -3,7 +3,7 @@
 use memchr::memmem;
 use serde::Deserialize;
 use tflint_module::SourceFile;
-use tflint_parser::{FileKind, Span};
+use tflint_parser::{FileKind, LineIndex, Span};
 
 const KEYWORD: &str = "tflint-ignore";
 const FOR_LINES: &str = "tflint-ignore: ";
@@ -60,15 +60,17 @@ pub(super) fn ignores_in(file: &SourceFile) -> Vec<Ignore<'_>> {
     if file.kind != FileKind::Native {
         return in_json(text, body).unwrap_or_default();
     }
-    let line_breaks: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+    let index = LineIndex::new(text);
     let of_comment = |comment: &Span| {
         let start = comment.start as usize;
-        let line = line_breaks.partition_point(|at| *at < start);
-        let first = line.checked_sub(1).map_or(0, |it| line_breaks[it] + 1);
-        let lines = Span::new(
-            first,
-            line_breaks.get(line + 1).copied().unwrap_or(text.len()),
-        );
+        let line = index.line_at(start);
+        // A finding about the whole file starts before its byte-order mark.
+        let first = if line == 0 {
+            0
+        } else {
+            index.line_range(line).start
+        };
+        let lines = Span::new(first, index.line_range(line + 1).end);
         let whole = if start == text.len() - body.len() {
             Ok(Reach::File)
         } else {

@@ -79,7 +79,7 @@ impl<'a> Suppressor<'a> {
         }
     }
 
-    /// Marks every comment that hides the finding as used.
+    /// Marks every comment that names the finding as used, even if its rule cannot be ignored.
     fn hides(&mut self, finding: &Finding) -> bool {
         let mut is_hidden = false;
         for location in self.place_of(finding).iter().chain(&finding.callers) {
@@ -87,7 +87,8 @@ impl<'a> Suppressor<'a> {
                 is_hidden |= file.hides(finding.rule.name, location.place.span.start);
             }
         }
-        is_hidden
+        let settings = &self.group.members[finding.checked.index()].settings;
+        is_hidden && settings.is_ignorable(finding.rule)
     }
 
     /// Where the user sees the finding, unless that is in a file that does not exist.

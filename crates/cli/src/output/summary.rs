@@ -32,7 +32,7 @@ impl Counts {
         let fixes = |safety| {
             remaining(report)
                 .filter_map(|it| it.fix.as_ref())
-                .filter(|it| it.safety == safety)
+                .filter(|fix| fix.safety == safety && fix.is_verified())
                 .count()
         };
         Counts {
@@ -100,6 +100,19 @@ fn lines(report: &Report, printing: &Printing) -> Vec<String> {
         format!(
             "{} can be fixed with {flags}, which may change a value or a type.",
             counted(count, "finding")
+        ),
+    );
+    let fixes = remaining(report).filter_map(|diagnostic| diagnostic.fix.as_ref());
+    let untried: Vec<Safety> = fixes
+        .filter(|fix| !fix.is_verified())
+        .map(|fix| fix.safety)
+        .collect();
+    let flags = fix_flags(untried.iter().copied().max().unwrap_or(Safety::Safe));
+    add(
+        untried.len(),
+        format!(
+            "{} may have a fix, which {flags} would try.",
+            counted(untried.len(), "finding")
         ),
     );
     add(

@@ -28,7 +28,8 @@ pub fn causes(diagnostic: &Diagnostic) -> impl Iterator<Item = (&Range, &str)> {
 /// What follows the code: the notes, the help and the fix on offer.
 pub fn advice(diagnostic: &Diagnostic) -> impl Iterator<Item = String> {
     let help = diagnostic.help.iter().map(|help| format!("help: {help}"));
-    let fix = diagnostic.fix.iter().map(|fix| match &diagnostic.help {
+    let verified = diagnostic.fix.iter().filter(|fix| fix.is_verified());
+    let fix = verified.map(|fix| match &diagnostic.help {
         Some(help) if help.ends_with(&fix.title) => {
             format!("fix: {} does this", fix_flags(fix.safety))
         }

@@ -13,6 +13,9 @@ use crate::splice::{Splice, apply_to_text, compose};
 use line::{Line, lines};
 use spacing::{Placement, Shape, corrections, place};
 
+/// An edit on a longer line leaves the layout alone, since each of many edits there would read all of it.
+const MAX_LINE_BYTES: usize = 4096;
+
 /// A file, measured once so that each edit costs little.
 pub(super) struct Layout {
     lines: Vec<Line>,
@@ -77,6 +80,15 @@ impl Layout {
 
     /// The sorted splices, joined with the changes of indent and alignment that they call for.
     pub fn complete(&self, text: &str, splices: &[Splice]) -> Vec<Splice> {
+        let is_on_long_line = |splice: &Splice| {
+            let lines = &self.lines[self.touched(splice.span)];
+            lines
+                .iter()
+                .any(|line| line.span.range().len() > MAX_LINE_BYTES)
+        };
+        if splices.iter().any(is_on_long_line) {
+            return splices.to_vec();
+        }
         let patches = self.patches(text, splices);
         let Some((first, last)) = patches.first().zip(patches.last()) else {
             return Vec::new();

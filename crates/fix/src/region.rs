@@ -1,0 +1,146 @@
+//! Which modules an edit can affect, and which findings can therefore be tried side by side.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+use tflint_check::Group;
+use tflint_infer::{ModuleId, Ownership};
+use tflint_load::Sets;
+
+use crate::editable::{EditableFileId, Holder};
+use crate::verifier::{FindingId, FixVerifier};
+
+/// By group, some of the user's modules, callees first.
+pub(crate) type Modules = Vec<Vec<ModuleId>>;
+
+/// Findings whose repairs may affect one another, and no module of another region.
+pub(crate) struct Region {
+    pub findings: Vec<FindingId>,
+    /// Those that hold a file to edit, and all their callers.
+    modules: Modules,
+}
+
+pub(crate) const STAGES: usize = 2;
+
+/// The modules to look at after some edits. Most repairs that fail do so in the first stage, which costs least.
+pub(crate) struct Reach {
+    /// Those that hold an edited file and call no other that is affected, then all the others.
+    pub stages: [Modules; STAGES],
+}
+
+pub(crate) fn regions(verifier: &FixVerifier, findings: &[FindingId]) -> Vec<Region> {
+    let mut sets = Sets::default();
+    let mut anchors: Vec<(FindingId, &Path)> = Vec::new();
+    let mut edited = Vec::new();
+    for &finding in findings {
+        let files = verifier.files_edited_for(finding);
+        let Some(first) = files.first() else { continue };
+        let anchor = &verifier.editables[*first].path;
+        for file in &files {
+            sets.unite(anchor, &verifier.editables[*file].path);
+        }
+        anchors.push((finding, anchor));
+        edited.extend(files);
+    }
+    edited.sort();
+    edited.dedup();
+
+    let mut affected: Vec<Vec<bool>> = Vec::new();
+    for group in verifier.groups {
+        affected.push(vec![false; group.members.len()]);
+    }
+    for file in edited.iter().map(|id| &verifier.editables[*id]) {
+        for holder in &file.holders {
+            affected[holder.group][holder.module.index()] = true;
+            sets.unite(
+                &file.path,
+                directory(verifier.groups[holder.group], holder.module),
+            );
+        }
+    }
+    for (group, is_affected) in verifier.groups.iter().zip(&mut affected) {
+        for id in group.program.ids() {
+            for callee in group.program.unit(id).called_modules() {
+                if is_affected[callee.index()] {
+                    is_affected[id.index()] = true;
+                    sets.unite(directory(group, id), directory(group, callee));
+                }
+            }
+        }
+    }
+
+    let mut regions: BTreeMap<usize, Region> = BTreeMap::new();
+    for (finding, anchor) in anchors {
+        let region = regions.entry(sets.find(anchor)).or_insert_with(|| Region {
+            findings: Vec::new(),
+            modules: vec![Vec::new(); verifier.groups.len()],
+        });
+        region.findings.push(finding);
+    }
+    for (index, group) in verifier.groups.iter().enumerate() {
+        for id in group.program.ids().filter(|id| affected[index][id.index()]) {
+            if let Some(region) = regions.get_mut(&sets.find(directory(group, id))) {
+                region.modules[index].push(id);
+            }
+        }
+    }
+    regions.into_values().collect()
+}
+
+fn directory<'g>(group: &'g Group, id: ModuleId) -> &'g Path {
+    &group.program.module(id).directory
+}
+
+impl Region {
+    pub fn bytes(&self, groups: &[&Group]) -> usize {
+        bytes_in(groups, &self.modules)
+    }
+
+    pub fn reach(
+        &self,
+        verifier: &FixVerifier,
+        edited: impl Iterator<Item = EditableFileId>,
+    ) -> Reach {
+        let holders: Vec<&Holder> = edited
+            .flat_map(|id| &verifier.editables[id].holders)
+            .collect();
+        let mut stages = [Modules::new(), Modules::new()];
+        for (index, (group, modules)) in verifier.groups.iter().zip(&self.modules).enumerate() {
+            let own = holders.iter().filter(|holder| holder.group == index);
+            let mut affected: FxHashSet<ModuleId> = own.map(|holder| holder.module).collect();
+            let mut innermost = Vec::new();
+            let mut callers = Vec::new();
+            for &id in modules {
+                let unit = group.program.unit(id);
+                let is_caller = unit
+                    .called_modules()
+                    .any(|callee| affected.contains(&callee));
+                if is_caller {
+                    affected.insert(id);
+                }
+                if unit.ownership != Ownership::Local {
+                    continue;
+                }
+                if is_caller {
+                    callers.push(id);
+                } else if affected.contains(&id) {
+                    innermost.push(id);
+                }
+            }
+            stages[0].push(innermost);
+            stages[1].push(callers);
+        }
+        Reach { stages }
+    }
+}
+
+/// The size of their files, which stands for the cost of analysing them.
+pub(crate) fn bytes_in(groups: &[&Group], modules: &Modules) -> usize {
+    let mut bytes = 0;
+    for (group, ids) in groups.iter().zip(modules) {
+        let files = ids.iter().flat_map(|id| &group.program.module(*id).files);
+        bytes += files.map(|file| file.text.len()).sum::<usize>();
+    }
+    bytes
+}

@@ -1,0 +1,31 @@
+//! The schemas of a module's blocks, for those who read its text.
+
+use tflint_module::BlockRef;
+use tflint_schemas::Block;
+
+use crate::program::Program;
+use crate::providers::kind_of;
+use crate::site::ModuleId;
+
+impl Program<'_> {
+    /// The module's resources and provider configurations that have a schema, each with it.
+    pub fn schemas_of_blocks(&self, id: ModuleId) -> Vec<(&BlockRef, &Block)> {
+        let module = self.module(id);
+        let mut blocks = Vec::new();
+        for resource in &module.resources {
+            if let Ok((provider, _)) = self.provider(id, &resource.provider)
+                && let Some(schema) = provider.block(kind_of(resource), &resource.type_name)
+            {
+                blocks.push((&resource.declaration, &**schema));
+            }
+        }
+        for configuration in &module.providers {
+            if let Ok((provider, _)) = self.provider(id, &configuration.name)
+                && let Some(schema) = provider.configuration()
+            {
+                blocks.push((&configuration.declaration, schema));
+            }
+        }
+        blocks
+    }
+}
