@@ -12,6 +12,7 @@ use crate::event::{Event, EventKey, Evidence};
 use crate::graph::{Graph, Node, Reference};
 use crate::instance::{Bindings, CallCache, Evaluation, Receiver, Values};
 use crate::repeats::RepeatKey;
+use crate::search::Weakness;
 use crate::site::ModuleId;
 
 pub struct Analysis {
@@ -23,6 +24,7 @@ pub struct Analysis {
     pub constraints: Vec<Type>,
     /// Each variable's converted default.
     pub defaults: Vec<Option<Value>>,
+    pub(crate) is_search_complete: bool,
     pub(crate) version: Version,
     pub(crate) module: Arc<Module>,
     /// By call, the analysis that it was evaluated with.
@@ -35,6 +37,7 @@ pub struct Analysis {
     pub(crate) outputs: Value,
     pub(crate) evidence_at: FxHashMap<EventKey, Evidence>,
     pub(crate) repeat_keys: FxHashMap<EventKey, RepeatKey>,
+    pub(crate) weaknesses: FxHashMap<VariableId, Weakness>,
     /// Kept so that an edit to one callee does not evaluate the others again.
     pub(crate) call_cache: CallCache,
 }
@@ -75,6 +78,11 @@ impl Analysis {
     /// Every reference that Terraform resolves in the module.
     pub fn references(&self) -> impl Iterator<Item = (ExprRef, Reference)> {
         self.graph.references()
+    }
+
+    /// False if the search for failing inputs ran out of its budget.
+    pub fn is_search_complete(&self) -> bool {
+        self.is_search_complete
     }
 
     pub fn declarations_for_any_input(&self) -> Declarations {

@@ -1,5 +1,6 @@
 //! Which inputs cause what an evaluation raised.
 
+use rustc_hash::FxHashSet;
 use smallvec::smallvec;
 use tflint_module::{ExprRef, VariableId};
 use tflint_types::Value;
@@ -32,18 +33,14 @@ pub(crate) fn for_particular_inputs(
     raised: Vec<Raised>,
 ) -> (Vec<Caused>, Vec<Raised>) {
     let graph = &analysis.graph;
-    let is_rejected = |variable: &VariableId| {
-        let verdict = graph
-            .validation(*variable)
-            .map(|node| &evaluation.values[node.index()]);
-        verdict.and_then(Option::as_ref).and_then(Value::as_bool) == Some(false)
-    };
+    let mut rejected = None;
     let (raised, observations) = with_observers(raised);
     let mut caused = Vec::new();
     for Raised {
         mut event,
         reach,
         node,
+        ..
     } in raised
     {
         let Some(evidence) = severity::for_particular_inputs(&event, reach) else {
@@ -56,9 +53,10 @@ pub(crate) fn for_particular_inputs(
         event.evidence = evidence;
         let variables =
             graph.variables_behind(&analysis.module, operands(id, analysis, &event), node);
-        // Terraform stops at a failed validation, before anything that uses the variable.
+        // Terraform stops at a failed validation, before anything that uses its variables.
         let is_validation = matches!(graph.node(node), Node::Validation(_));
-        if is_validation || !variables.iter().any(is_rejected) {
+        let rejected = rejected.get_or_insert_with(|| rejected_variables(analysis, evaluation));
+        if is_validation || !variables.iter().any(|variable| rejected.contains(variable)) {
             caused.push(Caused {
                 event: *event,
                 variables,
@@ -67,6 +65,25 @@ pub(crate) fn for_particular_inputs(
         }
     }
     (caused, observations)
+}
+
+/// The variables that a failed validation reads.
+fn rejected_variables(analysis: &Analysis, evaluation: &Evaluation) -> FxHashSet<VariableId> {
+    let graph = &analysis.graph;
+    let has_failed = |node: &NodeId| {
+        evaluation.values[node.index()]
+            .as_ref()
+            .and_then(Value::as_bool)
+            == Some(false)
+    };
+    let validations = analysis
+        .module
+        .variable_ids()
+        .filter_map(|variable| graph.validation(variable));
+    let failed = validations.filter(has_failed).collect();
+    graph
+        .variables_among(graph.with_dependencies(failed))
+        .collect()
 }
 
 /// The expressions of the module `id` whose values make the event.

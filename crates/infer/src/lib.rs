@@ -20,6 +20,7 @@ mod program;
 mod providers;
 mod release;
 mod repeats;
+mod search;
 mod severity;
 mod site;
 mod trace;

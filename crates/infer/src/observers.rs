@@ -14,37 +14,37 @@ use crate::site::origin_of;
 pub(crate) fn with_observers(raised: Vec<Raised>) -> (Vec<Raised>, Vec<Raised>) {
     let (mut observations, mut raised): (Vec<Raised>, Vec<Raised>) = raised
         .into_iter()
-        .partition(|it| matches!(it.event.problem, Problem::Observed { .. }));
+        .partition(|entry| matches!(entry.event.problem, Problem::Observed { .. }));
     let mut observers: FxHashMap<Origin, Vec<Observer>> = FxHashMap::default();
-    for it in &observations {
-        if let Problem::Observed { conversion, kind } = it.event.problem {
+    for entry in &observations {
+        if let Problem::Observed { conversion, kind } = entry.event.problem {
             observers.entry(conversion).or_default().push(Observer {
-                site: it.event.site,
+                site: entry.event.site,
                 kind,
             });
         }
     }
     let mut made_here = FxHashSet::default();
-    raised.retain_mut(|it| {
+    raised.retain_mut(|entry| {
         let (Some(need), Some(expr), None) = (
-            Need::of(&it.event.problem),
-            it.event.site.anchor.expr(),
-            it.event.observer,
+            Need::of(&entry.event.problem),
+            entry.event.site.anchor.expr(),
+            entry.event.observer,
         ) else {
             return true;
         };
-        let conversion = origin_of(it.event.site.module, expr);
+        let conversion = origin_of(entry.event.site.module, expr);
         made_here.insert(conversion);
-        it.event.observer = observers
-            .get(&conversion)
-            .into_iter()
-            .flatten()
-            .find(|observer| need.is_met_by(observer.kind))
+        let candidates = observers.get(&conversion).into_iter().flatten();
+        // An `any` input only hands the change on, so one of the callee's readers says more.
+        entry.event.observer = candidates
+            .filter(|observer| need.is_met_by(observer.kind))
+            .min_by_key(|observer| observer.kind == ObserverKind::AnyInput)
             .copied();
-        it.event.observer.is_some() || need == Need::Nothing
+        entry.event.observer.is_some() || need == Need::Nothing
     });
     let mut seen = FxHashSet::default();
-    observations.retain(|it| match it.event.problem {
+    observations.retain(|entry| match entry.event.problem {
         Problem::Observed { conversion, kind } => {
             !made_here.contains(&conversion) && seen.insert((conversion, kind as u8))
         }

@@ -158,6 +158,12 @@ pub enum Problem {
     LiteralKey {
         name: SmolStr,
     },
+    /// Internal: the operation fails for some value of the open `input`. Without one, it hands a
+    /// called module a value that may fail there.
+    #[doc(hidden)]
+    Hazard {
+        input: Origin,
+    },
     /// Internal: a value that `conversion` changed reached something that can tell.
     #[doc(hidden)]
     Observed {

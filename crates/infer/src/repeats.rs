@@ -9,15 +9,15 @@ use tflint_types::Marks;
 
 use crate::event::Event;
 use crate::graph::NodeId;
-use crate::problem::Problem;
+use crate::problem::{Cause, Problem};
 use crate::program::Program;
 use crate::site::{ModuleId, Site};
 
 /// Events with the same key and the same evidence are one finding.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct RepeatKey {
-    /// Where the bad input is written or declared.
-    input: Site,
+    /// Where the bad inputs are written or declared.
+    inputs: Vec<Site>,
     user: Option<NodeId>,
     problem: Discriminant<Problem>,
 }
@@ -35,13 +35,33 @@ impl RepeatKey {
             .and_then(|culprit| Site::of_origin(culprit.origin));
         // A default is mended in one place, but each user of an optional attribute needs its own
         // guard.
-        let (input, user) = match omitted {
-            Some(attribute) => (attribute, Some(declaration)),
-            None => (event.inputs.first()?.site, None),
+        let (inputs, user) = match omitted {
+            Some(attribute) => (vec![attribute], Some(declaration)),
+            None if event.inputs.is_empty() => return None,
+            None => (event.inputs.iter().map(|input| input.site).collect(), None),
         };
         Some(RepeatKey {
-            input,
+            inputs,
             user,
+            problem: discriminant(&event.problem),
+        })
+    }
+}
+
+impl RepeatKey {
+    /// Changes that one reader sees are mended together, there or at their source.
+    fn of_loss(event: &Event) -> Option<RepeatKey> {
+        let reader = event.observer?.site;
+        let is_conditional = matches!(
+            event.problem,
+            Problem::Loss {
+                cause: Cause::Conditional(_),
+                ..
+            }
+        );
+        is_conditional.then(|| RepeatKey {
+            inputs: vec![reader],
+            user: None,
             problem: discriminant(&event.problem),
         })
     }
@@ -57,8 +77,12 @@ impl Program<'_> {
         let mut firsts = FxHashMap::default();
         for event in &analysis.events {
             let evidence = self.evidence(id, event);
-            if let Some(key) = analysis.repeat_keys.get(&event.key()) {
-                match firsts.entry((*key, evidence)) {
+            let key = match analysis.repeat_keys.get(&event.key()) {
+                Some(key) => Some(Cow::Borrowed(key)),
+                None => RepeatKey::of_loss(event).map(Cow::Owned),
+            };
+            if let Some(key) = key {
+                match firsts.entry((key, evidence)) {
                     Entry::Occupied(first) => {
                         let first: &mut Cow<Event> = &mut findings[*first.get()];
                         first.to_mut().repeats.push(event.site);

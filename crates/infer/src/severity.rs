@@ -3,14 +3,18 @@
 //! It looks at values and at resolved references, never at prose or at source text.
 
 mod assertion;
+mod null_test;
 mod placeholder;
 
 pub(crate) use assertion::is_assertion;
 pub(crate) use placeholder::is_placeholder;
 
+use null_test::is_harmless_null_test;
+use tflint_types::LossKind;
+
 use crate::analysis::Analysis;
 use crate::eval::Reach;
-use crate::event::{Circumstance, Event, Evidence, InputSource};
+use crate::event::{Circumstance, Event, Evidence, InputSource, ObserverKind};
 use crate::problem::{Fault, Problem};
 use crate::program::Program;
 use crate::site::ModuleId;
@@ -84,9 +88,15 @@ impl Program<'_> {
         let Some(analysis) = self.analysis(id) else {
             return event.evidence;
         };
-        let may_be_intended = event.evidence == Evidence::FailsSometimes(Circumstance::Inputs)
-            && (is_rejected_default(analysis, event)
-                || self.needs_unused_default(id, analysis, event));
+        let may_be_intended = match event.evidence {
+            Evidence::FailsSometimes(Circumstance::Inputs) => {
+                is_rejected_default(analysis, event)
+                    || self.needs_unused_default(id, analysis, event)
+            }
+            Evidence::ChangesData => is_turned_back(event),
+            Evidence::NeverWorks => is_harmless_null_test(self.module(event.site.module), event),
+            _ => false,
+        };
         if may_be_intended {
             Evidence::MayBeIntended
         } else {
@@ -132,4 +142,18 @@ fn is_rejected_default(analysis: &Analysis, event: &Event) -> bool {
         .iter()
         .all(|input| input.source == InputSource::Default);
     has_only_defaults && !analysis.events.iter().any(is_failed_allowance)
+}
+
+/// Whether a string was handed to a module in which no reader can tell it from the original.
+fn is_turned_back(event: &Event) -> bool {
+    let Problem::Loss { losses, .. } = &event.problem else {
+        return false;
+    };
+    let is_only_handed_on = event
+        .observer
+        .is_some_and(|observer| observer.kind == ObserverKind::AnyInput);
+    is_only_handed_on
+        && losses
+            .iter()
+            .all(|loss| matches!(loss.kind, LossKind::Stringified))
 }

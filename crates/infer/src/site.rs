@@ -4,6 +4,8 @@ use tflint_module::{ExprRef, FileId, Module, Place};
 use tflint_parser::ExprId;
 use tflint_types::Origin;
 
+use crate::search::Tag;
+
 /// A module's place in its [`Program`](crate::Program).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ModuleId(pub u32);
@@ -72,6 +74,9 @@ pub(crate) fn origin_of(module: ModuleId, expr: ExprRef) -> Origin {
 
 impl Site {
     pub fn of_origin(origin: Origin) -> Option<Site> {
+        if Tag::of(origin).is_some() {
+            return None;
+        }
         let module = ModuleId(((origin.0 >> (FILE_BITS + EXPR_BITS)) as u32).checked_sub(1)?);
         let file = FileId((origin.0 >> EXPR_BITS) as u32 & ((1 << FILE_BITS) - 1));
         let id = ExprId(origin.0 as u32 & ((1 << EXPR_BITS) - 1));

@@ -90,6 +90,8 @@ impl<'p> Analyser<'p> {
             with_values: None,
             evidence_at: FxHashMap::default(),
             repeat_keys: FxHashMap::default(),
+            weaknesses: FxHashMap::default(),
+            is_search_complete: true,
             call_cache: CallCache::default(),
         };
         let mut analyser = Analyser {

@@ -1,10 +1,11 @@
 //! Analyses one module: for any input, then for its defaults, for the values that its roots are
-//! given, and for a few telling inputs.
+//! given, and for the inputs that the search finds.
 
 mod any_input;
 mod defaults;
+mod failing_inputs;
 mod given;
-mod witness;
+mod omissions;
 
 use smallvec::smallvec;
 use smol_str::SmolStr;
@@ -15,9 +16,7 @@ use crate::causes::{Caused, for_particular_inputs};
 use crate::eval::Raised;
 use crate::event::{Event, Evidence};
 use crate::graph::{Counterpart, Node};
-use crate::instance::{
-    Bindings, CallDepth, Evaluation, Instance, PreviousEvaluation, Run, evaluate,
-};
+use crate::instance::{Bindings, Evaluation, Instance, PreviousEvaluation, Run, evaluate};
 use crate::program::{Callee, Ownership, Program};
 use crate::repeats::RepeatKey;
 use crate::severity::{self, is_assertion};
@@ -29,8 +28,7 @@ pub(crate) fn analyse(program: &Program, id: ModuleId) -> Analysis {
     analyser.try_defaults();
     analyser.try_given_inputs();
     if program.unit(id).ownership == Ownership::Local {
-        analyser.run.calls = CallDepth::Summarised;
-        analyser.try_witnesses();
+        analyser.try_failing_inputs();
     }
     analyser.finish()
 }
@@ -117,11 +115,16 @@ impl Analyser<'_> {
         if !matches!(event.evidence, Evidence::FailsSometimes(_)) {
             return false;
         }
-        let holder = match event.site.module {
-            own if own == self.id => Some(&self.analysis),
-            callee => self.run.program.analysis(callee),
-        };
+        let holder = self.analysis_of(event.site.module);
         holder.is_some_and(|holder| is_assertion(holder, event))
+    }
+
+    fn analysis_of(&self, module: ModuleId) -> Option<&Analysis> {
+        if module == self.id {
+            Some(&self.analysis)
+        } else {
+            self.run.program.analysis(module)
+        }
     }
 
     fn gaps(&self) -> Gaps {

@@ -9,6 +9,7 @@ use tflint_types::{
 
 use super::{Evaluator, Reach};
 use crate::problem::{Expected, Fault, Problem, Role};
+use crate::search::key_origin;
 
 /// One round of a loop.
 #[derive(Clone)]
@@ -165,6 +166,9 @@ impl Evaluator<'_, '_> {
             element.key.marks |= collection.marks & Marks::SECRET;
             element.value.marks |= collection.marks & Marks::SECRET;
             element.value.origin = element.value.origin.or(collection.origin);
+            if element.is_many {
+                element.key.origin = element.key.origin.or(key_origin(collection));
+            }
         }
         Some(elements)
     }

@@ -153,6 +153,13 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     }
 
     pub fn eval(&mut self, id: ExprId) -> Value {
+        match self.run.probe {
+            Some(_) => self.probed(id, Self::eval_plain),
+            None => self.eval_plain(id),
+        }
+    }
+
+    fn eval_plain(&mut self, id: ExprId) -> Value {
         self.run.fuel -= 1;
         let mut value = match self.resolutions.get(id.0 as usize) {
             None | Some(Resolution::Nothing | Resolution::Bound(_) | Resolution::Instance) => {

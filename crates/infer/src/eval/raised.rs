@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tflint_parser::ExprId;
-use tflint_types::{Certainty, Reason, Value};
+use tflint_types::{Certainty, Origin, Reason, Value};
 
 use super::{Evaluator, ExprContext};
 use crate::event::{Event, Evidence, TemplateLine};
@@ -16,6 +16,8 @@ pub(crate) struct Raised {
     pub reach: Reach,
     /// The node of the module being evaluated from which it came.
     pub node: NodeId,
+    /// While the search runs, the open input that decides whether it is reached.
+    pub guard: Origin,
 }
 
 /// Whether the code that raised it runs whenever the enclosing expression does.
@@ -73,6 +75,7 @@ impl Evaluator<'_, '_> {
             event,
             reach: Reach::Sure,
             node: self.node,
+            guard: Origin::NONE,
         });
     }
 

@@ -11,9 +11,27 @@ impl Graph {
     pub fn variables_behind(
         &self,
         module: &Module,
-        mut exprs: Vec<ExprRef>,
+        exprs: Vec<ExprRef>,
         node: NodeId,
     ) -> Vec<VariableId> {
+        let read = self.nodes_read(module, exprs, node);
+        self.variables_among(self.with_dependencies(read)).collect()
+    }
+
+    pub fn variables_among(&self, nodes: Vec<NodeId>) -> impl Iterator<Item = VariableId> {
+        nodes.into_iter().filter_map(|node| match self.node(node) {
+            Node::Variable(id) => Some(id),
+            _ => None,
+        })
+    }
+
+    /// The nodes that `exprs`, which lie in `node`, read directly or through a loop variable.
+    pub fn nodes_read(
+        &self,
+        module: &Module,
+        mut exprs: Vec<ExprRef>,
+        node: NodeId,
+    ) -> Vec<NodeId> {
         let repetition = self.repetition_around(module, node);
         let mut seen = FxHashSet::default();
         let mut nodes = Vec::new();
@@ -33,12 +51,7 @@ impl Graph {
             };
             exprs.extend(source.filter(|source| seen.insert(*source)));
         }
-        let as_variable = |node| match self.node(node) {
-            Node::Variable(id) => Some(id),
-            _ => None,
-        };
-        let reached = self.with_dependencies(nodes);
-        reached.into_iter().filter_map(as_variable).collect()
+        nodes
     }
 
     /// The `count` or `for_each` of the block that `node` is part of.

@@ -174,6 +174,9 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
     fn argument(&mut self, argument: Written, schema: Option<Schema>) {
         let (id, value) = (argument.value.id, self.evaluate(argument.value));
         self.observe(id, &value, ObserverKind::Argument);
+        if !self.probe_argument(id, &value, None) {
+            return;
+        }
         let Some((schema, attribute)) =
             schema.and_then(|schema| Some((schema, schema.block.attribute(argument.name)?)))
         else {
@@ -230,6 +233,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
             file,
             id: dynamic.for_each,
         });
+        self.probe_collection(dynamic.for_each, &collection);
         let Some(rounds) = self.elements(
             dynamic.for_each,
             &collection,

@@ -6,11 +6,11 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 use tflint_module::{Argument, Call, CallId, Module, ModuleSource, closest};
 use tflint_parser::Expr;
-use tflint_types::{Field, Reason, Rest, Value};
+use tflint_types::{Field, Origin, Reason, Rest, Value};
 
 use super::call_cache::{CallKey, CallResult};
 use super::repetition::gather;
-use super::{Bindings, CallDepth, PreviousEvaluation, Values, evaluate};
+use super::{Bindings, PreviousEvaluation, Values, evaluate};
 use crate::analysis::Analysis;
 use crate::causes::{Caused, for_call};
 use crate::eval::{Evaluator, Raised, Reach};
@@ -40,7 +40,7 @@ pub(crate) fn outputs_object(module: &Module, graph: &Graph, values: &Values) ->
     Value::open_object(fields.collect(), rest)
 }
 
-fn unknown_outputs() -> Value {
+pub(super) fn unknown_outputs() -> Value {
     Value::open_object(
         Vec::new(),
         Some(Rest::any_number_of(Value::unknown(Reason::RemoteModule))),
@@ -48,7 +48,7 @@ fn unknown_outputs() -> Value {
 }
 
 impl<'p> Evaluator<'_, 'p> {
-    fn callee(&self, call_id: CallId) -> Option<(ModuleId, &'p Analysis)> {
+    pub(super) fn callee(&self, call_id: CallId) -> Option<(ModuleId, &'p Analysis)> {
         let program = self.run.program;
         let id = program.unit(self.id).callees[call_id.index()].module()?;
         Some((id, program.analysis(id)?))
@@ -183,7 +183,7 @@ impl<'p> Evaluator<'_, 'p> {
             arguments.push((variable, given));
         }
         let is_summarised =
-            self.run.calls == CallDepth::Summarised || (self.run.program.environment.is_hurried)();
+            self.run.summarises_calls || (self.run.program.environment.is_hurried)();
         if is_summarised || self.run.depth >= MAX_CALL_DEPTH || !self.run.has_fuel() {
             self.run.mark_uncacheable();
             return analysis.outputs.clone();
@@ -290,6 +290,7 @@ impl<'p> Evaluator<'_, 'p> {
             event: Box::new(event),
             reach: Reach::Sure,
             node: self.node,
+            guard: Origin::NONE,
         });
     }
 }

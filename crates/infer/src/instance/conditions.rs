@@ -10,7 +10,7 @@ use crate::problem::{Problem, Role};
 impl Evaluator<'_, '_> {
     /// Checks conditions, and tells whether all hold. If not, Terraform stops with the author's
     /// own message.
-    pub(super) fn conditions(&mut self, conditions: &[Condition]) -> Option<bool> {
+    pub(crate) fn conditions(&mut self, conditions: &[Condition]) -> Option<bool> {
         let mut verdict = Some(true);
         for condition in conditions {
             verdict = both(verdict, self.condition(condition.condition).as_bool());

@@ -54,7 +54,8 @@ impl<'r> Receiver<'r> {
         })
     }
 
-    fn finish(&self, value: Value) -> Value {
+    /// The converted `value` as the variable holds it.
+    pub fn finish(&self, value: Value) -> Value {
         let declared = self
             .declaration
             .constraint
@@ -173,7 +174,7 @@ impl Evaluator<'_, '_> {
         self.observe(expr.id, &value, ObserverKind::Argument);
         self.observe(expr.id, &kept, ObserverKind::AnyInput);
         let mut converter = Converter::at(self.origin(expr.id));
-        let converted = match converter.convert(&kept.without_changes().with_defaults(ty), ty) {
+        let converted = match converter.convert(&kept.with_defaults(ty), ty) {
             Ok(converted) => converted,
             Err(mismatch) => {
                 let certainty = mismatch.certainty;

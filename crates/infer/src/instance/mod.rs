@@ -2,6 +2,7 @@
 
 mod body;
 mod call_cache;
+mod call_parts;
 mod calls;
 mod conditions;
 mod inputs;
@@ -18,7 +19,7 @@ pub(crate) use call_cache::CallCache;
 pub(crate) use calls::outputs_object;
 pub(crate) use inputs::Receiver;
 pub(crate) use previous::{Evaluation, PreviousEvaluation, Validity, Values};
-pub(crate) use run::{CallDepth, Run};
+pub(crate) use run::Run;
 
 use crate::environment::Reuse;
 use crate::eval::{Evaluator, Raised};
@@ -76,7 +77,7 @@ pub(crate) fn evaluate(
 }
 
 /// Adds what the node raises to `raised`.
-pub(crate) fn evaluate_node(
+fn evaluate_node(
     run: &mut Run,
     id: ModuleId,
     graph: &Graph,
@@ -96,7 +97,7 @@ pub(crate) fn evaluate_node(
 }
 
 impl Evaluator<'_, '_> {
-    fn node(&mut self, node: Node) -> Option<Value> {
+    pub(crate) fn node(&mut self, node: Node) -> Option<Value> {
         let module = self.module;
         match node {
             Node::Local(id) => return Some(self.evaluate(module[id].value)),

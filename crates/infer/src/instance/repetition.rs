@@ -11,6 +11,7 @@ use tflint_types::{
 
 use crate::eval::{Element, Elements, Evaluator, Reach};
 use crate::problem::{Expected, Fault, Problem, Role};
+use crate::search::key_origin;
 
 /// Past this many known instances, one evaluation stands for all of them.
 pub(super) const MAX_INSTANCES: usize = 64;
@@ -140,7 +141,7 @@ impl Evaluator<'_, '_> {
                 Some(0) => Elements::new(),
                 Some(1) => round(Value::number(0), Reach::Sure, false),
                 known => round(
-                    Value::some_number(),
+                    Value::some_number().made_at(key_origin(value)),
                     if known.is_some() {
                         Reach::Sure
                     } else {
@@ -155,7 +156,9 @@ impl Evaluator<'_, '_> {
                     .elements(expr.id, value, MAX_INSTANCES, Role::ForEach)
                     .unwrap_or_default();
                 for element in elements.iter_mut().filter(|it| it.key.as_str().is_none()) {
-                    element.key = Value::some_string().marked_like(&element.key);
+                    element.key = Value::some_string()
+                        .marked_like(&element.key)
+                        .made_at(element.key.origin);
                 }
                 elements
             }

@@ -8,6 +8,7 @@ use tflint_module::Place;
 
 use super::{CallCache, Evaluation, Validity};
 use crate::program::Program;
+use crate::search::Probe;
 use crate::site::ModuleId;
 use crate::trace::Trace;
 
@@ -24,7 +25,10 @@ pub(crate) struct Run<'p> {
     /// How many calls deep we are.
     pub depth: u32,
     pub template_depth: u32,
-    pub calls: CallDepth,
+    /// Present while the search runs.
+    pub probe: Option<Probe>,
+    /// A call gives its callee's outputs for any input.
+    pub summarises_calls: bool,
     pub checks_names: bool,
     /// The content of each dynamic block that expanded while names were being checked.
     pub expanded: FxHashSet<Place>,
@@ -36,14 +40,6 @@ pub(crate) struct Run<'p> {
     validity: Cell<Validity>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum CallDepth {
-    /// A called module is evaluated again for its arguments.
-    Evaluated,
-    /// Its outputs are those for any input.
-    Summarised,
-}
-
 impl<'p> Run<'p> {
     pub fn new(program: &'p Program<'p>, root: ModuleId) -> Self {
         Run {
@@ -53,7 +49,8 @@ impl<'p> Run<'p> {
             has_hit_limit: false,
             depth: 0,
             template_depth: 0,
-            calls: CallDepth::Evaluated,
+            probe: None,
+            summarises_calls: false,
             checks_names: false,
             expanded: FxHashSet::default(),
             trace: None,

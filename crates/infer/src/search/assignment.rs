@@ -1,0 +1,263 @@
+//! The choices made so far, and the values that they give the variables.
+
+use smol_str::{SmolStr, format_smolstr};
+use tflint_module::VariableId;
+use tflint_types::{
+    Field, Mapping, MappingKinds, Marks, Nullness, Reason, Requirement, Rest, Sequence,
+    SequenceKinds, Shape, Type, Value,
+};
+
+use super::inputs::{Choice, Input, Inputs};
+use super::tag::{InputId, Relation, Tag};
+
+pub(super) struct Assignment<'a> {
+    pub inputs: Inputs<'a>,
+    /// Until the hints are in, any input that can be null may be.
+    pub allows_any_null: bool,
+    /// By input.
+    choices: Vec<Choice>,
+    /// Each refined input with what it was before, from the first refinement on.
+    trail: Vec<(InputId, Choice)>,
+}
+
+impl<'a> Assignment<'a> {
+    pub fn new(inputs: Inputs<'a>) -> Self {
+        Assignment {
+            choices: vec![Choice::Open; inputs.all.len()],
+            inputs,
+            allows_any_null: true,
+            trail: Vec::new(),
+        }
+    }
+
+    pub fn push(&mut self, id: InputId, choice: Choice) {
+        let before = std::mem::replace(&mut self.choices[id.index()], choice);
+        self.trail.push((id, before));
+    }
+
+    pub fn pop(&mut self) {
+        if let Some((id, before)) = self.trail.pop() {
+            self.choices[id.index()] = before;
+        }
+    }
+
+    /// The outermost input that must be refined before `id` is known, and the ways to do it.
+    pub fn next_refinement(&self, id: InputId) -> Option<(InputId, Vec<Choice>)> {
+        let input = self.inputs.get(id);
+        if let Some(outer) = input.parent.and_then(|parent| self.next_refinement(parent)) {
+            return Some(outer);
+        }
+        let choices = input.refinements(&self.choices[id.index()]);
+        (!choices.is_empty()).then_some((id, choices))
+    }
+
+    /// In the order in which they were first refined.
+    pub fn refined(&self) -> impl Iterator<Item = InputId> {
+        let firsts = self
+            .trail
+            .iter()
+            .filter(|(_, before)| *before == Choice::Open);
+        firsts.map(|(id, _)| *id)
+    }
+
+    pub fn is_changed(&self, id: InputId) -> bool {
+        self.inputs.get(id).is_changed_by(&self.choices[id.index()])
+    }
+
+    /// How many defaults the choices replace.
+    pub fn cost(&self) -> usize {
+        self.refined().filter(|id| self.is_changed(*id)).count()
+    }
+
+    /// What is known of the variable's value, with each open part tagged.
+    pub fn partial_value(&self, variable: VariableId) -> Value {
+        self.partial(InputId(variable.index() as u32), 0)
+    }
+
+    /// `copy` tells the elements of a collection apart.
+    fn partial(&self, id: InputId, copy: u8) -> Value {
+        let input = self.inputs.get(id);
+        let invented = Tag::new(id, Relation::Invented).origin();
+        match &self.choices[id.index()] {
+            Choice::Open | Choice::Present => self.open(id, copy),
+            Choice::Null => null_of(input),
+            Choice::Default => input.default.clone().unwrap_or_else(Value::failed),
+            Choice::Literal(literal) => literal.clone(),
+            Choice::Invented => invent(input, copy).made_at(invented),
+            Choice::Length(length) => {
+                let element_type = input.ty.element().map_or(Type::Unknown, Type::of_any_value);
+                let items =
+                    (0..*length).map(|copy| self.partial(InputId(input.children.start), copy));
+                let collection = match input.ty {
+                    Type::Set(_) => Value::set(element_type, items.collect(), None),
+                    Type::List(_) => Value::list(element_type, items.collect()),
+                    _ => {
+                        let tagged = |field| Field {
+                            origin: invented,
+                            ..field
+                        };
+                        Value::map(element_type, keyed(items).map(tagged).collect())
+                    }
+                };
+                // The module itself asks whether it is empty.
+                if *length == 0 {
+                    collection
+                } else {
+                    collection.made_at(invented)
+                }
+            }
+        }
+    }
+
+    fn open(&self, id: InputId, copy: u8) -> Value {
+        let input = self.inputs.get(id);
+        let mut children = input
+            .children
+            .clone()
+            .map(|child| self.partial(InputId(child), copy));
+        let element_type = input.ty.element().map_or(Type::Unknown, Type::of_any_value);
+        let shape = match input.ty {
+            Type::Object(attributes) => {
+                let fields = attributes
+                    .iter()
+                    .zip(children)
+                    .map(|(attribute, value)| attribute.field(value));
+                Value::object(fields.collect()).shape
+            }
+            Type::List(_) | Type::Set(_) => {
+                let is_list = matches!(input.ty, Type::List(_));
+                let kind = if is_list {
+                    SequenceKinds::LIST
+                } else {
+                    SequenceKinds::SET
+                };
+                Sequence::shape(
+                    kind,
+                    element_type,
+                    Vec::new(),
+                    children.next().map(Rest::any_number_of),
+                )
+            }
+            Type::Map(_) => {
+                let rest = children.next().map(Rest::any_number_of);
+                Mapping::shape(MappingKinds::MAP, element_type, Vec::new(), rest)
+            }
+            other => Value::of_type(other, Reason::AnyInput).shape,
+        };
+        let admits_null = if self.allows_any_null {
+            input.can_be_null
+        } else {
+            input.admits_null()
+        };
+        let nullness = match shape {
+            _ if !admits_null || self.choices[id.index()] == Choice::Present => Nullness::Never,
+            Shape::Unknown(_) => Nullness::Untyped,
+            _ => Nullness::Allowed,
+        };
+        Value::from(shape)
+            .with_nullness(nullness)
+            .made_at(Tag::new(id, Relation::Is).origin())
+    }
+
+    /// The variable's value as a user would write it, with each open part at its default.
+    /// `None` if it need not be written.
+    pub fn written_value(&self, variable: VariableId) -> Option<Value> {
+        let id = InputId(variable.index() as u32);
+        let needs_writing = self.inputs.get(id).default.is_none() || self.holds_change(id);
+        needs_writing.then(|| self.written(id, 0))
+    }
+
+    fn holds_change(&self, id: InputId) -> bool {
+        let mut children = self.inputs.get(id).children.clone();
+        self.is_changed(id) || children.any(|child| self.holds_change(InputId(child)))
+    }
+
+    fn written(&self, id: InputId, copy: u8) -> Value {
+        let input = self.inputs.get(id);
+        if let Some(default) = input.default.as_ref().filter(|_| !self.holds_change(id)) {
+            return without_omitted(default);
+        }
+        let length = match &self.choices[id.index()] {
+            Choice::Null => return Value::bare_null(),
+            Choice::Literal(literal) => return literal.clone(),
+            Choice::Length(length) => *length,
+            _ => 1,
+        };
+        let items = (0..length).map(|copy| self.written(InputId(input.children.start), copy));
+        match input.ty {
+            Type::List(_) | Type::Set(_) => Value::tuple(items.collect()),
+            Type::Map(_) => Value::object(keyed(items).collect()),
+            Type::Object(_) => {
+                let fields = input
+                    .children
+                    .clone()
+                    .filter_map(|child| self.written_attribute(InputId(child), copy));
+                Value::object(fields.collect())
+            }
+            _ => invent(input, copy),
+        }
+    }
+
+    /// `None` if leaving it out says the same.
+    fn written_attribute(&self, id: InputId, copy: u8) -> Option<Field> {
+        let input = self.inputs.get(id);
+        let attribute = input.attribute?;
+        let value = self.written(id, copy);
+        let is_inherited = input
+            .parent
+            .and_then(|parent| self.inputs.get(parent).default.as_ref());
+        let is_implied = match &attribute.requirement {
+            Requirement::Required => false,
+            Requirement::Optional => value.is_null(),
+            Requirement::Defaulted(_) if is_inherited.is_none_or(Value::is_null) => {
+                !self.holds_change(id)
+            }
+            Requirement::Defaulted(default) => default.literal() == value.literal(),
+        };
+        (!is_implied).then(|| Field::new(attribute.name.clone(), value))
+    }
+}
+
+fn null_of(input: &Input) -> Value {
+    match input.attribute {
+        _ if input.has_null_default() => input.default.clone().unwrap_or_else(Value::bare_null),
+        Some(attribute) if !matches!(attribute.requirement, Requirement::Required) => {
+            attribute.omitted()
+        }
+        _ => Value::null(input.ty.without_optional()),
+    }
+}
+
+fn invent(input: &Input, copy: u8) -> Value {
+    match input.ty {
+        Type::Bool => Value::bool(false),
+        Type::Number => Value::number(1 + i64::from(copy)),
+        _ if copy == 0 => Value::string("example"),
+        _ => Value::string(format_smolstr!("example{}", 1 + copy)),
+    }
+}
+
+fn keyed(items: impl Iterator<Item = Value>) -> impl Iterator<Item = Field> {
+    let keys = ["a", "b"].map(SmolStr::new_inline);
+    keys.into_iter()
+        .zip(items)
+        .map(|(key, item)| Field::new(key, item))
+}
+
+fn without_omitted(value: &Value) -> Value {
+    match &value.shape {
+        Shape::Mapping(mapping) => {
+            let written = mapping
+                .fields
+                .iter()
+                .filter(|field| !field.value.marks.contains(Marks::OMITTED));
+            let fields = written.map(|field| field.with_value(without_omitted(&field.value)));
+            value.reshaped(Value::object(fields.collect()).shape)
+        }
+        Shape::Sequence(sequence) => {
+            let items = sequence.items.iter().map(without_omitted);
+            value.reshaped(Value::tuple(items.collect()).shape)
+        }
+        _ => value.clone(),
+    }
+}

@@ -1,0 +1,145 @@
+//! An input that a validation or a precondition rejects is never the reason for a finding.
+
+use rustc_hash::FxHashSet;
+use tflint_module::VariableId;
+use tflint_types::{Type, Value};
+
+use super::inputs::Choice;
+use super::steps::{Step, StepId};
+use super::tag::{InputId, Tag};
+use super::{Search, Witness};
+use crate::graph::Node;
+
+/// The combinations that are tried to complete one failing input so that every check passes.
+const MAX_COMPLETIONS: u32 = 96;
+
+/// For a string that must have some form, and that the failure does not depend on.
+const WELL_FORMED_STRINGS: [&str; 2] = ["10.0.0.0/16", "arn:aws:iam::123456789012:role/example"];
+
+enum Legality {
+    Accepted,
+    Rejected,
+    WaitsFor(InputId, Vec<Choice>),
+}
+
+impl Search<'_, '_, '_> {
+    /// Keeps the choices so far as the witness of a hazard, if they can be made legal.
+    pub(super) fn keep_if_legal(&mut self, hazard: usize) {
+        let deciding = self.refined_variables();
+        let Some(witness) = self.complete(&deciding, &mut { MAX_COMPLETIONS }) else {
+            return;
+        };
+        let best = &mut self.hazards[hazard].witness;
+        if best.as_ref().is_none_or(|best| witness.cost < best.cost) {
+            *best = Some(witness);
+        }
+    }
+
+    fn complete(&mut self, deciding: &[VariableId], attempts: &mut u32) -> Option<Witness> {
+        *attempts = attempts.checked_sub(1)?;
+        match self.legality() {
+            Legality::Accepted => Some(self.witness(deciding)),
+            Legality::Rejected => None,
+            Legality::WaitsFor(input, choices) => choices.into_iter().find_map(|choice| {
+                self.with_choice(input, choice, |search| search.complete(deciding, attempts))
+            }),
+        }
+    }
+
+    fn legality(&mut self) -> Legality {
+        let mut legality = Legality::Accepted;
+        for variable in self.refined_variables() {
+            for check in self.checks_of(variable) {
+                match self.run_check(check) {
+                    Legality::Rejected => return Legality::Rejected,
+                    waiting if matches!(legality, Legality::Accepted) => legality = waiting,
+                    _ => {}
+                }
+            }
+        }
+        legality
+    }
+
+    fn run_check(&mut self, check: StepId) -> Legality {
+        self.steps.refresh(self.run, check);
+        let is_validation = matches!(
+            self.analysis.graph.node(self.steps.node(check)),
+            Node::Validation(_)
+        );
+        let Some(verdict) = self.steps.value(check) else {
+            return Legality::Rejected;
+        };
+        let blocker = Tag::of(verdict.origin);
+        let refinement = blocker.and_then(|tag| self.assignment.next_refinement(tag.input));
+        match (verdict.as_bool(), refinement) {
+            (Some(true), _) => Legality::Accepted,
+            (Some(false), _) if is_validation => Legality::Rejected,
+            // A precondition that fails may be of a resource that has no instance.
+            (_, Some((input, mut choices))) => {
+                if *self.assignment.inputs.get(input).ty == Type::String
+                    && choices.contains(&Choice::Invented)
+                {
+                    choices.extend(
+                        WELL_FORMED_STRINGS.map(|text| Choice::Literal(Value::string(text))),
+                    );
+                }
+                Legality::WaitsFor(input, choices)
+            }
+            // It waits for something that only a provider can tell.
+            (None, None) if !is_validation => Legality::Accepted,
+            _ => Legality::Rejected,
+        }
+    }
+
+    /// The validations and preconditions that read a variable, at any depth.
+    fn checks_of(&mut self, variable: VariableId) -> Vec<StepId> {
+        if let Some(known) = &self.checks[variable.index()] {
+            return known.clone();
+        }
+        let mut checks = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![self.step_of(variable)];
+        while let Some(step) = pending.pop() {
+            let is_check = match self.steps.step(step) {
+                Step::Node(node) => matches!(
+                    self.analysis.graph.node(node),
+                    Node::Validation(_) | Node::Preconditions(_)
+                ),
+                Step::OutputPreconditions(_) => true,
+                Step::CallArgument(..) => false,
+            };
+            checks.extend(is_check.then_some(step));
+            pending.extend(
+                self.steps
+                    .users(step)
+                    .iter()
+                    .filter(|user| seen.insert(**user)),
+            );
+        }
+        self.checks[variable.index()] = Some(checks.clone());
+        checks
+    }
+
+    fn refined_variables(&self) -> Vec<VariableId> {
+        let refined = self.assignment.refined();
+        let mut variables: Vec<VariableId> = refined
+            .map(|input| self.assignment.inputs.get(input).variable)
+            .collect();
+        variables.sort_unstable();
+        variables.dedup();
+        variables
+    }
+
+    /// A default is part of it only if it is among the variables that are `deciding` the failure.
+    fn witness(&self, deciding: &[VariableId]) -> Witness {
+        let variables = self.refined_variables().into_iter();
+        let mut values: Vec<_> = variables
+            .map(|variable| (variable, self.assignment.written_value(variable)))
+            .collect();
+        values.retain(|(variable, value)| value.is_some() || deciding.contains(variable));
+        Witness {
+            values,
+            cost: self.assignment.cost(),
+        }
+    }
+}

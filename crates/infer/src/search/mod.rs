@@ -1,0 +1,273 @@
+//! Searches for legal inputs that make a module fail.
+//!
+//! The module is evaluated with every input open. Where an operation may fail, the evaluation
+//! tells which input it waits for. That input gets each of its telling values in turn, and so on,
+//! until the operation is safe, is not reached, or surely fails. The evaluator is the only judge,
+//! so no guard needs recognising, and an input that does not matter is never varied.
+
+mod assignment;
+mod inputs;
+mod legality;
+mod probe;
+mod steps;
+mod tag;
+mod verdict;
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tflint_module::{ExprRef, VariableId};
+use tflint_types::{Mapping, Value};
+
+pub(crate) use probe::Probe;
+pub(crate) use tag::{Tag, key_origin};
+pub(crate) use verdict::is_failure_of;
+
+use crate::analysis::Analysis;
+use crate::eval::Reach;
+use crate::instance::Run;
+use crate::problem::Problem;
+use crate::site::ModuleId;
+use assignment::Assignment;
+use inputs::{Choice, Inputs};
+use probe::Hint;
+use steps::{StepId, Steps};
+use tag::{InputId, Relation};
+use verdict::Verdict;
+
+/// The steps of evaluation that the search may take in one module.
+const SEARCH_BUDGET: i64 = 400_000;
+/// The combinations of inputs that are tried for one operation.
+const MAX_ATTEMPTS: u32 = 256;
+/// The inputs that are refined in one combination.
+const MAX_DEPTH: usize = 64;
+
+/// An operation that may fail.
+struct Hazard {
+    step: StepId,
+    site: ExprRef,
+    /// Some condition stands between it and the inputs.
+    is_guarded: bool,
+    attempts: u32,
+    /// The smallest failing input so far.
+    witness: Option<Witness>,
+}
+
+/// Values for the variables that decide a failure. `None` keeps the default.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Witness {
+    pub values: Vec<(VariableId, Option<Value>)>,
+    /// How many defaults it replaces.
+    cost: usize,
+}
+
+/// Values of a variable that may fail in its module, and that only a caller can bring about.
+#[derive(Default)]
+pub(crate) struct Weakness {
+    fails_on_null: bool,
+    /// It is a key of these.
+    tables: Vec<Value>,
+}
+
+pub(crate) struct Outcome {
+    /// Each operation that fails, with its smallest failing input.
+    pub failures: Vec<(ExprRef, Witness)>,
+    pub weaknesses: FxHashMap<VariableId, Weakness>,
+    /// The null of an omitted attribute can take the place of a default.
+    pub null_may_override: bool,
+    pub is_complete: bool,
+}
+
+struct Search<'a, 'r, 'p> {
+    run: &'r mut Run<'p>,
+    analysis: &'a Analysis,
+    assignment: Assignment<'a>,
+    steps: Steps<'a>,
+    hazards: Vec<Hazard>,
+    /// By variable, the checks that may reject its value. Filled on demand.
+    checks: Vec<Option<Vec<StepId>>>,
+    outcome: Outcome,
+}
+
+pub(crate) fn search(run: &mut Run, id: ModuleId, analysis: &Analysis) -> Outcome {
+    let fuel = run.fuel;
+    let had_hit_limit = run.has_hit_limit;
+    run.probe = Some(Probe::default());
+    let mut search = Search {
+        run,
+        analysis,
+        assignment: Assignment::new(Inputs::new(analysis)),
+        steps: Steps::new(id, analysis),
+        hazards: Vec::new(),
+        checks: vec![None; analysis.defaults.len()],
+        outcome: Outcome {
+            failures: Vec::new(),
+            weaknesses: FxHashMap::default(),
+            null_may_override: false,
+            is_complete: true,
+        },
+    };
+    search.find_hazards();
+    search.run.fuel = search.run.fuel.min(SEARCH_BUDGET);
+    search.explore((0..search.hazards.len()).collect(), 0);
+
+    let mut outcome = search.outcome;
+    let hazards = search.hazards.into_iter();
+    outcome.failures = hazards
+        .filter_map(|hazard| Some((hazard.site, hazard.witness?)))
+        .collect();
+    run.probe = None;
+    run.fuel = fuel;
+    run.has_hit_limit = had_hit_limit;
+    outcome
+}
+
+impl Search<'_, '_, '_> {
+    /// Evaluates every step that reads a variable, with all inputs open.
+    fn find_hazards(&mut self) {
+        self.run.probe.get_or_insert_default().hints = Some(Vec::new());
+        for variable in self.analysis.module.variable_ids() {
+            self.update(variable);
+        }
+        let stale: Vec<StepId> = self
+            .steps
+            .ids()
+            .filter(|step| self.steps.is_stale(*step))
+            .collect();
+        for step in &stale {
+            self.steps.refresh(self.run, *step);
+        }
+        let hints = self.run.probe.get_or_insert_default().hints.take();
+        for (id, hint) in hints.unwrap_or_default() {
+            let input = self.assignment.inputs.get(id);
+            match &hint {
+                Hint::Overrides => {
+                    self.outcome.null_may_override |=
+                        input.attribute.is_some() && input.admits_null()
+                }
+                Hint::KeyOf(table)
+                    if input.parent.is_none()
+                        && table.as_mapping().is_some_and(Mapping::has_known_keys) =>
+                {
+                    let weakness = self.outcome.weaknesses.entry(input.variable).or_default();
+                    weakness.tables.push(table.clone());
+                }
+                _ => {}
+            }
+            self.assignment.inputs.take_hint(id, hint);
+        }
+        for step in stale {
+            self.collect_hazards(step);
+        }
+        self.assignment.allows_any_null = false;
+        if !self.hazards.is_empty() {
+            for variable in self.analysis.module.variable_ids() {
+                self.update(variable);
+            }
+        }
+    }
+
+    fn collect_hazards(&mut self, step: StepId) {
+        let mut seen = FxHashSet::default();
+        for raised in self.steps.raised(step) {
+            let Problem::Hazard { input } = raised.event.problem else {
+                continue;
+            };
+            let Some((tag, site)) = Tag::of(input).zip(raised.event.site.anchor.expr()) else {
+                continue;
+            };
+            let input = self.assignment.inputs.get(tag.input);
+            if tag.relation == Relation::Is && !input.admits_null() {
+                if input.parent.is_none() {
+                    self.outcome
+                        .weaknesses
+                        .entry(input.variable)
+                        .or_default()
+                        .fails_on_null = true;
+                }
+            } else if seen.insert(site) {
+                self.hazards.push(Hazard {
+                    step,
+                    site,
+                    is_guarded: raised.reach == Reach::Guarded,
+                    attempts: 0,
+                    witness: None,
+                });
+            }
+        }
+    }
+
+    /// Judges the hazards `open` under the choices so far, and refines what they wait for.
+    /// Those that wait for the same input share its refinements.
+    fn explore(&mut self, open: Vec<usize>, depth: usize) {
+        let cost = self.assignment.cost();
+        let mut waiting: BTreeMap<InputId, (Vec<Choice>, Vec<usize>)> = BTreeMap::new();
+        for index in open {
+            let hazard = &mut self.hazards[index];
+            if hazard
+                .witness
+                .as_ref()
+                .is_some_and(|best| best.cost <= cost)
+            {
+                continue;
+            }
+            hazard.attempts += 1;
+            if hazard.attempts > MAX_ATTEMPTS || depth > MAX_DEPTH || !self.run.has_fuel() {
+                self.outcome.is_complete &= hazard.witness.is_some();
+                continue;
+            }
+            self.steps.refresh(self.run, hazard.step);
+            match self.judge(&self.hazards[index]) {
+                Verdict::Harmless => {}
+                Verdict::Fails => self.keep_if_legal(index),
+                Verdict::WaitsFor(blockers) => {
+                    let mut refinements = blockers.into_iter().flatten();
+                    if let Some((input, choices)) =
+                        refinements.find_map(|id| self.assignment.next_refinement(id))
+                    {
+                        waiting
+                            .entry(input)
+                            .or_insert((choices, Vec::new()))
+                            .1
+                            .push(index);
+                    }
+                }
+            }
+        }
+        for (input, (choices, hazards)) in waiting {
+            for choice in choices {
+                self.with_choice(input, choice, |search| {
+                    search.explore(hazards.clone(), depth + 1)
+                });
+            }
+        }
+    }
+
+    fn with_choice<T>(
+        &mut self,
+        input: InputId,
+        choice: Choice,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let variable = self.assignment.inputs.get(input).variable;
+        let before = self.steps.value(self.step_of(variable)).cloned();
+        self.assignment.push(input, choice);
+        self.update(variable);
+        let result = work(self);
+        self.assignment.pop();
+        self.steps
+            .set_variable(variable, before.unwrap_or_else(Value::failed));
+        result
+    }
+
+    fn update(&mut self, variable: VariableId) {
+        let value = self.assignment.partial_value(variable);
+        let weight = value.weight() as usize;
+        let work = weight + self.steps.set_variable(variable, value);
+        self.run.fuel -= 1 + (work / 4) as i64;
+    }
+
+    fn step_of(&self, variable: VariableId) -> StepId {
+        StepId::of(self.analysis.graph.variable(variable))
+    }
+}

@@ -1,0 +1,324 @@
+//! Watches an evaluation for the search: which open input each result waits for, which
+//! operations may yet fail, and what the inputs are compared with.
+
+use smallvec::SmallVec;
+use tflint_parser::{BinaryOperator, Expr, ExprId};
+use tflint_types::{Class, Origin, Shape, Value};
+
+use super::Weakness;
+use super::tag::{InputId, Relation, Tag, blocker, deep_blocker, inventor, is_open};
+use crate::eval::{Evaluator, Reach};
+use crate::event::{Circumstance, Evidence};
+use crate::problem::Problem;
+
+#[derive(Default)]
+pub(crate) struct Probe {
+    /// The results of the expressions whose parent is still being evaluated.
+    pub(super) operands: Vec<Operand>,
+    /// The first open input that decides how often a dynamic block repeats.
+    pub(super) loop_blocker: Option<Tag>,
+    /// Collected by the first evaluation only.
+    pub(super) hints: Option<Vec<(InputId, Hint)>>,
+}
+
+pub(super) struct Operand {
+    pub id: ExprId,
+    pub value: Value,
+    /// How many of its steps may fail.
+    pub risks: u32,
+}
+
+/// A sign that the module treats some value of an input specially.
+pub(super) enum Hint {
+    NullTest,
+    /// The input, or its length, is compared with this.
+    Compared(Value),
+    /// It is looked up in this table.
+    KeyOf(Value),
+    /// It is searched for this element.
+    Contains(Value),
+
+    /// It comes out of `try`, `lookup` or `merge` even if it is null.
+    Overrides,
+}
+
+/// These fail for some values of arguments that have the right type.
+const PARTIAL_FUNCTIONS: [&str; 7] = [
+    "coalesce",
+    "coalescelist",
+    "element",
+    "index",
+    "lookup",
+    "one",
+    "zipmap",
+];
+
+impl Evaluator<'_, '_> {
+    /// Evaluates an expression with `evaluate`, and tags its value.
+    pub(crate) fn probed(&mut self, id: ExprId, evaluate: fn(&mut Self, ExprId) -> Value) -> Value {
+        let start = self.checkpoint();
+        let first_operand = self.probe().operands.len();
+        let mut value = evaluate(self, id);
+        let risks = self.risks.saturating_sub(start.risks);
+        let mut stack = std::mem::take(&mut self.probe().operands);
+        let operands = &stack[first_operand..];
+        if !operands.is_empty() {
+            let expr = self.tree().expr(id);
+            self.note_guard(start.raised, || deciding_blocker(expr, operands));
+            self.note_hints(expr, operands, &value);
+            let inherited_risks: u32 = operands.iter().map(|operand| operand.risks).sum();
+            if let Some(tag) = hazard(expr, operands, risks > inherited_risks) {
+                self.note_hazard(id, tag);
+            }
+            value.origin = self.result_origin(id, operands, &value);
+        }
+        stack.truncate(first_operand);
+        stack.push(Operand {
+            id,
+            value: value.clone(),
+            risks,
+        });
+        self.probe().operands = stack;
+        value
+    }
+
+    /// Notes a collection that a dynamic block goes through.
+    pub(crate) fn probe_collection(&mut self, id: ExprId, collection: &Value) {
+        let Some(probe) = &mut self.run.probe else {
+            return;
+        };
+        if is_open(collection) {
+            probe.loop_blocker = probe.loop_blocker.or(deep_blocker(collection));
+        }
+        if let Some(tag) = null_blocker(collection) {
+            self.note_hazard(id, tag);
+        }
+    }
+
+    /// Notes an argument of a resource or a call. False if converting it can be spared.
+    pub(crate) fn probe_argument(
+        &mut self,
+        id: ExprId,
+        value: &Value,
+        weakness: Option<&Weakness>,
+    ) -> bool {
+        let Some(probe) = &self.run.probe else {
+            return true;
+        };
+        let is_first_evaluation = probe.hints.is_some();
+        let may_not_fit = value.class().is_none_or(|class| class == Class::Mapping);
+        let selected =
+            blocker(value).filter(|tag| tag.relation == Relation::Selected && may_not_fit);
+        let null =
+            null_blocker(value).filter(|_| weakness.is_some_and(|weakness| weakness.fails_on_null));
+        let key =
+            blocker(value).filter(|_| weakness.is_some_and(|weakness| !weakness.tables.is_empty()));
+        let key = key.map(|tag| Tag::new(tag.input, Relation::Computed));
+        if let Some(tag) = selected.or(key).or(null) {
+            self.note_hazard(id, tag);
+        } else if weakness.is_some_and(|weakness| weakness.is_hit_by(value)) {
+            let evidence = Evidence::FailsSometimes(Circumstance::Reached);
+            self.raise(
+                id,
+                Problem::Hazard {
+                    input: Origin::NONE,
+                },
+                evidence,
+            );
+        }
+        !is_first_evaluation
+    }
+
+    pub(super) fn note_hazard(&mut self, id: ExprId, tag: Tag) {
+        // As a failure that is not certain, it is caught and weakened like any other.
+        let evidence = Evidence::FailsSometimes(Circumstance::Reached);
+        self.raise(
+            id,
+            Problem::Hazard {
+                input: tag.origin(),
+            },
+            evidence,
+        );
+    }
+
+    /// Gives a guard to what was raised from `start` on, may not be reached, and has none yet.
+    pub(super) fn note_guard(&mut self, start: usize, guard: impl Fn() -> Option<Tag>) {
+        for raised in self.raised.iter_mut().skip(start) {
+            if raised.reach != Reach::Sure && !raised.guard.is_some() {
+                raised.guard = guard().map_or(Origin::NONE, Tag::origin);
+            }
+        }
+    }
+
+    pub(super) fn probe(&mut self) -> &mut Probe {
+        self.run.probe.get_or_insert_default()
+    }
+
+    fn result_origin(&self, id: ExprId, operands: &[Operand], value: &Value) -> Origin {
+        let expr = self.tree().expr(id);
+        if !is_open(value) {
+            let is_constructor = matches!(expr, Expr::Tuple(_) | Expr::Object(_));
+            if value.origin != self.origin(id) || is_constructor {
+                return value.origin;
+            }
+            let invented = operands.iter().find_map(|operand| inventor(&operand.value));
+            return invented.map_or(value.origin, Tag::origin);
+        }
+        let own = blocker(value);
+        let deciding = deciding_blocker(expr, operands);
+        let tag = match (expr, own, deciding) {
+            (Expr::Conditional { .. }, _, Some(test)) => {
+                Some(Tag::new(test.input, Relation::Selected))
+            }
+            (Expr::Conditional { .. } | Expr::Parenthesized(_) | Expr::Interpolation(_), ..) => own,
+            (Expr::Call(call), _, Some(tag)) if call.name.text == "one" => {
+                Some(Tag::new(tag.input, Relation::Selected))
+            }
+            // A part of an input is an input itself.
+            (_, Some(own), Some(whole))
+                if own.relation == Relation::Is && whole.relation == Relation::Is =>
+            {
+                Some(own)
+            }
+            (Expr::Attribute { .. } | Expr::Index { .. }, Some(own), None) => Some(own),
+            (Expr::Attribute { .. }, None, None) => None,
+            (_, _, Some(tag)) => Some(Tag::new(tag.input, Relation::Computed)),
+            (_, Some(own), None) => Some(own),
+            (_, None, None) => operands
+                .iter()
+                .find_map(|operand| deep_blocker(&operand.value))
+                .map(|tag| Tag::new(tag.input, Relation::Computed)),
+        };
+        tag.map_or(value.origin, Tag::origin)
+    }
+
+    fn note_hints(&mut self, expr: &Expr, operands: &[Operand], result: &Value) {
+        let Some(hints) = &mut self.probe().hints else {
+            return;
+        };
+        let mut hint = |subject: &Value, hint: &dyn Fn(Relation) -> Option<Hint>| {
+            if let Some(tag) = blocker(subject) {
+                hints.extend(hint(tag.relation).map(|hint| (tag.input, hint)));
+            }
+        };
+        let unless_selected = |make: fn(Value) -> Hint, other: &Value| {
+            let other = other.clone();
+            move |relation| (relation != Relation::Selected).then(|| make(other.clone()))
+        };
+        let if_itself = |make: fn() -> Hint| move |relation| (relation == Relation::Is).then(make);
+        let values: SmallVec<[&Value; 4]> = operands
+            .iter()
+            .take(4)
+            .map(|operand| &operand.value)
+            .collect();
+        match (expr, &values[..]) {
+            (Expr::Binary { operator, .. }, [a, b]) if is_comparison(*operator) => {
+                for (subject, other) in [(a, b), (b, a)] {
+                    if other.is_null() {
+                        hint(subject, &if_itself(|| Hint::NullTest));
+                    } else if other.is_wholly_known() {
+                        hint(subject, &unless_selected(Hint::Compared, other));
+                    }
+                }
+            }
+            (Expr::Index { .. }, [table, key]) => hint(key, &unless_selected(Hint::KeyOf, table)),
+            (Expr::Call(call), arguments) => match (call.name.text.as_str(), arguments) {
+                ("contains", [list, wanted]) => {
+                    let items = list.as_sequence().map_or(&[][..], |list| &list.items);
+                    for item in items {
+                        hint(wanted, &unless_selected(Hint::Compared, item));
+                    }
+                    hint(list, &unless_selected(Hint::Contains, wanted));
+                }
+                ("startswith" | "endswith" | "strcontains", [text, part]) => {
+                    hint(text, &unless_selected(Hint::Compared, part));
+                }
+                ("lookup", [table, key, ..]) => {
+                    hint(key, &unless_selected(Hint::KeyOf, table));
+                    hint(result, &if_itself(|| Hint::Overrides));
+                }
+                ("try", _) => hint(result, &if_itself(|| Hint::Overrides)),
+                ("merge", [_, later @ ..]) => {
+                    for argument in later {
+                        argument.for_each_part(|part| hint(part, &if_itself(|| Hint::Overrides)));
+                    }
+                }
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+}
+
+impl Weakness {
+    fn is_hit_by(&self, value: &Value) -> bool {
+        let Some(key) = value.as_str().filter(|_| inventor(value).is_none()) else {
+            return self.fails_on_null && value.is_null();
+        };
+        let mut tables = self.tables.iter().filter_map(Value::as_mapping);
+        tables.any(|table| table.field(key).is_none())
+    }
+}
+
+fn is_comparison(operator: BinaryOperator) -> bool {
+    use BinaryOperator::*;
+    matches!(
+        operator,
+        Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual
+    )
+}
+
+/// The open input that decides which parts of the expression run, or else what it gives.
+fn deciding_blocker(expr: &Expr, operands: &[Operand]) -> Option<Tag> {
+    let decides = |operand: &&Operand| match expr {
+        Expr::Conditional { condition, .. } => operand.id == *condition,
+        Expr::For(each) => operand.id != each.value,
+        _ => true,
+    };
+    let mut deciding = operands.iter().filter(decides);
+    deciding.find_map(|operand| blocker(&operand.value))
+}
+
+/// The open input that decides whether the value is null.
+pub(super) fn null_blocker(value: &Value) -> Option<Tag> {
+    // An unknown type admits null, which says nothing.
+    let is_untyped = matches!(value.shape, Shape::Unknown(_));
+    let tag = blocker(value).filter(|_| value.may_be_null())?;
+    (!is_untyped || tag.relation != Relation::Computed).then_some(tag)
+}
+
+/// The open input that decides whether the operation fails.
+fn hazard(expr: &Expr, operands: &[Operand], has_own_risk: bool) -> Option<Tag> {
+    let null_in = |is_checked: &dyn Fn(ExprId) -> bool| {
+        let mut checked = operands.iter().filter(|operand| is_checked(operand.id));
+        checked.find_map(|operand| null_blocker(&operand.value))
+    };
+    let values = || operands.iter().map(|operand| &operand.value);
+    let selected = || {
+        values()
+            .filter_map(blocker)
+            .find(|tag| tag.relation == Relation::Selected)
+    };
+    // It may fail whether or not the input is null.
+    let computed = |tag: Tag| Tag::new(tag.input, Relation::Computed);
+    match expr {
+        Expr::Conditional { condition, .. } => null_in(&|id| id == *condition),
+        Expr::For(each) => null_in(&|id| id != each.value),
+        Expr::Binary {
+            operator: BinaryOperator::Equal | BinaryOperator::NotEqual,
+            ..
+        } => None,
+        Expr::Binary { .. } | Expr::Unary { .. } | Expr::Template(_) => null_in(&|_| true),
+        _ if !has_own_risk => None,
+        Expr::Splat { base, .. } => null_in(&|id| id == *base),
+        Expr::Attribute { .. } => null_in(&|_| true).or_else(selected),
+        Expr::Index { .. } => values().find_map(blocker).map(computed),
+        Expr::Call(call) => match call.name.text.as_str() {
+            "try" | "can" => None,
+            "lookup" if operands.len() > 2 => null_in(&|id| id != operands[2].id).or_else(selected),
+            name if PARTIAL_FUNCTIONS.contains(&name) => values().find_map(blocker).map(computed),
+            _ => selected().or_else(|| null_in(&|_| true)),
+        },
+        _ => None,
+    }
+}

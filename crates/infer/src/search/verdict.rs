@@ -1,0 +1,165 @@
+//! What an evaluation says about one hazard.
+
+use tflint_module::{ExprRef, Module};
+use tflint_parser::Expr;
+use tflint_types::{Shape, Value};
+
+use super::tag::{InputId, Tag, deep_inventor, inventor};
+use super::{Hazard, Search};
+use crate::eval::{Raised, Reach};
+use crate::event::Event;
+use crate::problem::{Fault, IndexFault, Problem, Role};
+
+pub(super) enum Verdict {
+    /// It is safe, is not reached, or fails in a way that tells nothing.
+    Harmless,
+    Fails,
+    /// The input that decides whether it fails, and the one that decides whether it is reached.
+    WaitsFor([Option<InputId>; 2]),
+}
+
+/// Whether the event is a failure of the operation at `site`, or of an operand that it refuses.
+pub(crate) fn is_failure_of(module: &Module, site: ExprRef, event: &Event) -> bool {
+    let Some(failing) = event
+        .site
+        .anchor
+        .expr()
+        .filter(|failing| failing.file == site.file)
+    else {
+        return false;
+    };
+    let mut is_operand = false;
+    if matches!(event.problem, Problem::Unfit { .. }) {
+        module
+            .expr(site)
+            .for_each_child(&mut |child| is_operand |= child == failing.id);
+    }
+    failing == site || is_operand
+}
+
+impl Search<'_, '_, '_> {
+    pub(super) fn judge(&self, hazard: &Hazard) -> Verdict {
+        let input = |origin| Tag::of(origin).map(|tag| tag.input);
+        let mut verdict = Verdict::Harmless;
+        for raised in self.steps.raised(hazard.step) {
+            let event = &raised.event;
+            if !is_failure_of(&self.analysis.module, hazard.site, event) {
+                continue;
+            }
+            match event.problem {
+                Problem::Hazard { input: blocker } if blocker.is_some() => {
+                    if event.site.anchor.expr() == Some(hazard.site) {
+                        verdict = Verdict::WaitsFor([input(blocker), input(raised.guard)]);
+                    }
+                }
+                _ if !self.is_telling(hazard, raised) => {}
+                _ if raised.reach == Reach::Sure => return Verdict::Fails,
+                _ => verdict = Verdict::WaitsFor([None, input(raised.guard)]),
+            }
+        }
+        verdict
+    }
+
+    /// Whether a failure is news, and is about the module rather than about data that we made up.
+    fn is_telling(&self, hazard: &Hazard, raised: &Raised) -> bool {
+        let event = &raised.event;
+        if matches!(event.problem, Problem::Hazard { .. }) {
+            // Only evaluating the callee can tell.
+            return true;
+        }
+        if !event.evidence.is_certain() || self.analysis.evidence_at.contains_key(&event.key()) {
+            return false;
+        }
+        match &event.problem {
+            Problem::Index {
+                base,
+                key,
+                fault: IndexFault::NoSuchKey | IndexFault::OutOfRange,
+            } => match inventor(key) {
+                Some(tag) => self.is_telling_key(hazard, raised, base, tag.input),
+                None => inventor(base).is_none(),
+            },
+            Problem::Attribute { base, .. } => {
+                inventor(base).is_none() && !self.is_call(hazard.site)
+            }
+            Problem::Unfit {
+                fault: Fault::Null,
+                value,
+                ..
+            } => deep_inventor(value).is_none(),
+            Problem::Unfit {
+                fault: Fault::Value(_),
+                role: Role::Argument { function, .. },
+                value,
+            } => match function.as_str() {
+                // Two inputs may be meant to have one length. An input and a list in the code
+                // hardly are.
+                "zipmap" => {
+                    self.has_argument(hazard.site, |argument| matches!(argument, Expr::Tuple(_)))
+                }
+                "one" => self.has_argument(hazard.site, |argument| {
+                    matches!(argument, Expr::Splat { .. })
+                }),
+                "element" => value.as_sequence().is_some() && deep_inventor(value).is_none(),
+                _ => false,
+            },
+            Problem::Unfit {
+                fault: Fault::Kind(_) | Fault::Mismatch(_),
+                value,
+                role,
+            } => {
+                let is_refused_whole =
+                    matches!(role, Role::Input { .. } | Role::ResourceArgument { .. });
+                (is_refused_whole || !event.problem.hangs_on_value())
+                    && deep_inventor(value).is_none()
+            }
+            _ => false,
+        }
+    }
+
+    /// Any table lacks a made-up key. That tells something only if the key is taken from what
+    /// also fills the table, or if a guard was meant to keep it out.
+    fn is_telling_key(
+        &self,
+        hazard: &Hazard,
+        raised: &Raised,
+        table: &Value,
+        key: InputId,
+    ) -> bool {
+        let input = self.assignment.inputs.get(key);
+        let module = &self.analysis.module;
+        let Expr::Index { base, .. } = module.expr(hazard.site) else {
+            return false;
+        };
+        let is_empty = match &table.shape {
+            Shape::Mapping(mapping) => mapping.known_len() == Some(0),
+            Shape::Sequence(sequence) => sequence.known_len() == Some(0),
+            _ => false,
+        };
+        if is_empty {
+            let sources = self.analysis.graph.variables_behind(
+                module,
+                vec![hazard.site.with(*base)],
+                raised.node,
+            );
+            return sources.contains(&input.variable);
+        }
+        input.is_compared
+            && hazard.is_guarded
+            && inventor(table).is_none()
+            && table.as_mapping().is_some()
+    }
+
+    fn is_call(&self, site: ExprRef) -> bool {
+        matches!(self.analysis.module.expr(site), Expr::Call(_))
+    }
+
+    fn has_argument(&self, call: ExprRef, is_wanted: fn(&Expr) -> bool) -> bool {
+        let module = &self.analysis.module;
+        let mut found = false;
+        module.expr(call).for_each_child(&mut |argument| {
+            found |= is_wanted(module.expr(call.with(argument)));
+        });
+        found
+    }
+}
