@@ -117,6 +117,7 @@ impl Decoder {
             blocks: record.blocks.iter().map(nested).collect::<Option<_>>()?,
             deprecated: record.deprecated,
             values: Default::default(),
+            planned_values: Default::default(),
         }))
     }
 

@@ -1,8 +1,8 @@
 //! What an instance of a block looks like to an expression.
 
 use tflint_types::{
-    Field, Mapping, MappingKinds, Nullness, Reason, Rest, Sequence, SequenceKinds, Shape, Type,
-    Value,
+    AfterApply, Field, Mapping, MappingKinds, Nullness, Reason, Rest, Sequence, SequenceKinds,
+    Shape, Type, Value,
 };
 
 use crate::model::{Attribute, Block, NestedBlock, Nesting, Usage};
@@ -28,6 +28,34 @@ impl Block {
         self.instance(Objects::Open)
     }
 
+    /// As [`Block::value`], for a resource that a plan is going to create.
+    pub fn planned_value(&self) -> &Value {
+        self.planned(Objects::Closed)
+    }
+
+    /// As [`Block::open_value`], for a resource that a plan is going to create.
+    pub fn open_planned_value(&self) -> &Value {
+        self.planned(Objects::Open)
+    }
+
+    fn planned(&self, objects: Objects) -> &Value {
+        self.planned_values[objects as usize].get_or_init(|| {
+            let instance = self.instance(objects);
+            let Some(object) = instance.as_mapping() else {
+                return instance.clone();
+            };
+            let planned = |field: &Field| {
+                let is_unknown = self
+                    .attribute(&field.name)
+                    .is_some_and(Attribute::is_left_unknown);
+                let unknown = is_unknown.then(|| AfterApply::computed(&field.value));
+                field.with_value(field.value.clone().with_after_apply(unknown))
+            };
+            let fields = object.fields.iter().map(planned).collect();
+            instance.reshaped(object.with_parts(fields, object.rest.clone()))
+        })
+    }
+
     fn instance(&self, objects: Objects) -> &Value {
         self.values[objects as usize].get_or_init(|| {
             Builder {
@@ -41,6 +69,15 @@ impl Block {
     fn has_dynamic(&self) -> bool {
         self.attributes.iter().any(|it| it.ty.has_dynamic())
             || self.blocks.iter().any(|it| it.block.has_dynamic())
+    }
+}
+
+impl Attribute {
+    /// A provider may plan any computed attribute. They do so for optional ones, which have
+    /// defaults, for flags, and for collections such as labels or a certificate's validation options.
+    fn is_left_unknown(&self) -> bool {
+        let is_result = self.usage == Usage::ReadOnly || (self.name == "id" && self.computed);
+        is_result && matches!(self.ty, Type::String | Type::Number)
     }
 }
 
@@ -67,7 +104,10 @@ impl Builder {
     }
 
     fn attribute(self, attribute: &Attribute) -> Value {
-        let value = self.of_type(&attribute.ty);
+        let mut value = self.of_type(&attribute.ty);
+        if attribute.sensitive {
+            value = value.sensitive();
+        }
         if attribute.usage == Usage::Required && !attribute.write_only {
             value.not_null()
         } else {

@@ -30,6 +30,7 @@ pub struct Block {
     pub deprecated: bool,
     /// One for each [`crate::instance::Objects`].
     pub(crate) values: [OnceLock<Value>; 2],
+    pub(crate) planned_values: [OnceLock<Value>; 2],
 }
 
 #[derive(Clone, Debug)]

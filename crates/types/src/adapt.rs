@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use crate::after_apply::Refinement;
 use crate::convert::Converter;
 use crate::join::{join, join_all};
 use crate::loss::{Loss, Path};
@@ -122,8 +123,9 @@ impl Unified {
                 it.items.clone(),
                 it.rest.clone(),
             )),
-            Some(it) if surely(SequenceKinds::SET) && !may_be_list => {
-                adapted.reshaped(Value::set(Type::Unknown, it.items.clone(), it.rest.clone()).shape)
+            Some(sequence) if surely(SequenceKinds::SET) && !may_be_list => {
+                let set = Value::set(Type::Unknown, sequence.items.clone(), sequence.rest.clone());
+                adapted.reshaped(set.shape.clone()).marked_like(&set)
             }
             _ => adapted,
         })
@@ -222,6 +224,10 @@ pub(crate) fn adapt(value: &Value, pool: &Value, changed_by: Origin) -> Value {
     .adapt(value, pool)
 }
 
+fn is_primitive(value: &Value) -> bool {
+    value.class().is_some_and(Class::is_primitive)
+}
+
 #[derive(Clone, Copy)]
 struct Adapter {
     changed_by: Origin,
@@ -272,6 +278,17 @@ impl Adapter {
                 peer(Class::Mapping).and_then(Value::as_mapping),
                 pool,
             )),
+        };
+        // Terraform may have converted it, and a conversion can tell a plan more.
+        let adapted = match value.unknown_at_plan() {
+            Some(unknown)
+                if unknown.refinement == Refinement::Unsure
+                    && !unknown.may_be_null
+                    && !is_primitive(value) =>
+            {
+                adapted.with_after_apply(None)
+            }
+            _ => adapted,
         };
         if adapted.is_unknown() {
             adapted.derived_from(value)

@@ -133,6 +133,7 @@ impl PartialEq for Value {
         };
         (self.nullness, self.marks, self.changed_by)
             == (other.nullness, other.marks, other.changed_by)
+            && self.after_apply == other.after_apply
             && match (&self.shape, &other.shape) {
                 (Shape::Unknown(_), Shape::Unknown(_)) => true,
                 (Shape::Failed(a), Shape::Failed(b)) | (Shape::Null(a), Shape::Null(b)) => a == b,
@@ -171,7 +172,13 @@ impl Value {
     /// Of two equal values.
     fn has_same_origins(&self, other: &Value) -> bool {
         let same = |(a, b): (&Value, &Value)| a.has_same_origins(b);
+        let provenance = |value: &Value| Some(value.after_apply.as_ref()?.provenance.origins());
         self.origin == other.origin
+            && provenance(self) == provenance(other)
+            && self
+                .unknown_element()
+                .zip(other.unknown_element())
+                .is_none_or(same)
             && match (&self.shape, &other.shape) {
                 (Shape::Unknown(a), Shape::Unknown(b)) => a == b,
                 (Shape::Failed(a), Shape::Failed(b)) | (Shape::Null(a), Shape::Null(b)) => {

@@ -2,10 +2,11 @@
 
 use crate::join::join;
 use crate::mapping::{Field, Mapping, MappingKinds, Presence};
+use crate::marks::Marks;
 use crate::sequence::{Rest, Sequence, SequenceKinds};
 use crate::ty::{Attribute, Requirement, Type};
 use crate::unify::fill_dynamic;
-use crate::value::{Marks, Nullness, Reason, Shape, Value};
+use crate::value::{Nullness, Reason, Shape, Value};
 
 impl Value {
     /// Any value of `ty`, or null. Each `any` in it is unknown for `reason`.
@@ -119,10 +120,15 @@ fn with_default(mapping: &Mapping, attribute: &Attribute) -> Option<Field> {
         Some(field) if field.is_sure() && !field.value.may_be_null() => {
             field.value.with_defaults(&attribute.ty)
         }
-        Some(field) if !field.value.is_null() => join(
-            &field.value.with_defaults(&attribute.ty).not_null(),
-            &default(),
-        ),
+        Some(field) if !field.value.is_null() => {
+            let filled = join(
+                &field.value.with_defaults(&attribute.ty).not_null(),
+                &default(),
+            );
+            // A plan leaves an unknown as it is, and notes that it cannot be null any more.
+            let unknown = field.value.unknown_at_plan().filter(|_| field.is_sure());
+            filled.with_after_apply(unknown.map(|unknown| unknown.clone().nullable(false)))
+        }
         None if mapping.rest.is_some() => {
             let value = Value::of_type(&attribute.ty, Reason::Computed);
             if attribute.is_never_null() {

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::adapt::adapt;
+use crate::facts::Holds;
 use crate::join::{join, join_all};
 use crate::loss::{Loss, LossKind, Path, Step};
 use crate::mapping::{Field, Mapping, MappingKinds};
@@ -116,7 +117,7 @@ impl Converter {
             }
             _ => refuse(),
         };
-        match converted {
+        match converted.map(|result| result.refined_for(value, target)) {
             Ok(result) if result.is_unknown() => Ok(result),
             Ok(result) if result.nullness == Nullness::Untyped && !target.has_dynamic() => {
                 Ok(result.with_nullness(Nullness::Allowed))
@@ -231,10 +232,12 @@ impl Converter {
                 parts.rest,
             )));
         }
-        let written =
-            (self.site.is_some() && sequence.kinds != SequenceKinds::SET).then(|| items.clone());
+        let is_watched = self.site.is_some() && sequence.kinds != SequenceKinds::SET;
+        let written: Option<Vec<Value>> =
+            is_watched.then(|| items.iter().map(Value::unmarked).collect());
         let set = Value::set(element_type, items, parts.rest);
         let mut result = value.reshaped(set.shape.clone()).marked_like(&set);
+        result.after_apply = result.after_apply.or_else(|| set.after_apply.clone());
         if let (Some(written), Some(set)) =
             (written, set.as_sequence().filter(|set| set.rest.is_none()))
         {
@@ -549,6 +552,7 @@ fn is_collection(value: &Value) -> bool {
 
 fn has_type(value: &Value, target: &Type) -> bool {
     value.has_exact_type()
+        && value.holds(Holds::DYNAMIC).is_empty()
         && !target.has_optional()
         && is_collection(value) == target.element().is_some()
         && value.ty() == *target
@@ -557,6 +561,7 @@ fn has_type(value: &Value, target: &Type) -> bool {
 /// Whether converting would give the very same bool, number or string.
 fn is_primitive_of(value: &Value, target: &Type) -> bool {
     value.nullness != Nullness::Untyped
+        && value.holds(Holds::DYNAMIC).is_empty()
         && matches!(
             (&value.shape, target),
             (Shape::Bool(_), Type::Bool)

@@ -3,9 +3,10 @@
 use std::fmt::{self, Write};
 
 use crate::mapping::{Mapping, MappingKinds};
+use crate::marks::Marks;
 use crate::sequence::{Sequence, SequenceKinds};
 use crate::ty::{Attribute, Requirement, Type};
-use crate::value::{Marks, Reason, Shape, Text, Value};
+use crate::value::{Reason, Shape, Text, Value};
 
 /// Whether `name` can be written as a bare attribute name.
 pub fn is_plain_name(name: &str) -> bool {

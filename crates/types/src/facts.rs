@@ -1,7 +1,9 @@
 //! What is asked of a whole value so often that each container works it out once.
 
+use crate::after_apply::Refinement;
+use crate::marks::Marks;
 use crate::ty::Type;
-use crate::value::{Marks, Nullness, Reason, Shape, Text, Value};
+use crate::value::{Nullness, Reason, Shape, Text, Value};
 
 /// A value with more parts than this widens to unknown. 64 bytes of text count as one part.
 pub const MAX_VALUE_WEIGHT: u32 = 200_000;
@@ -11,14 +13,26 @@ pub const MAX_VALUE_DEPTH: u16 = 100;
 bitflags::bitflags! {
     /// What a value holds at any depth.
     #[derive(Clone, Copy, Debug, Default)]
-    pub(crate) struct Holds: u8 {
+    pub(crate) struct Holds: u16 {
         const UNKNOWN_VALUE = 1;
         const UNCERTAIN_TYPE = 2;
         const FAILURE = 4;
         const CHANGE = 8;
         const SECRET = 16;
         const LIMIT = 32;
+        const SENSITIVE = 64;
+        const EPHEMERAL = 128;
+        const AFTER_APPLY = 256;
+        /// An unknown that has no type in a plan.
+        const DYNAMIC = 512;
     }
+}
+
+impl Holds {
+    /// These are claims for every input, so only parts that are always there count.
+    const SURE: Holds = Holds::SENSITIVE
+        .union(Holds::EPHEMERAL)
+        .union(Holds::AFTER_APPLY);
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -68,8 +82,17 @@ impl Facts {
     fn of_union(members: &[Value]) -> Facts {
         let facts = Facts::of_container(members, None);
         Facts {
-            holds: facts.holds | Holds::UNKNOWN_VALUE | Holds::UNCERTAIN_TYPE,
+            holds: (facts.holds - Holds::SURE) | Holds::UNKNOWN_VALUE | Holds::UNCERTAIN_TYPE,
             ..facts
+        }
+    }
+
+    /// For a container that may lack some of its parts.
+    pub fn rely_only_on<'a>(&mut self, sure_parts: impl Iterator<Item = &'a Value>) {
+        if self.holds.intersects(Holds::SURE) {
+            self.holds -= Holds::SURE;
+            self.holds
+                .extend(sure_parts.map(|part| part.holds(Holds::SURE)));
         }
     }
 
@@ -134,7 +157,7 @@ impl Value {
 
     /// Those of `wanted` that it holds. Once inlined, it does only the work that they need.
     #[inline(always)]
-    fn holds(&self, wanted: Holds) -> Holds {
+    pub(crate) fn holds(&self, wanted: Holds) -> Holds {
         let only_if = |holds: bool, flag: Holds| if holds { flag } else { Holds::empty() };
         let in_type = |ty: &Type| {
             only_if(
@@ -161,7 +184,14 @@ impl Value {
         let own = only_if(self.nullness != Nullness::Never, Holds::UNKNOWN_VALUE)
             | only_if(self.nullness == Nullness::Untyped, Holds::UNCERTAIN_TYPE)
             | only_if(self.changed_by.is_some(), Holds::CHANGE)
-            | only_if(self.marks.contains(Marks::SECRET), Holds::SECRET);
-        (in_shape | own) & wanted
+            | only_if(self.marks.contains(Marks::SECRET), Holds::SECRET)
+            | only_if(self.marks.contains(Marks::SENSITIVE), Holds::SENSITIVE)
+            | only_if(self.marks.contains(Marks::EPHEMERAL), Holds::EPHEMERAL);
+        let at_plan = self.after_apply.as_ref().map_or(Holds::empty(), |unknown| {
+            Holds::AFTER_APPLY | only_if(unknown.refinement == Refinement::Dynamic, Holds::DYNAMIC)
+        });
+        // A null has no parts.
+        let unsure = only_if(self.nullness != Nullness::Never, Holds::SURE);
+        ((in_shape - unsure) | own | at_plan) & wanted
     }
 }

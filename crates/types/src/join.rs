@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use crate::after_apply::AfterApply;
 use crate::mapping::{Field, Mapping, Presence};
+use crate::marks::Marks;
 use crate::sequence::{Rest, Sequence};
 use crate::ty::Type;
-use crate::value::{Marks, Nullness, Reason, Shape, Text, Value};
+use crate::value::{Nullness, Reason, Shape, Text, Value};
 
 pub fn join(a: &Value, b: &Value) -> Value {
     let mut nullness = a.nullness.max(b.nullness);
@@ -46,6 +48,10 @@ pub fn join(a: &Value, b: &Value) -> Value {
         marks,
         origin,
         changed_by: a.changed_by.or(b.changed_by),
+        after_apply: match (&a.after_apply, &b.after_apply) {
+            (Some(first), Some(second)) => AfterApply::join(first, second),
+            _ => None,
+        },
     }
 }
 

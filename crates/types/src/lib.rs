@@ -4,6 +4,7 @@
 //! Operations are exact where the type is certain and sound elsewhere. This crate knows no syntax and no spans.
 
 mod adapt;
+mod after_apply;
 mod compare;
 mod constraint;
 mod convert;
@@ -13,6 +14,7 @@ mod join;
 mod json;
 mod loss;
 mod mapping;
+mod marks;
 mod mismatch;
 mod name;
 mod number;
@@ -24,6 +26,7 @@ mod unify;
 mod value;
 
 pub use adapt::{Unified, unify_values};
+pub use after_apply::{AfterApply, Bounds, Provenance, Refinement};
 pub use compare::{equals, may_share_type};
 pub use convert::{Converter, convert};
 pub use display::{is_plain_name, quote};
@@ -31,10 +34,11 @@ pub use facts::{MAX_VALUE_DEPTH, MAX_VALUE_WEIGHT};
 pub use join::{join, join_all};
 pub use loss::{Loss, LossKind, Path, Step};
 pub use mapping::{Field, Mapping, MappingKinds, Presence};
+pub use marks::Marks;
 pub use mismatch::{Certainty, Conflict, Mismatch, MismatchKind};
 pub use name::compare_names;
 pub use number::{Number, NumberError, NumberStyle};
 pub use sequence::{Rest, Sequence, SequenceKinds};
 pub use ty::{Attribute, Members, Requirement, Type};
 pub use unify::unify;
-pub use value::{Class, Marks, Nullness, Origin, Reason, Shape, Text, Value};
+pub use value::{Class, Nullness, Origin, Reason, Shape, Text, Value};

@@ -106,6 +106,7 @@ impl Mapping {
         let keys_vary = rest.is_some() || !fields.iter().all(Field::is_sure);
         if keys_vary {
             facts.holds |= Holds::UNKNOWN_VALUE;
+            facts.rely_only_on(sure_values(&fields, &rest));
         }
         if !is_map && (keys_vary || kinds != MappingKinds::OBJECT) {
             facts.holds |= Holds::UNCERTAIN_TYPE;
@@ -251,6 +252,19 @@ impl Value {
         ))
         .not_null()
     }
+}
+
+/// The values that are there for every input.
+pub(crate) fn sure_values<'a>(
+    fields: &'a [Field],
+    rest: &'a Option<Rest>,
+) -> impl Iterator<Item = &'a Value> {
+    let filled = rest
+        .iter()
+        .filter(|rest| rest.at_least_one && fields.is_empty());
+    let sure = fields.iter().filter(|field| field.is_sure());
+    sure.map(|field| &field.value)
+        .chain(filled.map(|rest| &rest.value))
 }
 
 fn sorted(mut fields: Vec<Field>) -> Vec<Field> {

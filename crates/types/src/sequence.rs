@@ -2,8 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::after_apply::{Bounds, Refinement};
 use crate::facts::{Facts, Holds};
 use crate::join::join_all;
+use crate::marks::Marks;
 use crate::order::sort_as_set;
 use crate::ty::Type;
 use crate::value::{Reason, Shape, Value};
@@ -83,6 +85,7 @@ impl Sequence {
         }
         if rest.is_some() {
             facts.holds |= Holds::UNKNOWN_VALUE;
+            facts.rely_only_on(sure_elements(&items, &rest));
         }
         if !is_collection && (rest.is_some() || kinds != SequenceKinds::TUPLE) {
             facts.holds |= Holds::UNCERTAIN_TYPE;
@@ -198,11 +201,31 @@ impl Value {
 
     /// Sorts the items and drops repeats. With an unknown among several, neither order nor number is known.
     pub fn set(element_type: Type, mut items: Vec<Value>, mut rest: Option<Rest>) -> Value {
+        // A set cannot hold marked elements, so Terraform moves their marks to the set.
+        let marks: Marks = sure_elements(&items, &rest)
+            .map(Value::deep_marks)
+            .collect();
+        for item in items.iter_mut().filter(|item| item.holds_secret()) {
+            *item = item.unmarked();
+        }
+        rest = rest.map(|rest| rest.map(Value::unmarked));
+        let unknown = items
+            .iter()
+            .find(|item| item.holds_unknown_at_plan())
+            .cloned();
+        let refinement = match (sure_elements(&items, &rest).count(), &rest) {
+            (0 | 1, _) => Refinement::Unsure,
+            (count, None) => Refinement::Length(Bounds {
+                min: 1,
+                max: count as i64,
+            }),
+            _ => Refinement::Length(Bounds::at_least(1)),
+        };
         if rest.is_none()
             && (items.len() == 1
                 || items
                     .iter()
-                    .all(|it| it.is_wholly_known() && it.has_exact_type()))
+                    .all(|item| item.is_wholly_known() && item.has_exact_type()))
         {
             sort_as_set(&mut items);
         } else if !items.is_empty() {
@@ -213,21 +236,27 @@ impl Value {
             });
             items.clear();
         }
-        // A set cannot hold marked elements, so Terraform moves their marks to the set.
-        let marked = items
-            .iter()
-            .find(|item| item.marks.contains(crate::Marks::SENSITIVE))
-            .cloned();
+        let is_lone = items.len() == 1 && rest.is_none();
         let set = Value::from(Sequence::shape(
             SequenceKinds::SET,
             element_type,
             items,
             rest,
         ))
-        .not_null();
-        match marked {
-            Some(item) => set.marked_like(&item),
+        .not_null()
+        .with_marks(marks);
+        match unknown.filter(|_| !is_lone) {
+            Some(element) => set.with_unknown_element(&element, refinement),
             None => set,
         }
     }
+}
+
+/// The elements that are there for every input.
+pub(crate) fn sure_elements<'a>(
+    items: &'a [Value],
+    rest: &'a Option<Rest>,
+) -> impl Iterator<Item = &'a Value> {
+    let filled = rest.iter().filter(|rest| rest.at_least_one);
+    items.iter().chain(filled.map(|rest| &rest.value))
 }

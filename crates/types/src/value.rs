@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use crate::mapping::Mapping;
+use crate::after_apply::AfterApply;
+use crate::mapping::{Mapping, sure_values};
+use crate::marks::Marks;
 use crate::number::Number;
-use crate::sequence::Sequence;
+use crate::sequence::{Sequence, sure_elements};
 use crate::ty::Type;
 
 #[derive(Clone, Debug)]
@@ -18,6 +20,8 @@ pub struct Value {
     pub origin: Origin,
     /// The conversion that stringified this value or, on a sequence, lost its order.
     pub changed_by: Origin,
+    /// Set if a first plan surely does not know it.
+    pub after_apply: Option<Arc<AfterApply>>,
 }
 
 #[derive(Clone, Debug)]
@@ -65,18 +69,6 @@ pub enum Nullness {
     Untyped,
 }
 
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Marks: u8 {
-        /// May hold or derive from a secret, so it is never printed.
-        const SECRET = 1;
-        /// Terraform surely treats the value as a whole as sensitive.
-        const SENSITIVE = 2;
-        /// The null of an optional attribute that was left out.
-        const OMITTED = 4;
-    }
-}
-
 /// A place in the source, as the caller numbers them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Origin(pub u64);
@@ -122,6 +114,7 @@ impl From<Shape> for Value {
             marks: Marks::empty(),
             origin: Origin::NONE,
             changed_by: Origin::NONE,
+            after_apply: None,
         }
     }
 }
@@ -268,6 +261,7 @@ impl Value {
             marks: self.marks,
             origin: self.origin,
             changed_by: self.changed_by,
+            after_apply: self.after_apply.clone(),
         }
     }
 
@@ -288,53 +282,6 @@ impl Value {
         self
     }
 
-    /// Takes on the sensitivity of a value that this one is part of, or was computed from.
-    pub fn marked_like(mut self, source: &Value) -> Value {
-        self.marks |= source.marks & (Marks::SECRET | Marks::SENSITIVE);
-        self
-    }
-
-    /// As [`Value::marked_like`], for a result that may reveal any part of `source`.
-    pub fn derived_from(mut self, source: &Value) -> Value {
-        if source.holds_secret() {
-            self.marks |= Marks::SECRET;
-        }
-        self.marked_like(source)
-    }
-
-    /// Terraform marks the whole. Every part is a secret as well, so that none is printed on its own.
-    pub fn sensitive(&self) -> Value {
-        fn secret(value: &Value) -> Value {
-            Value {
-                marks: value.marks | Marks::SECRET,
-                ..value.map_parts(secret)
-            }
-        }
-        Value {
-            marks: self.marks | Marks::SECRET | Marks::SENSITIVE,
-            ..self.map_parts(secret)
-        }
-    }
-
-    /// After `nonsensitive`. Terraform moves marks from parts to the whole in many places, so no part is surely marked.
-    pub fn declassified(&self) -> Value {
-        fn unmarked(value: &Value) -> Value {
-            let parts = if value.holds_secret() {
-                value.map_parts(unmarked)
-            } else {
-                value.clone()
-            };
-            Value {
-                marks: value.marks - Marks::SENSITIVE,
-                ..parts
-            }
-        }
-        Value {
-            marks: self.marks - Marks::SECRET - Marks::SENSITIVE,
-            ..unmarked(self)
-        }
-    }
-
     /// Rebuilds the value with `change` applied to its direct parts, whose types it must keep.
     pub fn map_parts(&self, mut change: impl FnMut(&Value) -> Value) -> Value {
         match &self.shape {
@@ -344,6 +291,19 @@ impl Value {
                 self.reshaped(Shape::Union(members.iter().map(change).collect()))
             }
             _ => self.clone(),
+        }
+    }
+
+    /// The first of the parts that are there for every input for which `is_wanted` holds.
+    pub fn find_sure_part(&self, is_wanted: impl Fn(&Value) -> bool) -> Option<&Value> {
+        match &self.shape {
+            Shape::Sequence(sequence) => {
+                sure_elements(&sequence.items, &sequence.rest).find(|part| is_wanted(part))
+            }
+            Shape::Mapping(mapping) => {
+                sure_values(&mapping.fields, &mapping.rest).find(|part| is_wanted(part))
+            }
+            _ => None,
         }
     }
 

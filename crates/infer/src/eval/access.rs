@@ -5,10 +5,11 @@ use smol_str::SmolStr;
 use tflint_module::closest;
 use tflint_parser::{Expr, ExprId};
 use tflint_types::{
-    Mapping, Presence, Reason, Rest, Sequence, SequenceKinds, Shape, Type, Value, convert, join_all,
+    AfterApply, Mapping, MappingKinds, Marks, Presence, Reason, Rest, Sequence, SequenceKinds,
+    Shape, Type, Value, convert, join_all,
 };
 
-use super::{Evaluator, Reach};
+use super::{Evaluator, Reach, after_apply};
 use crate::event::{Circumstance, Evidence, ObserverKind};
 use crate::graph::Node;
 use crate::problem::{Fault, IndexFault, Problem, Role};
@@ -19,6 +20,27 @@ pub(super) const SPLAT_ITEM: &str = "*";
 impl Evaluator<'_, '_> {
     pub(super) fn attribute(&mut self, id: ExprId, base_id: ExprId, name: &SmolStr) -> Value {
         let base = self.eval(base_id);
+        let unknown = base.unknown_at_plan().cloned();
+        self.read_part(unknown, |this| this.attribute_of(id, base_id, base, name))
+    }
+
+    /// `unknown` is set if a plan does not know the base or the key, and so reads nothing.
+    fn read_part(
+        &mut self,
+        unknown: Option<AfterApply>,
+        read: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        let start = self.checkpoint();
+        let part = read(self);
+        let Some(unknown) = unknown else {
+            return part;
+        };
+        self.postpone_risks(start);
+        let unknown = unknown.part(&part);
+        part.with_after_apply(unknown)
+    }
+
+    fn attribute_of(&mut self, id: ExprId, base_id: ExprId, base: Value, name: &SmolStr) -> Value {
         if let Some(result) = self.unreadable(base_id, &base) {
             return result;
         }
@@ -126,7 +148,20 @@ impl Evaluator<'_, '_> {
     }
 
     pub(super) fn index(&mut self, id: ExprId, base_id: ExprId, key_id: ExprId) -> Value {
-        let (base, key) = (self.eval(base_id), self.eval(key_id));
+        let base = self.eval(base_id);
+        let key = self.eval(key_id);
+        let unknown = base.unknown_at_plan().or(key.unknown_at_plan()).cloned();
+        self.read_part(unknown, |this| {
+            this.index_of(id, (base_id, base), (key_id, key))
+        })
+    }
+
+    fn index_of(
+        &mut self,
+        id: ExprId,
+        (base_id, base): (ExprId, Value),
+        (key_id, key): (ExprId, Value),
+    ) -> Value {
         if key.holds_failure() {
             return Value::failed();
         }
@@ -141,7 +176,7 @@ impl Evaluator<'_, '_> {
             );
         }
         if let Some(result) = self.unreadable(base_id, &base) {
-            return result.derived_from(&key);
+            return result.revealing(&key);
         }
         self.risk_if(key.may_be_null());
         let key = key.not_null();
@@ -158,10 +193,22 @@ impl Evaluator<'_, '_> {
         if base.changed_by.is_some() && key.is_wholly_known() {
             self.observe_whole(id, &base, ObserverKind::Position);
         }
+        // Terraform drops the marks of a key into an object.
+        let may_be_object = base
+            .members()
+            .iter()
+            .filter_map(Value::as_mapping)
+            .any(|mapping| mapping.kinds != MappingKinds::MAP);
+        let key_marks = if may_be_object {
+            Marks::empty()
+        } else {
+            key.marks.inherited()
+        };
         match join_all(&found) {
             Some(value) => value
                 .marked_like(&base)
-                .derived_from(&key)
+                .revealing(&key)
+                .with_marks(key_marks)
                 .made_at(base.origin),
             None => self.fail(id, Problem::Index { base, key, fault }),
         }
@@ -210,9 +257,17 @@ impl Evaluator<'_, '_> {
         let base = self.eval(base_id);
         // A map is not gone through, but wrapped as one element.
         let outer = std::mem::replace(&mut self.splat_base, base.as_mapping().map(|_| base_id));
+        let unknown = base
+            .unknown_at_plan()
+            .and_then(|unknown| after_apply::splat(&base, unknown));
+        let start = self.checkpoint();
         let result = self.splat_value(base_id, base, each);
         self.splat_base = outer;
-        result
+        let Some(unknown) = unknown else {
+            return result;
+        };
+        self.postpone_risks(start);
+        result.with_after_apply(unknown)
     }
 
     fn splat_value(&mut self, base_id: ExprId, base: Value, each: ExprId) -> Value {

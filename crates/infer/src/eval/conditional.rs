@@ -1,6 +1,7 @@
 //! `condition ? then : otherwise`. Terraform unifies both branches before it looks at the condition.
 
 use smallvec::SmallVec;
+use tflint_builtins::Availability;
 use tflint_module::Repetition;
 use tflint_parser::{Expr, ExprId};
 use tflint_types::MismatchKind;
@@ -10,10 +11,17 @@ use tflint_types::{
 };
 
 use super::raised::Attempt;
-use super::{Evaluator, Reach};
+use super::{Evaluator, Reach, after_apply};
 use crate::event::{Circumstance, Evidence};
 use crate::graph::Node;
 use crate::problem::{Branches, Cause, Problem, Role};
+use crate::release::{Support, support};
+
+/// Before this, a conditional had only the marks of the branch that it took.
+const MARKS_OF_BOTH_BRANCHES: Availability = Availability {
+    terraform: Some((1, 10)),
+    opentofu: Some((1, 10)),
+};
 
 struct Branch {
     id: ExprId,
@@ -112,6 +120,8 @@ impl Evaluator<'_, '_> {
         } else {
             Reach::Guarded
         };
+        let before_branches = self.checkpoint();
+        let branch_marks = self.marks_of(&branches);
         let mut results: SmallVec<[Value; 4]> = SmallVec::new();
         for (index, branch) in branches
             .into_iter()
@@ -168,16 +178,29 @@ impl Evaluator<'_, '_> {
                 results.push(converted);
             }
         }
-        let mut result = join_all(&results)
-            .unwrap_or_else(|| Value::unknown(Reason::Computed))
-            .marked_like(&test);
-        if values
-            .iter()
-            .any(|value| value.marks.contains(Marks::SECRET))
-        {
-            result.marks |= Marks::SECRET;
+        let result = join_all(&results).unwrap_or_else(|| Value::unknown(Reason::Computed));
+        let result = result.marked_like(&test).with_marks(branch_marks);
+        let Some(unknown) = test.unknown_at_plan() else {
+            return result;
+        };
+        self.postpone_risks(before_branches);
+        result.with_after_apply(after_apply::conditional(unknown, values))
+    }
+
+    /// The result takes the marks of both branches, but a branch that fails has none.
+    fn marks_of(&self, branches: &[Branch; 2]) -> Marks {
+        let mut marks = Marks::empty();
+        for Branch { attempt, .. } in branches {
+            let own = attempt.value.marks.inherited();
+            let is_sure = !own.is_empty()
+                && !attempt.may_fail
+                && !matches!(
+                    support(self.module, MARKS_OF_BOTH_BRANCHES),
+                    Support::TooNew(_)
+                );
+            marks |= if is_sure { own } else { own & Marks::SECRET };
         }
-        result
+        marks
     }
 
     fn convert_branch(

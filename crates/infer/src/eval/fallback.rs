@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use tflint_module::closest;
 use tflint_parser::{Expr, ExprId};
-use tflint_types::{Marks, Shape, Value, join_all};
+use tflint_types::{AfterApply, Marks, Refinement, Shape, Value, join_all};
 
 use super::raised::Attempt;
 use super::{Evaluator, Reach};
@@ -14,6 +14,7 @@ impl Evaluator<'_, '_> {
     pub fn try_each(&mut self, id: ExprId, arguments: &[ExprId]) -> Value {
         let start = self.raised.len();
         let mut results: SmallVec<[Value; 4]> = SmallVec::new();
+        let mut unknown = None;
         for (index, argument) in arguments.iter().enumerate() {
             let attempt = self.attempt(|it| it.eval(*argument));
             if attempt.is_poisoned() {
@@ -25,6 +26,10 @@ impl Evaluator<'_, '_> {
                 Reach::Guarded
             };
             let (fails, may_fail) = (attempt.surely_fails(), attempt.may_fail);
+            // What a plan cannot see yet may still fail, so it does not know which argument is taken.
+            if results.is_empty() && !attempt.may_fail_at_plan {
+                unknown = self.unknown_outcome(id, &attempt.value, Refinement::Dynamic);
+            }
             if index + 1 == arguments.len() && (results.is_empty() || !fails) {
                 if fails {
                     self.raised.truncate(start);
@@ -45,10 +50,27 @@ impl Evaluator<'_, '_> {
                 break;
             }
         }
-        join_all(&results).unwrap_or_else(Value::failed)
+        let result = join_all(&results).unwrap_or_else(Value::failed);
+        match unknown {
+            Some(unknown) => result.with_after_apply(unknown),
+            None => result,
+        }
     }
 
-    pub fn can(&mut self, argument: ExprId) -> Value {
+    fn unknown_outcome(
+        &self,
+        id: ExprId,
+        tried: &Value,
+        refinement: Refinement,
+    ) -> Option<AfterApply> {
+        let unknown = tried.unknown_part()?.result(refinement);
+        Some(match tried.unknown_at_plan() {
+            Some(_) => unknown,
+            None => unknown.widened_at(self.origin(id)),
+        })
+    }
+
+    pub fn can(&mut self, id: ExprId, argument: ExprId) -> Value {
         let attempt = self.attempt(|it| it.eval(argument));
         if attempt.is_poisoned() {
             return Value::failed();
@@ -58,8 +80,11 @@ impl Evaluator<'_, '_> {
         } else {
             (!attempt.may_fail).then_some(true)
         };
+        let unknown = self
+            .unknown_outcome(id, &attempt.value, Refinement::Nothing)
+            .filter(|_| !attempt.may_fail_at_plan);
         self.catch("can", attempt, Reach::Sure);
-        Shape::Bool(verdict).into()
+        Value::from(Shape::Bool(verdict)).with_after_apply(unknown)
     }
 
     /// Drops an attempt's failures, except to say which of them no input can avoid.

@@ -4,7 +4,8 @@ use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 use tflint_parser::{ExprId, For, Loop};
 use tflint_types::{
-    Field, Marks, Presence, Reason, Rest, SequenceKinds, Shape, Type, Value, join, join_all,
+    AfterApply, Field, Marks, Presence, Reason, Refinement, Rest, SequenceKinds, Shape, Type,
+    Value, join, join_all,
 };
 
 use super::{Evaluator, Reach};
@@ -125,6 +126,31 @@ struct Yield {
     is_many: bool,
 }
 
+/// What the rounds of a `for` have made so far.
+struct Output {
+    yields: SmallVec<[Yield; 2]>,
+    marks: Marks,
+    has_failure: bool,
+    /// Of a key or a filter, which leaves the whole result open.
+    unknown: Option<AfterApply>,
+}
+
+impl Output {
+    /// Notes a key or a filter. `is_sure` says whether it is evaluated for every input.
+    fn shape_by(&mut self, value: &Value, is_sure: bool) {
+        self.has_failure |= value.holds_failure();
+        self.marks |= value.marks & Marks::SECRET;
+        if !is_sure {
+            return;
+        }
+        self.marks |= value.marks.inherited();
+        if let Some(unknown) = value.unknown_at_plan() {
+            self.unknown
+                .get_or_insert_with(|| unknown.result(Refinement::Dynamic));
+        }
+    }
+}
+
 impl Yield {
     fn name(&self) -> Option<&SmolStr> {
         self.key.as_ref().and_then(Value::as_str)
@@ -204,63 +230,48 @@ impl Evaluator<'_, '_> {
         self.bind(&head.value.text, head.value.span, element.value.clone());
     }
 
-    pub(super) fn for_expression(&mut self, it: &For) -> Value {
-        let collection = self.eval(it.head.collection);
-        let Some(elements) = self.elements(
-            it.head.collection,
-            &collection,
-            usize::MAX,
-            Role::Collection,
-        ) else {
+    pub(super) fn for_expression(&mut self, id: ExprId, syntax: &For) -> Value {
+        let collection = self.eval(syntax.head.collection);
+        let start = self.checkpoint();
+        let mut output = Output {
+            yields: SmallVec::new(),
+            marks: collection.marks.inherited(),
+            has_failure: false,
+            unknown: None,
+        };
+        let result = self
+            .run_loop(syntax, &collection, &mut output)
+            .with_marks(output.marks);
+        let result = self.follow_unknown_element(syntax, &collection, &mut output, result);
+        let unknown = match (collection.unknown_at_plan(), output.unknown) {
+            (Some(unknown), _) => unknown.result(Refinement::Dynamic),
+            (None, Some(unknown)) => unknown.widened_at(self.origin(id)),
+            (None, None) => return result,
+        };
+        self.postpone_risks(start);
+        result.with_after_apply(unknown)
+    }
+
+    fn run_loop(&mut self, syntax: &For, collection: &Value, output: &mut Output) -> Value {
+        let head = &syntax.head;
+        let Some(elements) =
+            self.elements(head.collection, collection, usize::MAX, Role::Collection)
+        else {
             return Value::failed();
         };
         if elements.is_empty()
-            && it
+            && syntax
                 .filter
-                .is_some_and(|filter| self.filter_fails_without_elements(&it.head, filter))
+                .is_some_and(|filter| self.filter_fails_without_elements(head, filter))
         {
             return Value::failed();
         }
         let start = self.raised.len();
-        let mut yields: SmallVec<[Yield; 2]> = SmallVec::with_capacity(elements.len());
-        let mut marks = Value::bare_null().marked_like(&collection);
-        let mut has_failure = false;
+        output.yields.reserve(elements.len());
         self.for_each_round(elements, |this, element| {
-            this.bind_loop(&it.head, &element);
-            let passes = it
-                .filter
-                .map(|filter| this.eval_as(filter, &Type::Bool, || Role::Condition));
-            let verdict = passes.as_ref().map_or(Some(true), Value::as_bool);
-            has_failure |= passes.as_ref().is_some_and(Value::holds_failure);
-            if verdict == Some(false) || passes.as_ref().is_some_and(Value::holds_failure) {
-                return;
-            }
-            let body_start = this.raised.len();
-            let key = it
-                .key
-                .map(|key| this.eval_as(key, &Type::String, || Role::Key));
-            let value = this.eval(it.value);
-            this.weaken(
-                body_start,
-                if verdict.is_some() {
-                    Reach::Sure
-                } else {
-                    Reach::Guarded
-                },
-            );
-            has_failure |= value.holds_failure() || key.as_ref().is_some_and(Value::holds_failure);
-            if key.as_ref().is_some_and(Value::holds_secret) {
-                marks.marks |= Marks::SECRET;
-            }
-            let is_sure = verdict.is_some() && element.reach == Reach::Sure;
-            yields.push(Yield {
-                key,
-                value,
-                is_sure,
-                is_many: element.is_many,
-            });
+            this.loop_round(syntax, &element, output)
         });
-        if has_failure {
+        if output.has_failure {
             let is_certain = self.raised[start..]
                 .iter()
                 .any(|raised| raised.surely_fails());
@@ -270,12 +281,81 @@ impl Evaluator<'_, '_> {
                 Value::unknown(Reason::Computed)
             };
         }
-        match it.key {
-            None => collect_tuple(&yields),
-            Some(_) if it.groups => collect_groups(&mut yields),
-            Some(key) => self.collect_object(key, &mut yields),
+        match syntax.key {
+            None => collect_tuple(&output.yields),
+            Some(_) if syntax.groups => collect_groups(&mut output.yields),
+            Some(key) => self.collect_object(key, &mut output.yields),
         }
-        .marked_like(&marks)
+    }
+
+    fn loop_round(&mut self, syntax: &For, element: &Element, output: &mut Output) {
+        self.bind_loop(&syntax.head, element);
+        let mut verdict = Some(true);
+        if let Some(filter) = syntax.filter {
+            let passes = self.eval_as(filter, &Type::Bool, || Role::Condition);
+            output.shape_by(&passes, element.reach == Reach::Sure);
+            verdict = passes.as_bool();
+            if verdict == Some(false) || passes.holds_failure() {
+                return;
+            }
+        }
+        let body_start = self.raised.len();
+        let key = syntax
+            .key
+            .map(|key| self.eval_as(key, &Type::String, || Role::Key));
+        let value = self.eval(syntax.value);
+        if verdict.is_none() {
+            self.weaken(body_start, Reach::Guarded);
+        }
+        let is_sure = verdict.is_some() && element.reach == Reach::Sure;
+        if let Some(key) = &key {
+            output.shape_by(key, is_sure);
+        }
+        output.has_failure |= value.holds_failure();
+        output.yields.push(Yield {
+            key,
+            value,
+            is_sure,
+            is_many: element.is_many,
+        });
+    }
+
+    /// Runs one more round for an element that the plan does not know, since the round that stands
+    /// for all the elements cannot tell.
+    fn follow_unknown_element(
+        &mut self,
+        syntax: &For,
+        collection: &Value,
+        output: &mut Output,
+        result: Value,
+    ) -> Value {
+        let Some(value) = collection
+            .unknown_element()
+            .filter(|_| output.unknown.is_none() && self.run.has_fuel())
+        else {
+            return result;
+        };
+        let is_set = collection
+            .as_sequence()
+            .is_some_and(|sequence| sequence.kinds == SequenceKinds::SET);
+        let key = if is_set {
+            value.clone()
+        } else {
+            Value::unknown(Reason::Computed).not_null()
+        };
+        let scope = self.scope.len();
+        output.yields.clear();
+        self.attempt(|this| {
+            this.loop_round(syntax, &Element::one(key, value), output);
+            Value::bare_null()
+        });
+        self.scope.truncate(scope);
+        match output.yields.first() {
+            Some(only) if only.is_sure && syntax.key.is_none() => {
+                result.with_unknown_element(&only.value, Refinement::Unsure)
+            }
+            _ => result,
+        }
     }
 
     /// Terraform tries the filter once with unknown loop variables, even if there is no element.

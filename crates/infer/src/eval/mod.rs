@@ -1,6 +1,7 @@
 //! Evaluates expressions over known, partly known and unknown values.
 
 mod access;
+pub(crate) mod after_apply;
 mod conditional;
 mod fallback;
 mod loops;
@@ -10,12 +11,14 @@ mod raised;
 mod template;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use smol_str::SmolStr;
 use tflint_module::{ExprRef, FileId, Module, Place};
 use tflint_parser::{Expr, ExprId, ObjectItem, Span, Tree};
 use tflint_types::{
-    Class, Field, Number, Origin, Reason, Rest, Shape, Text, Type, Value, convert, join, join_all,
+    Class, Field, Number, Origin, Reason, Refinement, Rest, Shape, Text, Type, Value, convert,
+    join, join_all,
 };
 
 pub(crate) use fallback::is_slip;
@@ -62,6 +65,8 @@ pub(crate) struct Evaluator<'a, 'p> {
     pub raised: Vec<Raised>,
     /// Counts the steps that may fail for some input, so that a caller can tell whether an expression has any.
     pub risks: u32,
+    /// Those of them that cannot fail before apply, because a plan does not know their operands.
+    postponed_risks: u32,
 }
 
 impl<'a, 'p> Evaluator<'a, 'p> {
@@ -89,6 +94,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             splat_base: None,
             raised: Vec::new(),
             risks: 0,
+            postponed_risks: 0,
         }
     }
 
@@ -170,6 +176,11 @@ impl<'a, 'p> Evaluator<'a, 'p> {
         if !value.origin.is_some() {
             value.origin = self.origin(id);
         }
+        if let Some(unknown) = &mut value.after_apply
+            && !unknown.provenance.source.is_some()
+        {
+            Arc::make_mut(unknown).provenance.source = self.origin(id);
+        }
         if self.run.trace.is_some() {
             self.trace_expression(id, &value);
         }
@@ -213,7 +224,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             Expr::Template(parts) => self.template(parts),
             Expr::Interpolation(inner) | Expr::Parenthesized(inner) => self.eval(*inner),
             Expr::Tuple(items) => Value::tuple(items.iter().map(|item| self.eval(*item)).collect()),
-            Expr::Object(items) => self.object(items),
+            Expr::Object(items) => self.object(id, items),
             Expr::Name(name) => self.name(id, name),
             Expr::SplatItem => self.name(id, access::SPLAT_ITEM),
             Expr::Attribute { base, name } => self.attribute(id, *base, &name.text),
@@ -234,7 +245,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
                 then,
                 otherwise,
             } => self.conditional(id, *condition, *then, *otherwise),
-            Expr::For(it) => self.for_expression(it),
+            Expr::For(syntax) => self.for_expression(id, syntax),
         }
     }
 
@@ -248,11 +259,12 @@ impl<'a, 'p> Evaluator<'a, 'p> {
         }
     }
 
-    fn object(&mut self, items: &[ObjectItem]) -> Value {
+    fn object(&mut self, id: ExprId, items: &[ObjectItem]) -> Value {
         let mut fields: Vec<Field> = Vec::with_capacity(items.len());
         let mut unnamed: Vec<Value> = Vec::new();
         let mut marks = Value::bare_null();
         let mut has_failed_key = false;
+        let mut unknown = None;
         for item in items {
             let key = match self.tree.expr(item.key) {
                 Expr::Key(name) => Value::string(name.clone()),
@@ -262,6 +274,9 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             let value = self.eval(item.value);
             has_failed_key |= key.holds_failure();
             marks = marks.marked_like(&key);
+            if let Some(key) = key.unknown_at_plan() {
+                unknown = Some(key.result(Refinement::Dynamic).widened_at(self.origin(id)));
+            }
             match key.as_str() {
                 Some(name) => fields.push(Field {
                     origin: self.origin(item.key),
@@ -291,6 +306,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             }),
         )
         .marked_like(&marks)
+        .with_after_apply(unknown)
     }
 
     fn is_ambiguous_key(&self, key: ExprId) -> bool {
@@ -327,7 +343,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
                 },
             );
         }
-        self.risk_if(value.may_be_null());
+        self.risk_on(&value, value.may_be_null());
         if value.class() == wanted.class() {
             return value.not_null();
         }
@@ -336,7 +352,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             Ok(converted) => {
                 let always_converts =
                     *wanted == Type::String && value.class().is_some_and(Class::is_primitive);
-                self.risk_if(!always_converts && !converted.is_wholly_known());
+                self.risk_on(&value, !always_converts && !converted.is_wholly_known());
                 converted.not_null()
             }
             Err(mismatch) => self.fail(
@@ -352,6 +368,12 @@ impl<'a, 'p> Evaluator<'a, 'p> {
 
     pub fn risk_if(&mut self, may_fail: bool) {
         self.risks += u32::from(may_fail);
+    }
+
+    /// As [`Self::risk_if`], for a step that a plan takes only if it knows `operand`.
+    fn risk_on(&mut self, operand: &Value, may_fail: bool) {
+        self.risk_if(may_fail);
+        self.postponed_risks += u32::from(may_fail && operand.after_apply.is_some());
     }
 
     /// Charges for going through `value`. False when it is too heavy for what is left of the budget.

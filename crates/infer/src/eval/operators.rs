@@ -1,10 +1,12 @@
 //! Arithmetic, comparison and logic.
 
 use tflint_parser::{BinaryOperator, Expr, ExprId, UnaryOperator};
-use tflint_types::{Class, Number, NumberError, Shape, Type, Value, equals, may_share_type};
+use tflint_types::{
+    Class, Number, NumberError, Refinement, Shape, Type, Value, equals, may_share_type,
+};
 
 use super::raised::Attempt;
-use super::{Evaluator, Reach};
+use super::{Evaluator, Reach, after_apply};
 use crate::event::{Evidence, ObserverKind};
 use crate::graph::Node;
 use crate::problem::{Fault, Problem, Role, Test};
@@ -21,13 +23,20 @@ impl Evaluator<'_, '_> {
             UnaryOperator::Not => (Type::Bool, "!"),
         };
         let value = self.eval_as(operand, &ty, || Role::Operand(symbol));
-        match &value.shape {
+        let result = match &value.shape {
             Shape::Number(known) => {
                 Value::from(Shape::Number(known.as_ref().map(Number::negate))).marked_like(&value)
             }
-            Shape::Bool(known) => Value::from(Shape::Bool(known.map(|it| !it))).marked_like(&value),
+            Shape::Bool(known) => {
+                Value::from(Shape::Bool(known.map(|truth| !truth))).marked_like(&value)
+            }
             _ => failed(ty),
-        }
+        };
+        result.with_after_apply(
+            value
+                .unknown_at_plan()
+                .map(|unknown| unknown.result(Refinement::Nothing)),
+        )
     }
 
     pub(super) fn binary(
@@ -71,15 +80,16 @@ impl Evaluator<'_, '_> {
         if a.holds_failure() || b.holds_failure() {
             return failed(ty);
         }
+        let finish = |result: Value| {
+            after_apply::binary(operator, &a, &b, result.marked_like(&a).marked_like(&b))
+        };
         let Some((x, y)) = a.as_number().zip(b.as_number()) else {
             self.risk_if(matches!(operator, Divide | Modulo));
-            return if ty == Type::Bool {
+            return finish(if ty == Type::Bool {
                 Value::some_bool()
             } else {
                 Value::some_number()
-            }
-            .marked_like(&a)
-            .marked_like(&b);
+            });
         };
         let number = |result: Result<Number, NumberError>| result.map(Value::number);
         let result = match operator {
@@ -94,8 +104,8 @@ impl Evaluator<'_, '_> {
             _ => number(x.modulo(y)),
         };
         match result {
-            Ok(value) => value.marked_like(&a).marked_like(&b),
-            Err(NumberError::Inexact) => Value::some_number().marked_like(&a).marked_like(&b),
+            Ok(value) => finish(value),
+            Err(NumberError::Inexact) => finish(Value::some_number()),
             Err(NumberError::Invalid) => {
                 self.fail(
                     id,
@@ -139,9 +149,13 @@ impl Evaluator<'_, '_> {
             self.check_comparison(id, &a, &b, Test::Operator(operator));
         }
         let result = equals(&a, &b).map(|equal| equal == (operator == BinaryOperator::Equal));
-        Value::from(Shape::Bool(result))
-            .marked_like(&a)
-            .marked_like(&b)
+        let marks = a.marks.inherited() | b.marks.inherited() | a.deep_marks() | b.deep_marks();
+        after_apply::binary(
+            operator,
+            &a,
+            &b,
+            Value::from(Shape::Bool(result)).with_marks(marks),
+        )
     }
 
     /// Notes a comparison that a conversion spoils, or that its operands' types decide.
@@ -249,9 +263,16 @@ impl Evaluator<'_, '_> {
             }
         };
         let (x, y) = (truth(&a), truth(&b));
-        let marks = Value::bare_null()
-            .derived_from(&a.value)
-            .derived_from(&b.value);
+        let operands = [a.value.clone(), b.value.clone()];
+        let finish = |result: Value| {
+            let [left, right] = &operands;
+            after_apply::binary(
+                operator,
+                left,
+                right,
+                result.derived_from(left).derived_from(right),
+            )
+        };
         if is_ill_typed {
             return failed(Type::Bool);
         }
@@ -266,7 +287,7 @@ impl Evaluator<'_, '_> {
             }
             self.keep_remarks(hidden);
             self.accept(deciding, Reach::Sure);
-            return Value::bool(decisive).marked_like(&marks);
+            return finish(Value::bool(decisive));
         }
         let null = [(left, &a), (right, &b)]
             .into_iter()
@@ -295,15 +316,13 @@ impl Evaluator<'_, '_> {
                 );
                 failed(Type::Bool)
             }
-            (Some((x, y)), _) => {
-                Value::bool(if decisive { x || y } else { x && y }).marked_like(&marks)
-            }
+            (Some((x, y)), _) => finish(Value::bool(if decisive { x || y } else { x && y })),
             (None, _) if x == Some(decisive) || y == Some(decisive) => {
-                Value::bool(decisive).marked_like(&marks)
+                finish(Value::bool(decisive))
             }
             (None, null) => {
                 self.risk_if(null.is_some());
-                Value::some_bool().marked_like(&marks)
+                finish(Value::some_bool())
             }
         }
     }

@@ -41,6 +41,7 @@ impl Raised {
 pub(crate) struct Checkpoint {
     pub raised: usize,
     pub risks: u32,
+    postponed_risks: u32,
 }
 
 /// An expression's value, with its effects held back.
@@ -48,6 +49,8 @@ pub(crate) struct Attempt {
     pub value: Value,
     pub raised: Vec<Raised>,
     pub may_fail: bool,
+    /// Whether it may fail before apply.
+    pub may_fail_at_plan: bool,
 }
 
 impl Attempt {
@@ -114,17 +117,26 @@ impl Evaluator<'_, '_> {
         Checkpoint {
             raised: self.raised.len(),
             risks: self.risks,
+            postponed_risks: self.postponed_risks,
         }
+    }
+
+    /// Notes that a plan takes none of the steps since `start`.
+    pub fn postpone_risks(&mut self, start: Checkpoint) {
+        self.postponed_risks = start.postponed_risks + (self.risks - start.risks);
     }
 
     pub fn attempt(&mut self, compute: impl FnOnce(&mut Self) -> Value) -> Attempt {
         let start = self.checkpoint();
         let value = compute(self);
-        let may_fail = std::mem::replace(&mut self.risks, start.risks) != start.risks;
+        let risks = std::mem::replace(&mut self.risks, start.risks) - start.risks;
+        let postponed = std::mem::replace(&mut self.postponed_risks, start.postponed_risks)
+            - start.postponed_risks;
         Attempt {
             value,
             raised: self.raised.split_off(start.raised),
-            may_fail,
+            may_fail: risks > 0,
+            may_fail_at_plan: risks > postponed,
         }
     }
 
@@ -135,6 +147,7 @@ impl Evaluator<'_, '_> {
         self.raised.extend(attempt.raised);
         self.weaken(start, reach);
         self.risk_if(attempt.may_fail);
+        self.postponed_risks += u32::from(attempt.may_fail && !attempt.may_fail_at_plan);
         if is_caught {
             Value::unknown(Reason::Computed)
         } else {

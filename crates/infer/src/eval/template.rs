@@ -1,8 +1,9 @@
 //! String templates and their directives.
 
 use tflint_parser::TemplatePart;
-use tflint_types::{Marks, Shape, Text, Type, Value};
+use tflint_types::{AfterApply, Marks, Refinement, Shape, Text, Type, Value};
 
+use super::after_apply::known_prefix;
 use super::{Evaluator, Reach};
 use crate::problem::Role;
 
@@ -22,6 +23,7 @@ struct Rendering {
     text: String,
     progress: Progress,
     marks: Marks,
+    after_apply: Option<AfterApply>,
 }
 
 impl Rendering {
@@ -40,7 +42,17 @@ impl Rendering {
     }
 
     fn note(&mut self, value: &Value) {
-        self.marks |= value.marks & (Marks::SECRET | Marks::SENSITIVE);
+        self.marks |= value.marks.inherited();
+        if let Some(unknown) = value
+            .unknown_at_plan()
+            .filter(|_| self.after_apply.is_none())
+        {
+            let refinement = match self.progress {
+                Progress::Known => known_prefix(&self.text),
+                _ => Refinement::Unsure,
+            };
+            self.after_apply = Some(unknown.result(refinement));
+        }
         if value.holds_failure() {
             self.degrade(Progress::Failed);
         }
@@ -65,6 +77,7 @@ impl Evaluator<'_, '_> {
             text: String::new(),
             progress: Progress::Known,
             marks: Marks::empty(),
+            after_apply: None,
         };
         self.render(parts, &mut rendering);
         self.run.fuel -= (rendering.text.len() / 256) as i64;
@@ -76,10 +89,9 @@ impl Evaluator<'_, '_> {
             Progress::Unknown => Shape::String(Text::Unknown),
             Progress::Failed => Shape::Failed(Type::String),
         };
-        Value {
-            marks: rendering.marks,
-            ..shape.into()
-        }
+        Value::from(shape)
+            .with_marks(rendering.marks)
+            .with_after_apply(rendering.after_apply)
     }
 
     fn render(&mut self, parts: &[TemplatePart], rendering: &mut Rendering) {

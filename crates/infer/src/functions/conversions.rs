@@ -1,8 +1,8 @@
-//! Explicit conversions, `coalesce`, and sensitivity.
+//! Explicit conversions, and `coalesce`.
 
 use tflint_parser::ExprId;
 use tflint_types::{
-    Class, Converter, Marks, Nullness, Reason, Shape, Text, Type, Value, join_all, unify_values,
+    Class, Converter, Nullness, Reason, Shape, Text, Type, Value, join_all, unify_values,
 };
 
 use super::{Arguments, Call, Outcome, Refusal, marked_by};
@@ -107,20 +107,6 @@ pub(super) fn coalesce(evaluator: &mut Evaluator, call: &Call) -> Outcome {
             fault: Fault::Null,
         }),
     }
-}
-
-pub(super) fn sensitive(_: &mut Evaluator, call: &Call) -> Outcome {
-    Ok(call.arguments[0].sensitive())
-}
-
-pub(super) fn nonsensitive(_: &mut Evaluator, call: &Call) -> Outcome {
-    Ok(call.arguments[0].declassified())
-}
-
-/// A caller or a provider may mark any value, so only a yes is certain.
-pub(super) fn is_sensitive(_: &mut Evaluator, call: &Call) -> Outcome {
-    let value = &call.arguments[0];
-    Ok(Shape::Bool(value.marks.contains(Marks::SENSITIVE).then_some(true)).into())
 }
 
 pub(super) fn unknown(_: &mut Evaluator, _: &Call) -> Outcome {

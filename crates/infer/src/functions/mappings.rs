@@ -423,7 +423,8 @@ pub(super) fn zip_map(_: &mut Evaluator, call: &Call) -> Outcome {
         fields,
         rest,
     ));
-    marked_by(result.derived_from(&call.arguments[0]), call)
+    let keys = &call.arguments[0];
+    marked_by(result.revealing(keys).with_marks(keys.deep_marks()), call)
 }
 
 pub(super) fn transpose(_: &mut Evaluator, call: &Call) -> Outcome {

@@ -1,9 +1,12 @@
 //! Function calls: fitting the arguments, and the result.
 
+mod after_apply;
 mod callee;
 mod conversions;
 mod files;
+mod lone_arguments;
 mod mappings;
+mod marks;
 mod scalars;
 mod sequences;
 mod sets;
@@ -13,8 +16,8 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 use tflint_parser::{self as syntax, ExprId};
 use tflint_types::{
-    Certainty, Converter, Mapping, MappingKinds, Reason, Rest, Sequence, SequenceKinds, Shape,
-    Type, Value,
+    Certainty, Converter, Mapping, MappingKinds, Reason, Refinement, Rest, Sequence, SequenceKinds,
+    Shape, Type, Value,
 };
 
 use crate::eval::Evaluator;
@@ -73,6 +76,12 @@ impl Call<'_> {
             .chain(self.more.iter().map(|rest| (&rest.value, false)))
     }
 
+    /// The arguments that are surely there.
+    fn passed(&self) -> impl Iterator<Item = &Value> {
+        let more = self.more.iter().filter(|more| more.at_least_one);
+        self.arguments.iter().chain(more.map(|more| &more.value))
+    }
+
     /// An argument that its parameter made a sequence.
     fn sequence(&self, index: usize) -> Result<&Sequence, Refusal> {
         self.arguments[index].as_sequence().ok_or(Refusal {
@@ -99,7 +108,7 @@ impl Evaluator<'_, '_> {
         match (name, &*syntax.arguments, syntax.expands_last) {
             ("try" | "can", _, true) => return self.opaque_call(&[]),
             ("try", [_, ..], _) => return self.try_each(id, &syntax.arguments),
-            ("can", [argument], _) => return self.can(*argument),
+            ("can", [argument], _) => return self.can(id, *argument),
             ("try" | "can", arguments, _) => {
                 let max = (name == "can").then_some(1);
                 return self.fail(
@@ -151,12 +160,26 @@ impl Evaluator<'_, '_> {
             arguments: Arguments::new(),
             more: None,
         };
+        let start = self.checkpoint();
+        let has_unknown = originals.iter().any(Value::holds_unknown_at_plan);
+        // Without knowing how many arguments there are, a plan does not make the call.
+        let expanded = originals.last().filter(|_| syntax.expands_last);
+        let unknown = expanded
+            .and_then(Value::unknown_at_plan)
+            .map(|list| list.result(Refinement::Dynamic));
         if syntax.expands_last
             && let Err(failed) = self.expand_last(&mut call, &mut originals)
         {
             return failed;
         }
-        self.apply(callee, &mut call, &originals)
+        let result = self.apply(callee, &mut call, &originals);
+        if has_unknown {
+            self.postpone_risks(start);
+        }
+        match unknown {
+            Some(unknown) => result.with_after_apply(unknown),
+            None => result,
+        }
     }
 
     /// A call that we know nothing about. Its arguments are still checked.
@@ -293,8 +316,10 @@ impl Evaluator<'_, '_> {
             }
         };
         match outcome {
-            Ok(result) if result.is_unknown() => originals.iter().fold(result, Value::derived_from),
-            Ok(result) => result,
+            Ok(result) => {
+                let result = marks::mark_result(call, result);
+                after_apply::mark_result(call, self.origin(call.id), result)
+            }
             Err(refusal) => self.refused(callee, call, originals, refusal),
         }
     }

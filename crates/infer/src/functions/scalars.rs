@@ -3,7 +3,7 @@
 use tflint_builtins::{Builtin, CallError, ParameterKind, ResultKind, format_verbs, regex_result};
 use tflint_types::{Class, Reason, Rest, Shape, Text, Type, Value, convert};
 
-use super::{Call, Outcome, Refusal, derived_from, refuse};
+use super::{Call, Outcome, Refusal, derived_from, lone_arguments, refuse};
 use crate::eval::Evaluator;
 use crate::event::ObserverKind;
 use crate::problem::Fault;
@@ -37,6 +37,7 @@ impl Evaluator<'_, '_> {
                 result
             }
             None => {
+                lone_arguments::check(builtin, call)?;
                 self.risk_if(builtin.can_fail);
                 unknown_result(builtin, call)?
             }
@@ -142,10 +143,35 @@ fn unknown_result(builtin: &Builtin, call: &Call) -> Outcome {
         ResultKind::Bool => Value::some_bool(),
         ResultKind::Number => Value::some_number(),
         ResultKind::String => Value::some_string(),
-        ResultKind::Strings => list(Value::some_string(), false),
+        ResultKind::Strings => match result_length(call) {
+            Some(length) => Value::list(Type::String, vec![Value::some_string(); length]),
+            None => list(Value::some_string(), false),
+        },
         ResultKind::Numbers => list(Value::some_number(), false),
         ResultKind::Any => Value::unknown(Reason::Computed),
     })
+}
+
+/// The length of a list of strings, where it does not depend on what they are.
+fn result_length(call: &Call) -> Option<usize> {
+    if !matches!(call.name, "sort" | "formatlist") || call.more.is_some() {
+        return None;
+    }
+    let mut length = None;
+    for argument in &call.arguments {
+        match argument.class()? {
+            Class::Sequence => {
+                length = Some(
+                    argument
+                        .as_sequence()?
+                        .known_len()
+                        .filter(|_| !argument.may_be_null())?,
+                )
+            }
+            _ => continue,
+        }
+    }
+    Some(length.unwrap_or(1))
 }
 
 /// Checks each verb against its argument, whose value may be unknown.

@@ -1,8 +1,8 @@
 //! Functions on lists, tuples and sets.
 
 use tflint_types::{
-    Class, Converter, Nullness, Number, Path, Reason, Rest, Sequence, SequenceKinds, Shape, Step,
-    Type, Value, convert, equals, join_all, may_share_type, unify_values,
+    Class, Converter, Marks, Nullness, Number, Path, Reason, Rest, Sequence, SequenceKinds, Shape,
+    Step, Type, Value, convert, equals, join_all, may_share_type, unify_values,
 };
 
 use super::{Call, Outcome, Refusal, as_sequence, derived_from, marked_by, refuse};
@@ -197,7 +197,10 @@ pub(super) fn flatten(_: &mut Evaluator, call: &Call) -> Outcome {
     fn add(builder: &mut Builder, marks: &mut Value, value: &Value, count: Count) {
         match &value.shape {
             Shape::Sequence(sequence) => {
-                *marks = marks.clone().marked_like(value);
+                marks.marks |= match count {
+                    Count::Any => value.marks & Marks::SECRET,
+                    _ => value.marks.inherited(),
+                };
                 let first = builder.others.len();
                 let count = if value.may_be_null() {
                     Count::Any

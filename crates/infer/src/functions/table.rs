@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use tflint_builtins::Availability;
 use tflint_types::Type;
 
-use super::{Call, Outcome, conversions, files, mappings, sequences, sets};
+use super::{Call, Outcome, conversions, files, mappings, marks, sequences, sets};
 use crate::eval::Evaluator;
 
 pub(super) struct Function {
@@ -202,7 +202,7 @@ static FUNCTIONS: LazyLock<FxHashMap<&'static str, Function>> = LazyLock::new(||
             "ephemeralasnull",
             [nullable("value")],
             Total,
-            conversions::unknown,
+            marks::ephemeral_as_null,
         )
         .since((1, 10), Some((1, 11))),
         Function::new("fileexists", [string("path")], Total, files::file_exists),
@@ -223,7 +223,7 @@ static FUNCTIONS: LazyLock<FxHashMap<&'static str, Function>> = LazyLock::new(||
             "issensitive",
             [nullable("value")],
             Total,
-            conversions::is_sensitive,
+            marks::is_sensitive,
         )
         .since((1, 8), Some((1, 7))),
         Function::new("keys", [mapping("map")], Total, mappings::keys),
@@ -246,18 +246,13 @@ static FUNCTIONS: LazyLock<FxHashMap<&'static str, Function>> = LazyLock::new(||
             "nonsensitive",
             [nullable("value")],
             Total,
-            conversions::nonsensitive,
+            marks::nonsensitive,
         )
         .since((0, 14), ALWAYS),
         Function::new("one", [sequence("list")], Partial, sequences::one).since((0, 15), ALWAYS),
         Function::new("reverse", [sequence("list")], Total, sequences::reverse),
-        Function::new(
-            "sensitive",
-            [nullable("value")],
-            Total,
-            conversions::sensitive,
-        )
-        .since((0, 14), ALWAYS),
+        Function::new("sensitive", [nullable("value")], Total, marks::sensitive)
+            .since((0, 14), ALWAYS),
         Function::new("setintersection", [set("set")], Partial, sets::intersection).variadic(1),
         Function::new("setproduct", [sequence("set")], Partial, sets::product).variadic(2),
         Function::new("setsubtract", [set("a"), set("b")], Partial, sets::subtract),
