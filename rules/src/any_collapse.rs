@@ -1,8 +1,11 @@
-use tflint_infer::{Callee, Cause, Event, Problem, VariableRef};
+use tflint_infer::{Cause, Event, Problem, Reference, VariableRef};
+use tflint_module::VariableId;
 use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
-use tflint_types::{Attribute, Class, Requirement, Type, Value, is_plain_name};
+use tflint_types::{Attribute, Class, Requirement, Type, Value, is_plain_name, wrap};
 
-use crate::support::{Code, describe_losses, variable_type};
+use crate::support::{
+    Code, allows_optional_attributes, describe_losses, label_at, variable_type, worst_loss,
+};
 
 pub(crate) static RULE: Rule = Rule {
     name: "any_collapse",
@@ -27,7 +30,7 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
         describe_losses(losses, std::slice::from_ref(value))
     );
     let draft = Draft::new(cx.at_site(event.site), message)
-        .label(value.brief())
+        .label(label_at(value, &worst_loss(losses)?.path))
         .related(
             declared.location(),
             "this `any` stands for one type, shared by all elements",
@@ -57,23 +60,24 @@ pub(crate) fn offer_precise_type(
         );
     };
     let inferred = common_type(&[value], Some(constraint)).filter(|_| !value.holds_secret());
-    for ty in [type_further_on(cx, variable), inferred, Some(Type::Dynamic)]
+    let may_be_optional = allows_optional_attributes(declared.module());
+    let types = [type_further_on(cx, variable), inferred, Some(Type::Dynamic)];
+    for ty in types
         .into_iter()
         .flatten()
+        .filter(|ty| may_be_optional || !ty.has_optional())
     {
-        let rewrite = declared.rewrite(|_| ty.to_string());
-        if draft.help.is_none() {
-            let shown = if rewrite.brief.len() > 160 {
-                ty.brief()
-            } else {
-                rewrite.brief.clone()
-            };
-            draft = draft.help(format!(
-                "to keep the values as they are, declare type = {shown}"
-            ));
-        }
-        draft =
-            draft.repair(rewrite.repair(Safety::Unsafe, &format!("declare type = {}", ty.brief())));
+        let title = format!("declare type = {}", ty.brief());
+        draft
+            .help
+            .get_or_insert_with(|| format!("to keep the values as they are, {title}"));
+        let indent = declared.indent();
+        let text = wrap(&ty.to_string(), indent.len() + "type = ".len(), indent);
+        draft = draft.repair(
+            declared
+                .rewrite(|_| text.clone())
+                .repair(Safety::Unsafe, &title),
+        );
     }
     draft
 }
@@ -85,26 +89,17 @@ fn is_only_collections(ty: &Type) -> bool {
 
 /// The type that a called module declares for an argument that is just this variable.
 fn type_further_on(cx: &Context, variable: &VariableRef) -> Option<Type> {
-    let (module, reference) = (
-        cx.in_module(variable.module).module,
-        format!("var.{}", variable.name),
-    );
-    module
+    let cx = cx.in_module(variable.module);
+    let own = Some(Reference::Variable(VariableId::new(variable.index)));
+    cx.module
         .calls
         .iter()
-        .zip(cx.in_module(variable.module).callees())
+        .zip(cx.callees())
         .find_map(|(call, callee)| {
-            let Callee::Module(callee) = callee else {
-                return None;
-            };
-            let site = |value: tflint_module::ExprRef| tflint_infer::Site {
-                module: variable.module,
-                anchor: value.into(),
-            };
-            let argument = call.arguments.iter().find(|it| {
-                Code::at(cx, site(it.value)).is_some_and(|code| code.text() == reference)
-            })?;
-            let callee = cx.in_module(*callee);
+            let callee = cx.in_module(callee.module()?);
+            let mut arguments = call.arguments.iter();
+            let argument =
+                arguments.find(|argument| Code::new(&cx, argument.value).reference() == own)?;
             let ty =
                 &callee.analysis()?.constraints[callee.module.variable_index(&argument.name)?];
             (!ty.has_dynamic() && !ty.has_unknown()).then(|| ty.clone())
@@ -160,13 +155,9 @@ fn common_type(values: &[&Value], declared: Option<&Type>) -> Option<Type> {
                     .filter_map(|it| it.field(name))
                     .map(|field| &field.value)
                     .collect();
-                let requirement = if given.len() == mappings.len() {
-                    Requirement::Required
-                } else {
-                    Requirement::Optional
-                };
+                // Other callers may leave out what this value has.
                 Some(Attribute {
-                    requirement,
+                    requirement: Requirement::Optional,
                     ..Attribute::required((*name).clone(), common_type(&given, None)?)
                 })
             };

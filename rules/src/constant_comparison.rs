@@ -1,9 +1,11 @@
 use tflint_infer::{Event, Problem, Test};
 use tflint_parser::{BinaryOperator, Expr};
 use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
-use tflint_types::{Class, MappingKinds, SequenceKinds, Type, Value, convert};
+use tflint_types::{Class, MappingKinds, Path, SequenceKinds, Shape, Type, Value, convert};
 
-use crate::support::{Code, origin_of};
+use crate::support::{
+    Code, Rewrite, first_difference, label_at, origin_of, part_of, runs_despite_null_test,
+};
 
 pub(crate) static RULE: Rule = Rule {
     name: "constant_comparison",
@@ -28,25 +30,28 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
     };
     match &event.problem {
         Problem::NeverEqual { left, right, test } => {
+            let path = first_difference(left, right);
             let message = match test {
-                Test::Contains => format!(
+                Test::Contains if path.is_empty() => format!(
                     "contains() is always false here: it looks for {} among elements that are each {}",
                     kind(right),
                     kind(left)
                 ),
-                Test::Operator(_) => {
-                    format!(
-                        "this test is always {outcome}: {} never equals {}",
-                        kind(left),
-                        kind(right)
-                    )
-                }
+                Test::Contains => format!(
+                    "contains() is always false here: {}",
+                    describe_difference(right, left, &path)
+                ),
+                Test::Operator(_) => format!(
+                    "this test is always {outcome}: {}",
+                    describe_difference(left, right, &path)
+                ),
             };
-            let mut draft = Draft::new(location, message).label(format!(
+            let label = format!(
                 "{} against {}",
-                left.brief(),
-                right.brief()
-            ));
+                label_at(left, &path),
+                label_at(right, &path)
+            );
+            let mut draft = Draft::new(location, message).label(label);
             for value in [left, right]
                 .into_iter()
                 .filter(|value| !value.holds_secret())
@@ -97,6 +102,33 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
     }
 }
 
+/// `path` leads to the part in which they differ.
+fn describe_difference(left: &Value, right: &Value, path: &Path) -> String {
+    let is_secret = left.holds_secret() || right.holds_secret();
+    match (part_of(left, path), part_of(right, path)) {
+        (Some(left), Some(right)) if path.is_empty() && !is_same_kind(left, right) => {
+            format!("{} never equals {}", kind(left), kind(right))
+        }
+        _ if is_secret || path.is_empty() => {
+            "the two sides hold values of different types".to_owned()
+        }
+        (Some(left), Some(right)) => format!(
+            "`{path}` is {} on one side and {} on the other",
+            kind(left),
+            kind(right)
+        ),
+        _ => format!("only one side has `{path}`"),
+    }
+}
+
+fn is_same_kind(left: &Value, right: &Value) -> bool {
+    match (&left.shape, &right.shape) {
+        (Shape::Sequence(left), Shape::Sequence(right)) => left.kinds == right.kinds,
+        (Shape::Mapping(left), Shape::Mapping(right)) => left.kinds == right.kinds,
+        _ => false,
+    }
+}
+
 /// Here the difference between a list and a tuple is the point, so it is spelt out.
 fn kind(value: &Value) -> String {
     match (
@@ -130,20 +162,19 @@ fn advise(
         let is_sized = value.class() >= Some(Class::String)
             && !value.as_mapping().is_some_and(|it| it.is_declared());
         if is_blank && is_sized {
-            let test = |text: &dyn Fn(Code) -> String| {
-                format!(
-                    "length({}) {}",
-                    text(code),
-                    if is_equal { "== 0" } else { "> 0" }
-                )
+            let comparison = if is_equal { "== 0" } else { "> 0" };
+            let plain = whole.rewrite(|text| format!("length({}) {comparison}", text(code)));
+            let guarded =
+                whole.rewrite(|text| format!("try(length({}), 0) {comparison}", text(code)));
+            let rewrites = if runs_despite_null_test(whole, code) {
+                vec![guarded]
+            } else {
+                vec![plain, guarded]
             };
-            let draft =
-                whole
-                    .rewrite(test)
-                    .offer(draft, Safety::Unsafe, "to test whether it is empty");
-            return whole
-                .rewrite(|text| format!("try({}, {is_equal})", test(text)))
-                .offer(draft, Safety::Unsafe, "");
+            let offer = |draft, rewrite: Rewrite| {
+                rewrite.offer(draft, Safety::Unsafe, "to test whether it is empty")
+            };
+            return rewrites.into_iter().fold(draft, offer);
         }
         if is_blank {
             return draft.help(format!(

@@ -1,9 +1,11 @@
 use tflint_infer::{Branches, Event, Problem};
 use tflint_parser::Expr;
 use tflint_rule_api::{Check, Context, Draft, Rule};
-use tflint_types::{Mismatch, MismatchKind, Value};
+use tflint_types::{Mismatch, MismatchKind, Path, Value};
 
-use crate::support::{Code, describe_conflict, origin_of, without_unification};
+use crate::support::{
+    Code, LastResorts, describe_conflict, label_at, origin_of, part_of, without_unification,
+};
 
 pub(crate) static RULE: Rule = Rule {
     name: "inconsistent_conditional",
@@ -17,15 +19,22 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
     };
     let is_inner =
         matches!(&mismatch.kind, MismatchKind::NoCommonType(it) if it.first.0 != it.second.0);
-    let draft = at_branches(cx, event, branches, describe(branches, mismatch)).note(if is_inner {
+    let paths = match &mismatch.kind {
+        MismatchKind::NoCommonType(conflict) => vec![&conflict.first.0, &conflict.second.0],
+        _ => vec![&mismatch.path],
+    };
+    let mut draft = at_branches(cx, event, branches, &paths, describe(branches, mismatch)).note(if is_inner {
         "Terraform needs one type for both branches. Their lengths or keys differ, so everything in them must have one type too."
     } else {
         "Terraform needs one type for both branches, whichever is taken."
     });
-    Some(match Code::of(cx, event) {
-        Some(code) => without_unification(draft, event, code, branches),
-        None => draft,
-    })
+    if let Some(code) = Code::of(cx, event) {
+        draft = without_unification(draft, event, code, branches, LastResorts::Wanted);
+    }
+    draft.help.get_or_insert_with(|| {
+        "give both branches one type, or write null for no value".to_owned()
+    });
+    Some(draft)
 }
 
 pub(crate) fn describe(branches: &Branches, mismatch: &Mismatch) -> String {
@@ -46,11 +55,12 @@ pub(crate) fn describe(branches: &Branches, mismatch: &Mismatch) -> String {
     }
 }
 
-/// Labels each branch with its type, and says where a branch that is only a reference got it.
+/// Labels each branch with its type, or that at the first of `paths` that it has, and says where a branch that is only a reference got it.
 pub(crate) fn at_branches(
     cx: &Context,
     event: &Event,
     branches: &Branches,
+    paths: &[&Path],
     message: String,
 ) -> Draft {
     let whole = cx.at_site(event.site);
@@ -64,8 +74,13 @@ pub(crate) fn at_branches(
         return Draft::new(whole, message);
     };
     let [first, second] = &branches.values;
-    let draft = Draft::new(code.with(*then).location(), message).label(first.brief());
-    let mut draft = draft.related(code.with(*otherwise).location(), second.brief());
+    let label = |value: &Value| {
+        let own = paths.iter().find(|path| part_of(value, path).is_some());
+        own.or(paths.first())
+            .map_or_else(|| value.brief(), |path| label_at(value, path))
+    };
+    let draft = Draft::new(code.with(*then).location(), message).label(label(first));
+    let mut draft = draft.related(code.with(*otherwise).location(), label(second));
     if event.inputs.is_empty() {
         for (value, id) in [(first, then), (second, otherwise)]
             .into_iter()

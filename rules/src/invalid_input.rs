@@ -1,4 +1,5 @@
 use tflint_infer::{Event, Fault, Problem, Role};
+use tflint_parser::Expr;
 use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
 use tflint_types::{Class, MismatchKind, Type};
 
@@ -88,6 +89,18 @@ pub(crate) fn advise_on_shape(draft: Draft, code: Option<Code>, fault: &Fault) -
                 [tflint_types::Step::Index(_) | tflint_types::Step::Each]
             ) =>
         {
+            // `["${list}"]` was how Terraform 0.11 passed a list.
+            let draft = match code.expr() {
+                Expr::Tuple(items) if items.len() == 1 => {
+                    let list = code.with(items[0]).inner();
+                    code.rewrite(|text| text(list)).offer(
+                        draft,
+                        Safety::Unsafe,
+                        "since it is a list already",
+                    )
+                }
+                _ => draft,
+            };
             code.wrapped("flatten(", ")")
                 .offer(draft, Safety::Unsafe, "to open the inner lists")
         }

@@ -2,7 +2,7 @@ use tflint_infer::{Event, Evidence, Problem, Role, SchemaFault};
 use tflint_rule_api::{Check, Context, Draft, Repair, Rule, Safety};
 
 use crate::invalid_input::advise_on_shape;
-use crate::support::{Code, did_you_mean, unfit};
+use crate::support::{Code, did_you_mean, safety_of_renaming, unfit};
 
 pub(crate) static RULE: Rule = Rule {
     name: "invalid_resource_argument",
@@ -33,7 +33,7 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
             return draft;
         };
         let safety = if event.evidence == Evidence::AlwaysFails {
-            Safety::Safe
+            safety_of_renaming(name, meant)
         } else {
             Safety::Unsafe
         };

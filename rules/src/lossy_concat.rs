@@ -3,7 +3,7 @@ use tflint_parser::Expr;
 use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
 use tflint_types::{Class, Value};
 
-use crate::support::{Code, describe_losses, loss_advice};
+use crate::support::{Code, Rewrite, describe_losses, loss_advice};
 
 pub(crate) static RULE: Rule = Rule {
     name: "lossy_concat",
@@ -41,21 +41,24 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
 fn offer_tuples(mut draft: Draft, call: Code, lists: &[Value]) -> Draft {
     const PURPOSE: &str = "to keep each element as it is";
     let arguments = call.arguments();
-    let joined = |parts: &[Code], text: &dyn Fn(Code) -> String| {
-        parts
-            .iter()
-            .map(|it| text(*it))
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
     let tuples = arguments.iter().map(|it| {
         it.argument_of(&["tolist"])
             .filter(|it| matches!(it.expr(), Expr::Tuple(_)))
     });
     if let Some(tuples) = tuples.collect::<Option<Vec<_>>>() {
-        draft = call
-            .rewrite(|text| format!("concat({})", joined(&tuples, text)))
-            .offer(draft, Safety::Unsafe, PURPOSE);
+        let unwrapped = arguments
+            .iter()
+            .zip(&tuples)
+            .map(|(argument, tuple)| argument.rewrite(|text| text(*tuple)));
+        let whole = call.rewrite(|text| {
+            let texts: Vec<String> = tuples.iter().map(|tuple| text(*tuple)).collect();
+            format!("concat({})", texts.join(", "))
+        });
+        if let Some(rewrite) = unwrapped.reduce(Rewrite::and) {
+            draft = rewrite
+                .described_as(whole)
+                .offer(draft, Safety::Unsafe, PURPOSE);
+        }
     }
     let is_flat = |list: &Value| {
         list.as_sequence().is_some_and(|it| {
@@ -63,11 +66,11 @@ fn offer_tuples(mut draft: Draft, call: Code, lists: &[Value]) -> Draft {
                 .all(|it| it.class().is_some_and(|it| it != Class::Sequence))
         })
     };
-    if lists.iter().all(is_flat) {
-        draft = call
-            .rewrite(|text| format!("flatten([{}])", joined(&arguments, text)))
-            .offer(draft, Safety::Unsafe, PURPOSE);
+    let flattened = call
+        .with_arguments_in("flatten([", "])")
+        .filter(|_| lists.iter().all(is_flat));
+    for rewrite in flattened.into_iter().chain(call.with_last_argument("[]")) {
+        draft = rewrite.offer(draft, Safety::Unsafe, PURPOSE);
     }
-    call.rewrite(|text| format!("concat({}, [])", joined(&arguments, text)))
-        .offer(draft, Safety::Unsafe, PURPOSE)
+    draft
 }

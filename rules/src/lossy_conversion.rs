@@ -1,4 +1,5 @@
 use tflint_infer::{Cause, Event, Problem, Role};
+use tflint_parser::Expr;
 use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
 use tflint_types::{Class, Value};
 
@@ -74,32 +75,33 @@ fn advise(
 
 /// Offers `coalesce` without its unification.
 pub(crate) fn first_non_null(draft: Draft, call: Code) -> Draft {
-    if call.call().is_none_or(|call| call.expands_last) {
-        return draft;
+    match call.with_arguments_in("[for v in [", "] : v if v != null][0]") {
+        Some(rewrite) => rewrite.offer(
+            draft,
+            Safety::Unsafe,
+            "for the first that is not null, with no conversion",
+        ),
+        None => draft,
     }
-    let rewrite = call.rewrite(|text| {
-        let values: Vec<String> = call.arguments().into_iter().map(text).collect();
-        format!("[for v in [{}] : v if v != null][0]", values.join(", "))
-    });
-    rewrite.offer(
-        draft,
-        Safety::Unsafe,
-        "for the first that is not null, with no conversion",
-    )
 }
 
 fn respelt(cx: &Context, event: &Event, before: &str, after: &Value, role: &Role) -> Draft {
     let whole = cx.at_site(event.site);
     let literal = tflint_infer::Site::of_origin(after.origin)
         .and_then(|site| Code::at(cx, site))
-        .filter(|code| code.text() == before);
+        .filter(|code| {
+            matches!(
+                code.expr(),
+                Expr::Number(_) | Expr::Bool(_) | Expr::String(_)
+            )
+        });
     let is_in_place = origin_of(cx, after.origin, whole).is_none();
     let location = literal
         .filter(|_| is_in_place)
         .map_or(whole, Code::location);
     let message = format!(
-        "{before} becomes {} {} in {}",
-        after.noun().replacen("a ", "the ", 1),
+        "{before} becomes the {} {} in {}",
+        after.ty(),
         after.literal().unwrap_or_default(),
         name_role(role)
     );
@@ -113,7 +115,9 @@ fn respelt(cx: &Context, event: &Event, before: &str, after: &Value, role: &Role
     }
     match (after.class(), literal) {
         (Some(Class::Number), _) => draft.help("an identifier is text: declare it as a string"),
-        _ if matches!(before, "true" | "false") => {
+        _ if Code::of(cx, event)
+            .is_some_and(|code| matches!(code.inner().expr(), Expr::Bool(_))) =>
+        {
             draft.help("for no value, leave the default out; for a flag, use bool")
         }
         (_, Some(code)) => {

@@ -1,4 +1,4 @@
-use tflint_infer::{Event, InstanceKeyFault, Problem};
+use tflint_infer::{Event, InstanceKeyFault, Problem, Reference};
 use tflint_module::Repetition;
 use tflint_parser::Expr;
 use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
@@ -16,7 +16,7 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let (address, fault, safety) = match &event.problem {
         Problem::InstanceKey { address, fault } => (address.clone(), *fault, Safety::Safe),
         Problem::Attribute { .. } => (
-            counted_module(cx, code)?,
+            counted_module(code)?,
             InstanceKeyFault::MissingIndex,
             code.safety_of_mending(event),
         ),
@@ -29,13 +29,7 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
                 "`{address}` has `count`, so it is a list of instances with no `{}` of its own",
                 name.text
             ));
-            let base = code.with(*base);
-            code.rewrite(|text| format!("one({}[*].{})", text(base), name.text))
-                .offer(
-                    draft,
-                    safety,
-                    "for the only instance, or null if there is none",
-                )
+            offer_instance(cx, draft, code, code.with(*base), &name.text, safety)
         }
         (InstanceKeyFault::MissingKey, Expr::Attribute { name, .. }) => draft(format!(
             "`{address}` has `for_each`, so it is a map of instances with no `{}` of its own",
@@ -45,7 +39,9 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
             "write {address}[key].{0} for one instance, or values({address})[*].{0} for all",
             name.text
         )),
-        (_, Expr::Index { base, .. }) => {
+        (_, Expr::Index { base, key, .. }) => {
+            let is_first = matches!(code.with(*key).expr(), Expr::Number(digits) if digits == "0");
+            let safety = if is_first { safety } else { Safety::Unsafe };
             let (draft, base) = (
                 draft(format!(
                     "`{address}` has no `count` or `for_each`, so it takes no index"
@@ -60,15 +56,89 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
 }
 
 /// The address of the module call that `code` reads from, if that call has `count`.
-fn counted_module(cx: &Context, code: Code) -> Option<String> {
+fn counted_module(code: Code) -> Option<String> {
     let Expr::Attribute { base, .. } = code.expr() else {
         return None;
     };
-    let Expr::Attribute { base: root, name } = code.with(*base).expr() else {
+    let Reference::Call(id) = code.with(*base).reference()? else {
         return None;
     };
-    let call = &cx.module.calls[cx.module.call_index(&name.text)?];
-    let is_module = matches!(code.with(*root).expr(), Expr::Name(root) if root == "module");
-    (is_module && matches!(call.repetition, Repetition::Count(_)))
-        .then(|| format!("module.{}", name.text))
+    let call = &code.module()[id];
+    matches!(call.repetition, Repetition::Count(_)).then(|| format!("module.{}", call.name))
+}
+
+/// `code` reads the attribute `name` from all `instances` at once.
+fn offer_instance(
+    cx: &Context,
+    draft: Draft,
+    code: Code,
+    instances: Code,
+    name: &str,
+    safety: Safety,
+) -> Draft {
+    let repetition = match instances.reference() {
+        Some(Reference::Resource(id)) => cx.module[id].repetition,
+        Some(Reference::Call(id)) => cx.module[id].repetition,
+        _ => Repetition::Single,
+    };
+    let Repetition::Count(count) = repetition else {
+        return draft;
+    };
+    let count = Code::new(cx, count);
+    let only = code.rewrite(|text| format!("one({}[*].{name})", text(instances)));
+    if is_at_most_one(count) {
+        return only.offer(
+            draft,
+            safety,
+            "for the only instance, or null if there is none",
+        );
+    }
+    if count_around(cx, code).is_some_and(|own| own.is_like(count)) {
+        let matching = instances.wrapped("", "[count.index]");
+        return matching.offer(
+            draft,
+            Safety::Unsafe,
+            "for the instance that matches this one",
+        );
+    }
+    let all = format!("{}[*].{name}", instances.brief());
+    only.offer(
+        draft.help(format!(
+            "write {all} for all of them, or one({all}) if there is at most one"
+        )),
+        Safety::Unsafe,
+        "",
+    )
+}
+
+fn is_at_most_one(count: Code) -> bool {
+    match count.inner().expr() {
+        Expr::Number(digits) => digits == "0" || digits == "1",
+        Expr::Conditional {
+            then, otherwise, ..
+        } => is_at_most_one(count.with(*then)) && is_at_most_one(count.with(*otherwise)),
+        _ => false,
+    }
+}
+
+/// The `count` of the resource or module call that holds `code`.
+fn count_around<'a>(cx: &Context<'a>, code: Code) -> Option<Code<'a>> {
+    let place = code.location().place;
+    let resources = cx
+        .module
+        .resources
+        .iter()
+        .map(|resource| (&resource.declaration, resource.repetition));
+    let calls = cx
+        .module
+        .calls
+        .iter()
+        .map(|call| (&call.declaration, call.repetition));
+    let mut blocks = resources.chain(calls);
+    match blocks
+        .find(|(block, _)| block.file == place.file && block.block.span.contains(place.span))?
+    {
+        (_, Repetition::Count(count)) => Some(Code::new(cx, count)),
+        _ => None,
+    }
 }

@@ -77,12 +77,12 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
 fn advice(role: &Role, value: &Value, code: Option<Code>) -> String {
     let text = code.map_or_else(|| "x".to_owned(), Code::brief);
     let empty = match value.ty() {
-        Type::String => "\"\"",
-        Type::Number => "0",
-        Type::Bool => "false",
-        Type::Map(_) | Type::Object(_) => "{}",
-        Type::List(_) | Type::Set(_) | Type::Tuple(_) => "[]",
-        _ => "...",
+        Type::String => Some("\"\""),
+        Type::Number => Some("0"),
+        Type::Bool => Some("false"),
+        Type::Map(_) => Some("{}"),
+        Type::List(_) | Type::Set(_) => Some("[]"),
+        _ => None,
     };
     match role {
         Role::Arguments { .. } => {
@@ -94,10 +94,19 @@ fn advice(role: &Role, value: &Value, code: Option<Code>) -> String {
             code.and_then(Code::parent)
                 .map_or_else(|| "...".to_owned(), Code::brief)
         ),
-        _ if value.marks.contains(Marks::OMITTED) => format!(
-            "give the attribute a default, as in optional({}, {empty}), or test {text} != null first",
-            value.ty().brief()
-        ),
-        _ => format!("use {empty} in place of that null, or test {text} != null first"),
+        _ => {
+            let remedy = match (value.marks.contains(Marks::OMITTED), empty) {
+                (true, Some(empty)) => format!(
+                    "give the attribute a default, as in optional({}, {empty})",
+                    value.ty().brief()
+                ),
+                (true, None) => {
+                    "give the attribute a default, as the second argument of optional()".to_owned()
+                }
+                (false, Some(empty)) => format!("let the value be {empty} when it is not set"),
+                (false, None) => "give it a value that is never null".to_owned(),
+            };
+            format!("{remedy}, or test {text} != null first")
+        }
     }
 }

@@ -1,8 +1,8 @@
 use tflint_infer::{Event, NameKind, Problem, ReferenceProblem};
 use tflint_module::{ResourceMode, closest};
-use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
+use tflint_rule_api::{Check, Context, Draft, Rule};
 
-use crate::support::{Code, and_list, did_you_mean};
+use crate::support::{Code, and_list, did_you_mean, safety_of_renaming};
 
 pub(crate) static RULE: Rule = Rule {
     name: "undeclared_reference",
@@ -76,12 +76,20 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
             )
         }
     };
+    let written = match problem {
+        ReferenceProblem::Undeclared { name, .. } => name.clone(),
+        ReferenceProblem::NoSuchMember { root, name, .. } => format!("{root}.{name}"),
+        ReferenceProblem::OutOfScope { root, .. } | ReferenceProblem::Incomplete { root, .. } => {
+            root.to_string()
+        }
+    };
     let draft = Draft::new(cx.at_site(event.site), message);
     Some(match replacement.zip(Code::of(cx, event)) {
         // Terraform checks references before anything else, so no input worked before.
         Some((name, code)) => {
+            let safety = safety_of_renaming(&written, &name);
             code.rewrite(|_| name.clone())
-                .offer(draft.help(did_you_mean(&name)), Safety::Safe, "")
+                .offer(draft.help(did_you_mean(&name)), safety, "")
         }
         None => draft.help(advice),
     })

@@ -3,7 +3,7 @@ use tflint_module::Dialect;
 use tflint_parser::Expr;
 use tflint_rule_api::{Check, Context, Draft, Repair, Rule};
 
-use crate::support::{Code, did_you_mean};
+use crate::support::{Code, Rewrite, did_you_mean, safety_of_renaming};
 
 pub(crate) static RULE: Rule = Rule {
     name: "unknown_function",
@@ -65,7 +65,8 @@ pub(crate) fn word(
                 .filter(|_| !name.contains("::"))
                 .map(|(code, location)| {
                     Repair::replace(
-                        code.safety_of_mending(event),
+                        code.safety_of_mending(event)
+                            .max(safety_of_renaming(name, meant)),
                         format!("write {meant}"),
                         location,
                         meant,
@@ -130,37 +131,41 @@ fn terraform_name_for(name: &str) -> Option<&'static str> {
     })
 }
 
-fn modern_form(call: Code, name: &str) -> Option<crate::support::Rewrite> {
+fn modern_form(call: Code, name: &str) -> Option<Rewrite> {
     let arguments = call.arguments();
-    if call.call()?.expands_last || (name == "map" && !arguments.len().is_multiple_of(2)) {
+    if name == "list" {
+        return call.with_arguments_in("tolist([", "])");
+    }
+    if call.call()?.expands_last || !arguments.len().is_multiple_of(2) {
         return None;
     }
-    Some(call.rewrite(|text| {
-        if name == "list" {
-            return format!(
-                "tolist([{}])",
-                arguments
-                    .iter()
-                    .map(|it| text(*it))
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            );
-        }
-        let key = |it: Code| {
-            if matches!(it.expr(), Expr::String(_) | Expr::Template(_)) {
-                text(it)
-            } else {
-                format!("({})", text(it))
-            }
+    let is_broken = arguments
+        .windows(2)
+        .any(|pair| pair[0].text_up_to(pair[1]).contains('\n'));
+    let items = |text: &dyn Fn(Code) -> String| -> Vec<String> {
+        let key = |key: Code| match key.expr() {
+            Expr::String(_) | Expr::Template(_) => text(key),
+            _ => format!("({})", text(key)),
         };
-        let items: Vec<String> = arguments
-            .chunks(2)
+        let pairs = arguments.chunks(2);
+        pairs
             .map(|pair| format!("{} = {}", key(pair[0]), text(pair[1])))
-            .collect();
-        if items.is_empty() {
-            "tomap({})".to_owned()
-        } else {
-            format!("tomap({{ {} }})", items.join(", "))
-        }
-    }))
+            .collect()
+    };
+    let on_one_line = call.rewrite(|text| match items(text).join(", ").as_str() {
+        "" => "tomap({})".to_owned(),
+        items => format!("tomap({{ {items} }})"),
+    });
+    if !is_broken {
+        return Some(on_one_line);
+    }
+    let indent = call.indent();
+    let separator = format!("\n{indent}  ");
+    let spread = call.rewrite(|text| {
+        format!(
+            "tomap({{{separator}{}\n{indent}}})",
+            items(text).join(&separator)
+        )
+    });
+    Some(spread.described_as(on_one_line))
 }

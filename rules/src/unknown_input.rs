@@ -1,7 +1,7 @@
 use tflint_infer::{Event, Giver, Problem};
 use tflint_rule_api::{Check, Context, Draft, Repair, Rule, Safety};
 
-use crate::support::did_you_mean;
+use crate::support::{did_you_mean, safety_of_renaming};
 
 pub(crate) static RULE: Rule = Rule {
     name: "unknown_input",
@@ -34,7 +34,7 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
         Some(meant) => {
             let text = cx.text(location).replace(name.as_str(), meant);
             draft.help(did_you_mean(meant)).repair(Repair::replace(
-                safety,
+                safety.max(safety_of_renaming(name, meant)),
                 format!("write {meant}"),
                 location,
                 text,

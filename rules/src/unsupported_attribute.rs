@@ -1,10 +1,10 @@
-use tflint_infer::{Event, Problem};
-use tflint_module::closest;
+use tflint_infer::{Event, Problem, Reference};
+use tflint_module::{Repetition, closest, is_slip};
 use tflint_parser::Expr;
-use tflint_rule_api::{Check, Context, Draft, Repair, Rule};
+use tflint_rule_api::{Check, Context, Draft, Repair, Rule, Safety};
 use tflint_types::{Mapping, Marks, Value, is_plain_name, quote};
 
-use crate::support::{Code, and_list, did_you_mean, origin_of};
+use crate::support::{Code, and_list, did_you_mean, origin_of, safety_of_renaming};
 
 pub(crate) static RULE: Rule = Rule {
     name: "unsupported_attribute",
@@ -36,17 +36,10 @@ pub(crate) fn word(cx: &Context, event: &Event, base: &Value, name: &str) -> Dra
     let subject = parts.map_or_else(|| "this".to_owned(), |(base, _)| base.named_or("this"));
     let mapping = base.members().iter().find_map(Value::as_mapping);
     let message = match mapping {
-        Some(_)
-            if subject.starts_with("`module.")
-                && base
-                    .as_mapping()
-                    .is_some_and(|it| it.is_declared() || it.fields.is_empty())
-                && subject.matches('.').count() == 1 =>
-        {
-            format!("{subject} has no output `{name}`")
+        Some(mapping) => {
+            let member = member_word(parts.map(|(base, _)| base), mapping);
+            format!("{subject} has no {member} `{name}`")
         }
-        Some(_) if base.noun() == "a map" => format!("{subject} has no key `{name}`"),
-        Some(_) => format!("{subject} has no attribute `{name}`"),
         None => format!(
             "{subject} is {}, which has no attribute `{name}`",
             base.noun()
@@ -67,7 +60,6 @@ pub(crate) fn word(cx: &Context, event: &Event, base: &Value, name: &str) -> Dra
     let Some((code, (base_code, key))) = code.zip(parts) else {
         return draft;
     };
-    let safety = code.safety_of_mending(event);
     let Some(mapping) =
         mapping.filter(|it| it.is_declared() || !base.marks.contains(Marks::SECRET))
     else {
@@ -93,42 +85,75 @@ pub(crate) fn word(cx: &Context, event: &Event, base: &Value, name: &str) -> Dra
                 "the element is in `.value`: write {}.value.{name}",
                 base_code.brief()
             )),
-            safety,
+            Safety::Unsafe,
             "",
         );
     }
     let names = || mapping.fields.iter().map(|field| field.name.as_str());
-    match closest(name, names()) {
+    let deeper = paths_one_level_down(mapping, name);
+    match closest(name, names()).filter(|meant| deeper.is_empty() || is_slip(name, meant)) {
         Some(meant) => {
             let text = match code.expr() {
                 Expr::Attribute { .. } => is_plain_name(meant).then(|| meant.to_owned()),
-                _ => (cx.text(key) == quote(name)).then(|| quote(meant)),
+                Expr::Index { key, .. } => {
+                    matches!(code.with(*key).expr(), Expr::String(_)).then(|| quote(meant))
+                }
+                _ => matches!(code.arguments()[1].expr(), Expr::String(_)).then(|| quote(meant)),
             };
-            draft.help(did_you_mean(meant)).repair(
-                text.map(|text| Repair::replace(safety, format!("write {meant}"), key, text)),
-            )
+            let safety = if deeper.is_empty() {
+                code.safety_of_mending(event)
+                    .max(safety_of_renaming(name, meant))
+            } else {
+                Safety::Unsafe
+            };
+            let repair =
+                text.map(|text| Repair::replace(safety, format!("write {meant}"), key, text));
+            draft.help(did_you_mean(meant)).repair(repair)
         }
         None if mapping.fields.is_empty() => draft.help(format!(
             "it is empty; if `{name}` is optional, write try({}, null)",
             code.brief()
         )),
-        None => {
-            let holders = mapping.fields.iter().filter(|field| {
-                field
-                    .value
-                    .as_mapping()
-                    .is_some_and(|it| it.field(name).is_some())
-            });
-            let paths: Vec<String> = holders
-                .map(|holder| format!(".{}.{name}", holder.name))
-                .collect();
-            draft.help(if paths.is_empty() {
-                format!("it has {}", and_list(names()))
-            } else {
-                format!("one level down there is {}", and_list(paths))
-            })
+        None if deeper.is_empty() => draft.help(format!("it has {}", and_list(names()))),
+        None => draft.help(format!("further down there is {}", and_list(deeper))),
+    }
+}
+
+/// What people call a member of the `mapping`, which `base` evaluates to.
+fn member_word(base: Option<Code>, mapping: &Mapping) -> &'static str {
+    let repetition_of = |code: Code| match code.reference()? {
+        Reference::Call(id) => Some(code.module()[id].repetition),
+        _ => None,
+    };
+    let indexed = base.and_then(|base| match base.expr() {
+        Expr::Index { base: calls, .. } => repetition_of(base.with(*calls)),
+        _ => None,
+    });
+    match (base.and_then(repetition_of), indexed) {
+        (Some(Repetition::ForEach(_)), _) => "instance with the key",
+        (Some(_), _) | (_, Some(Repetition::Count(_) | Repetition::ForEach(_))) => "output",
+        _ if mapping.is_map_like() => "key",
+        _ => "attribute",
+    }
+}
+
+/// The ways to `name` through an attribute of the `mapping`, or through an element of that attribute.
+fn paths_one_level_down(mapping: &Mapping, name: &str) -> Vec<String> {
+    let has_name = |value: &Value| {
+        value
+            .as_mapping()
+            .is_some_and(|inner| inner.field(name).is_some())
+    };
+    let mut paths = Vec::new();
+    for field in &mapping.fields {
+        let collection = field.value.as_mapping().filter(|inner| inner.is_map_like());
+        if has_name(&field.value) {
+            paths.push(format!(".{}.{name}", field.name));
+        } else if collection.and_then(Mapping::element).is_some_and(has_name) {
+            paths.push(format!(".{}[key].{name}", field.name));
         }
     }
+    paths
 }
 
 /// For the element of a splat, what the splat is applied to.
@@ -137,7 +162,7 @@ fn whole_map(code: Code) -> Code {
         Expr::Splat { base, .. } => Some(*base),
         _ => None,
     };
-    let base = std::iter::successors(code.parent(), |it| it.parent()).find_map(splat_base);
+    let base = code.ancestors().find_map(splat_base);
     base.filter(|_| *code.expr() == Expr::SplatItem)
         .map_or(code, |base| code.with(base))
 }

@@ -302,7 +302,7 @@ fn neighbours_are_realigned() {
     let caller =
         "module \"m\" {\n  source  = \"./m\" # here\n  name    = 1     # one\n  locaton = 2\n}\n";
     let project = Project::new(&[("m/main.tf", callee), ("main.tf", caller)]);
-    project.findings("--fix");
+    project.findings("--fix --unsafe-fixes");
     assert_eq!(
         project.read("main.tf"),
         "module \"m\" {\n  source   = \"./m\" # here\n  names    = 1     # one\n  location = 2\n}\n"

@@ -246,7 +246,7 @@ fn hover() {
     ] {
         assert_eq!(client.hover(MAIN, needle), expected, "{needle}");
     }
-    let spread = "object({\n  first_attribute = number\n  second_attribute = number\n  third_attribute = object({\n    inner";
+    let spread = "object({\n  first_attribute  = number\n  second_attribute = number\n  third_attribute  = object({ inner";
     assert!(client.hover(MAIN, "wide").starts_with(spread));
 }
 

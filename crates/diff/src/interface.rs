@@ -6,7 +6,7 @@ use std::path::Path;
 use tflint_engine::{Checker, Settings, relative_path};
 use tflint_infer::{Analysis, Ownership};
 use tflint_module::{ExprRef, FileRole, Files, Module, Place, Problem};
-use tflint_parser::{Expr, LineIndex};
+use tflint_parser::{Expr, LineIndex, NormalForm};
 use tflint_types::{Type, Value};
 
 pub struct Interface {
@@ -20,8 +20,8 @@ pub struct Input {
     pub is_nullable: bool,
     pub is_sensitive: bool,
     pub is_ephemeral: bool,
-    /// The text of each validation's condition, without white space.
-    pub conditions: BTreeSet<String>,
+    /// Of each validation.
+    pub conditions: BTreeSet<NormalForm>,
 }
 
 impl Input {
@@ -80,7 +80,7 @@ impl Interface {
     }
 
     fn of(module: &Module, analysis: &Analysis) -> Interface {
-        let compact = |expr| module.text(module.place(expr)).split_whitespace().collect();
+        let normal_form = |expr: ExprRef| module.file(expr.file).tree.normal_form(expr.id);
         let inputs = module
             .variables
             .iter()
@@ -95,7 +95,7 @@ impl Interface {
                     conditions: variable
                         .validations
                         .iter()
-                        .map(|it| compact(it.condition))
+                        .map(|validation| normal_form(validation.condition))
                         .collect(),
                 };
                 (variable.name.to_string(), input)

@@ -7,12 +7,14 @@ mod json;
 mod limits;
 mod lines;
 mod native;
+mod normal_form;
 mod tree;
 
 use builder::Builder;
 pub use limits::*;
 pub use lines::LineIndex;
 pub use native::is_identifier;
+pub use normal_form::NormalForm;
 pub use tree::*;
 
 /// How a file is written and what it holds.

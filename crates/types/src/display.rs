@@ -1,6 +1,10 @@
 //! Types and values written for people.
 
+mod wrap;
+
 use std::fmt::{self, Write};
+
+pub use wrap::wrap;
 
 use crate::mapping::{Mapping, MappingKinds};
 use crate::marks::Marks;
@@ -54,6 +58,16 @@ impl Room {
     };
     const BRIEF: Room = Room { depth: 3, parts: 4 };
 
+    /// The fullest text that fits a message.
+    fn fit(write: impl Fn(Room) -> String) -> String {
+        const MAX_CHARACTERS: usize = 100;
+        let rooms =
+            [(3, 4), (3, 2), (2, 3), (2, 1), (1, 2)].map(|(depth, parts)| Room { depth, parts });
+        let mut texts = rooms.into_iter().map(&write);
+        let fitting = texts.find(|text| text.chars().count() <= MAX_CHARACTERS);
+        fitting.unwrap_or_else(|| write(Room { depth: 0, parts: 0 }))
+    }
+
     fn inner(self) -> Room {
         Room {
             depth: self.depth.saturating_sub(1),
@@ -86,7 +100,7 @@ impl fmt::Display for Type {
 impl Type {
     /// As [`fmt::Display`], cut short to fit a message.
     pub fn brief(&self) -> String {
-        self.write(Room::BRIEF)
+        Room::fit(|room| self.write(room))
     }
 
     /// "a list", "an object".
@@ -147,7 +161,7 @@ impl Value {
 
     /// As [`Value::describe`], cut short to fit a message.
     pub fn brief(&self) -> String {
-        self.write_type(Room::BRIEF)
+        Room::fit(|room| self.write_type(room))
     }
 
     /// "a list", "a string or a number". A tuple is a list to most people.
@@ -162,12 +176,7 @@ impl Value {
             }
             Shape::Sequence(sequence) if sequence.kinds == SequenceKinds::SET => "a set",
             Shape::Sequence(_) => "a list",
-            Shape::Mapping(mapping)
-                if mapping.kinds == MappingKinds::MAP
-                    || (mapping.rest.is_some() && !mapping.has_declared_field()) =>
-            {
-                "a map"
-            }
+            Shape::Mapping(mapping) if mapping.is_map_like() => "a map",
             Shape::Mapping(_) => "an object",
             _ => self.clone().not_null().ty().noun(),
         };

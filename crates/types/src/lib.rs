@@ -29,7 +29,7 @@ pub use adapt::{Unified, unify_values};
 pub use after_apply::{AfterApply, Bounds, Provenance, Refinement};
 pub use compare::{equals, may_share_type};
 pub use convert::{Converter, convert};
-pub use display::{is_plain_name, quote};
+pub use display::{is_plain_name, quote, wrap};
 pub use facts::{MAX_VALUE_DEPTH, MAX_VALUE_WEIGHT};
 pub use join::{join, join_all};
 pub use loss::{Loss, LossKind, Path, Step};

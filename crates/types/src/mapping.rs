@@ -153,6 +153,11 @@ impl Mapping {
                 .all(|field| field.presence == Presence::Declared)
     }
 
+    /// Whether people would call it a map: it is one, or its keys are data that we do not know.
+    pub fn is_map_like(&self) -> bool {
+        self.kinds == MappingKinds::MAP || (self.rest.is_some() && !self.has_declared_field())
+    }
+
     pub fn has_declared_field(&self) -> bool {
         self.fields
             .iter()

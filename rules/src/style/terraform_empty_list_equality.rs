@@ -1,10 +1,12 @@
 //! Comparisons with `[]`.
 
+use tflint_module::ExprRef;
 use tflint_parser::{BinaryOperator, Expr};
 use tflint_rule_api::{Check, Context, Draft, Preset, Rule, Safety, Style};
 
 use super::code::{between, native_files};
 use super::{Drafts, warning};
+use crate::support::{self, runs_despite_null_test};
 
 pub(super) static RULE: Rule = Rule {
     name: "terraform_empty_list_equality",
@@ -33,20 +35,24 @@ fn check(cx: &Context) -> Drafts {
                 (_, true) => left,
                 _ => continue,
             };
-            let (whole, other, test) = (
-                code.tree.span(id),
-                code.tree.span(other),
-                format!(") {} 0", operator.symbol()),
-            );
+            let operand = |id| support::Code::new(cx, ExprRef { file: code.id, id });
+            let (open, close) = if runs_despite_null_test(operand(id), operand(other)) {
+                ("try(length(", "), 0)")
+            } else {
+                ("length(", ")")
+            };
+            let whole = code.tree.span(id);
+            let other = code.tree.span(other);
+            let test = format!("{close} {} 0", operator.symbol());
             let edits = [
-                (between(whole.start, other.start), "length("),
+                (between(whole.start, other.start), open),
                 (between(other.end, whole.end), &test),
             ];
             let draft = Draft::new(
                 code.at(whole),
                 "`[]` is a tuple, which no list or set equals",
             )
-            .help(format!("write `length(...{test}`"));
+            .help(format!("write `{open}...{test}`"));
             drafts.push(draft.repair(code.repair(
                 Safety::Unsafe,
                 "compare the length with 0",

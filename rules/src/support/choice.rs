@@ -1,122 +1,165 @@
 //! Ways to choose between two values without a conditional, which would force one type on both.
 
-use tflint_infer::{Branches, Event};
+use tflint_infer::{Branches, Event, Reference};
 use tflint_parser::{BinaryOperator, Expr, UnaryOperator};
 use tflint_rule_api::{Draft, Safety};
-use tflint_types::Class;
+use tflint_types::{Class, Value, unify_values};
 
-use super::code::{Code, Rewrite};
+use super::code::Code;
+use super::rewrite::Rewrite;
+
+/// `[a, b][c ? 0 : 1]` and `for _ in [1]` always work, and nobody likes to read them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum LastResorts {
+    /// For an error, or a loss that does harm.
+    Wanted,
+    Unwanted,
+}
 
 /// Offers what an experienced author would write for `conditional`, the most specific first.
 pub(crate) fn without_unification(
-    draft: Draft,
+    mut draft: Draft,
     event: &Event,
     conditional: Code,
     facts: &Branches,
+    last_resorts: LastResorts,
 ) -> Draft {
-    let Expr::Conditional {
-        condition,
-        then,
-        otherwise,
-    } = conditional.expr()
-    else {
+    let Some((condition, branches)) = operands(conditional) else {
         return draft;
     };
-    let (condition, branches) = (
-        conditional.with(*condition),
-        [*then, *otherwise].map(|id| conditional.with(id)),
-    );
     let whole = conditional.outer();
     // What was found for particular inputs says nothing about whether a branch can fail for others.
     let is_for_any_input = event.inputs.is_empty() && event.callers.is_empty();
     let is_sure =
         |side: usize| !facts.may_fail[side] && (is_for_any_input || is_plain(branches[side]));
-    let mut draft = draft;
     for (side, empty) in [(0, 1), (1, 0)] {
-        let (value, other) = (branches[side].inner(), branches[empty].inner());
-        if matches!(other.expr(), Expr::Tuple(items) if items.len() == 1 && other.with(items[0]).text() == value.text())
+        let value = branches[side].inner();
+        let other = branches[empty].inner();
+        if matches!(other.expr(), Expr::Tuple(items) if items.len() == 1 && other.with(items[0]).is_like(value))
         {
-            draft = whole
-                .rewrite(|text| format!("flatten([{}])", text(value)))
-                .offer(draft, Safety::Unsafe, "to accept one value or a list");
+            let flattened = whole.rewrite(|text| format!("flatten([{}])", text(value)));
+            draft = flattened.offer(draft, Safety::Unsafe, "to accept one value or a list");
         }
-        let class = facts.values[side]
-            .class()
-            .filter(|class| !class.is_primitive());
-        let Some(class) = class.filter(|_| is_placeholder(other)) else {
+        let Some(class) = facts.values[side].class().filter(|_| is_placeholder(other)) else {
             continue;
         };
-        if facts.values[empty].class() != Some(class) {
-            let literal = if class == Class::Sequence { "[]" } else { "{}" };
-            let purpose = format!("in place of {}", other.text());
-            draft = other
-                .rewrite(|_| literal.to_owned())
-                .offer(draft, Safety::Unsafe, &purpose);
-            // As a whole output, that would be a list or map which does not say so.
-            let function = if class == Class::Sequence {
-                "tolist"
-            } else {
-                "tomap"
-            };
-            let explicit = conditional.rewrite(|text| {
-                let (then, otherwise) = if side == 0 {
-                    (text(value), literal.to_owned())
-                } else {
-                    (literal.to_owned(), text(value))
-                };
-                format!("{function}({} ? {then} : {otherwise})", text(condition))
-            });
-            draft = explicit.offer(draft, Safety::Unsafe, &purpose);
+        let is_beside_list = facts.values[empty].class() == Some(Class::Sequence);
+        if is_beside_list && is_one_element(&facts.values[side]) {
+            draft = value.wrapped("[", "]").offer(
+                draft,
+                Safety::Unsafe,
+                "for a list of this one value",
+            );
+            continue;
         }
-        let can_fail = !is_sure(side) || facts.values[side].may_be_null();
+        if class.is_primitive() {
+            continue;
+        }
+        if facts.values[empty].class() != Some(class) {
+            draft = with_other_placeholder(draft, conditional, other, &facts.values[side]);
+        }
         let optional = Optional {
             conditional,
             condition,
             is_negated: side == 1,
             value,
             class,
-            can_fail,
+            can_fail: !is_sure(side) || facts.values[side].may_be_null(),
         };
-        draft = optional.rewrite().offer(
-            draft,
-            Safety::Unsafe,
-            "to have it or nothing, with no conversion",
-        );
+        if !optional.can_fail || last_resorts == LastResorts::Wanted {
+            draft = optional.rewrite().offer(
+                draft,
+                Safety::Unsafe,
+                "to have it or nothing, with no conversion",
+            );
+        }
     }
-    let by_index = by_index(whole, condition, branches);
-    if is_sure(0) && is_sure(1) {
-        by_index.offer(
-            draft,
-            Safety::Unsafe,
-            "give both branches one type or, to choose with no conversion",
-        )
-    } else if draft.help.is_none() {
-        draft.help(format!(
-            "give both branches one type or, if neither can fail, write {}",
-            by_index.brief
-        ))
-    } else {
-        draft
+    if last_resorts == LastResorts::Wanted && is_sure(0) && is_sure(1) {
+        let purpose = "give both branches one type or, to choose with no conversion";
+        return by_index(conditional, condition, branches).offer(draft, Safety::Unsafe, purpose);
     }
+    draft
+}
+
+fn operands<'a>(conditional: Code<'a>) -> Option<(Code<'a>, [Code<'a>; 2])> {
+    let Expr::Conditional {
+        condition,
+        then,
+        otherwise,
+    } = conditional.expr()
+    else {
+        return None;
+    };
+    let branches = [*then, *otherwise].map(|id| conditional.with(id));
+    Some((conditional.with(*condition), branches))
+}
+
+/// Whether, beside `[]`, it is a thing that lacks its brackets, and no collection with the wrong kind of empty one.
+fn is_one_element(value: &Value) -> bool {
+    match value.as_mapping() {
+        Some(mapping) => mapping.has_declared_field(),
+        None => value.class().is_some_and(Class::is_primitive),
+    }
+}
+
+/// Offers the empty literal that suits `value` in place of `placeholder`, if that gives the two a common type.
+fn with_other_placeholder(
+    draft: Draft,
+    conditional: Code,
+    placeholder: Code,
+    value: &Value,
+) -> Draft {
+    let (literal, empty, conversion) = match value.class() {
+        Some(Class::Sequence) => ("[]", Value::tuple(Vec::new()), "tolist("),
+        _ => ("{}", Value::object(Vec::new()), "tomap("),
+    };
+    if unify_values(&[value.clone(), empty]).is_err() {
+        return draft;
+    }
+    let replaced = |code: Code| code.rewrite(|_| literal.to_owned());
+    let mut rewrite = replaced(placeholder);
+    // Conditionals around it that fall back in the same way would fail next.
+    let mut inner = conditional.outer();
+    while let Some(around) = inner.parent()
+        && let Some((_, branches)) = operands(around)
+        && let Some(same) = branches.iter().find(|branch| branch.is_like(placeholder))
+    {
+        rewrite = rewrite.and(replaced(same.inner()));
+        inner = around.outer();
+    }
+    let draft = rewrite.offer(
+        draft,
+        Safety::Unsafe,
+        &format!("in place of {}", placeholder.brief()),
+    );
+    // As a whole output, that would be a list or map which does not say so.
+    let explicit = conditional.rewrite(|text| match operands(conditional) {
+        Some((condition, branches)) => {
+            let branch = |code: Code| {
+                if code.inner().location() == placeholder.location() {
+                    literal.to_owned()
+                } else {
+                    text(code)
+                }
+            };
+            let [then, otherwise] = branches.map(branch);
+            format!("{conversion}{} ? {then} : {otherwise})", text(condition))
+        }
+        None => text(conditional),
+    });
+    explicit.offer(draft, Safety::Unsafe, "")
 }
 
 /// Offers an empty collection in place of `null`, if that is one branch of a conditional and the other is written out.
 pub(crate) fn without_null_branch(draft: Draft, null: Code) -> Draft {
-    let Some((
-        conditional,
-        Expr::Conditional {
-            condition,
-            then,
-            otherwise,
-        },
-    )) = null.parent().map(|it| (it, it.expr()))
-    else {
+    let Some(conditional) = null.parent() else {
         return draft;
     };
-    let is_negated = conditional.with(*then).location() == null.location();
-    let value = conditional
-        .with(if is_negated { *otherwise } else { *then })
-        .inner();
+    let Some((condition, [then, otherwise])) = operands(conditional) else {
+        return draft;
+    };
+    let is_negated = then.location() == null.location();
+    let value = if is_negated { otherwise } else { then }.inner();
     let class = match value.expr() {
         Expr::Tuple(_) => Class::Sequence,
         Expr::Object(_) => Class::Mapping,
@@ -124,17 +167,19 @@ pub(crate) fn without_null_branch(draft: Draft, null: Code) -> Draft {
     };
     let optional = Optional {
         conditional,
-        condition: conditional.with(*condition),
+        condition,
         is_negated,
         value,
         class,
         can_fail: !is_plain(value),
     };
-    optional.rewrite().offer(
+    let literal = if class == Class::Sequence { "[]" } else { "{}" };
+    let draft = null.rewrite(|_| literal.to_owned()).offer(
         draft,
         Safety::Unsafe,
         "for an empty value in place of the null",
-    )
+    );
+    optional.rewrite().offer(draft, Safety::Unsafe, "")
 }
 
 /// A conditional that means "this collection, or an empty one".
@@ -155,42 +200,77 @@ impl Optional<'_> {
             value,
             ..
         } = *self;
-        let (k, v) = (
-            condition.fresh_name(&["k", "key", "name"]),
-            condition.fresh_name(&["v", "item", "element"]),
-        );
+        let key = condition.fresh_name(&["k", "key", "name"]);
+        let item = condition.fresh_name(&["v", "item", "element"]);
         let unused = conditional.fresh_name(&["_", "unused"]);
-        conditional.outer().rewrite(|text| {
-            let (value, when) = (
-                text(value),
-                if self.is_negated {
+        let rewrite = |lines: Lines| {
+            conditional.outer().rewrite(|text| {
+                let value = text(value);
+                let when = if self.is_negated {
                     negated(condition, text)
                 } else {
                     text(condition)
-                },
-            );
-            match (self.class, self.can_fail) {
-                (Class::Sequence, false) => format!("[for {v} in {value} : {v} if {when}]"),
-                (_, false) => format!("{{ for {k}, {v} in {value} : {k} => {v} if {when} }}"),
+                };
                 // A filtered loop body is not evaluated, just as a branch that is not taken cannot fail.
-                (Class::Sequence, true) => {
-                    format!("concat([], [for {unused} in [1] : {value} if {when}]...)")
-                }
-                (_, true) => format!("merge([for {unused} in [1] : {value} if {when}]...)"),
-            }
-        })
+                let once = || format!("for {unused} in [1] : {value}");
+                let (open, head, close) = match (self.class, self.can_fail) {
+                    (Class::Sequence, false) => {
+                        ("[", format!("for {item} in {value} : {item}"), "]")
+                    }
+                    (_, false) => (
+                        "{ ",
+                        format!("for {key}, {item} in {value} : {key} => {item}"),
+                        " }",
+                    ),
+                    (Class::Sequence, true) => ("concat([], [", once(), "]...)"),
+                    (_, true) => ("merge([", once(), "]...)"),
+                };
+                lines.enclose(open, [head, format!("if {when}")], close)
+            })
+        };
+        rewrite(Lines::of(conditional)).described_as(rewrite(Lines::One))
     }
 }
 
-fn by_index(whole: Code, condition: Code, [then, otherwise]: [Code; 2]) -> Rewrite {
-    whole.rewrite(|text| {
-        format!(
-            "[{}, {}][{} ? 0 : 1]",
-            text(then),
-            text(otherwise),
-            text(condition)
-        )
-    })
+fn by_index(conditional: Code, condition: Code, [then, otherwise]: [Code; 2]) -> Rewrite {
+    let rewrite = |lines: Lines| {
+        conditional.outer().rewrite(|text| {
+            let close = format!("][{} ? 0 : 1]", text(condition));
+            lines.enclose("[", [format!("{},", text(then)), text(otherwise)], &close)
+        })
+    };
+    rewrite(Lines::of(conditional)).described_as(rewrite(Lines::One))
+}
+
+/// How the author laid out a conditional, which what replaces it follows.
+#[derive(Clone, Copy)]
+enum Lines<'a> {
+    One,
+    Several { indent: &'a str },
+}
+
+impl<'a> Lines<'a> {
+    fn of(conditional: Code<'a>) -> Self {
+        let is_broken = operands(conditional).is_some_and(|(condition, [then, otherwise])| {
+            condition.text_up_to(then).contains('\n') || then.text_up_to(otherwise).contains('\n')
+        });
+        if is_broken {
+            let indent = conditional.outer().indent();
+            Lines::Several { indent }
+        } else {
+            Lines::One
+        }
+    }
+
+    fn enclose(self, open: &str, [first, second]: [String; 2], close: &str) -> String {
+        match self {
+            Lines::One => format!("{open}{first} {second}{close}"),
+            Lines::Several { indent } => {
+                let (open, close) = (open.trim_end(), close.trim_start());
+                format!("{open}\n{indent}  {first}\n{indent}  {second}\n{indent}{close}")
+            }
+        }
+    }
 }
 
 /// `[]`, `{}` or `""`: a way of saying "nothing".
@@ -213,7 +293,10 @@ fn is_plain(code: Code) -> bool {
                 && is_plain(code.with(it.value))
         }),
         Expr::Attribute { base, .. } => {
-            matches!(code.with(*base).expr(), Expr::Name(root) if matches!(root.as_str(), "var" | "local" | "each"))
+            matches!(
+                code.reference(),
+                Some(Reference::Variable(_) | Reference::Local(_))
+            ) || code.with(*base).reference() == Some(Reference::Instance)
         }
         _ => false,
     }

@@ -1,9 +1,9 @@
-//! The expression under a finding, and rewrites of it.
+//! The expression under a finding.
 
-use tflint_infer::{Event, Evidence, Site, VariableRef};
-use tflint_module::{ExprRef, Place};
+use tflint_infer::{Event, Reference, Site, VariableRef};
+use tflint_module::{ExprRef, Module, Place};
 use tflint_parser::{Call, Expr, ExprId, FileKind, Span, Tree};
-use tflint_rule_api::{Context, Draft, Location, Repair, Safety};
+use tflint_rule_api::{Context, Location};
 use tflint_types::{Origin, Path, Step};
 
 /// An expression of some module.
@@ -11,14 +11,6 @@ use tflint_types::{Origin, Path, Step};
 pub(crate) struct Code<'a> {
     cx: Context<'a>,
     at: ExprRef,
-}
-
-/// New code for an expression: in full for the repair, and with long parts left out for the advice.
-pub(crate) struct Rewrite {
-    location: Location,
-    full: String,
-    pub brief: String,
-    is_editable: bool,
 }
 
 impl<'a> Code<'a> {
@@ -32,6 +24,57 @@ impl<'a> Code<'a> {
             cx: cx.in_module(site.module),
             at: site.anchor.expr()?,
         })
+    }
+
+    /// An expression of the module that is being checked.
+    pub fn new(cx: &Context<'a>, at: ExprRef) -> Self {
+        Code { cx: *cx, at }
+    }
+
+    pub fn module(self) -> &'a Module {
+        self.cx.module
+    }
+
+    pub fn is_native(self) -> bool {
+        self.cx.module.file(self.at.file).kind == FileKind::Native
+    }
+
+    /// What it refers to, if it is a whole reference.
+    pub fn reference(self) -> Option<Reference> {
+        self.cx.analysis()?.reference(self.inner().at)
+    }
+
+    /// Whether the two are the same code, whatever their layout.
+    pub fn is_like(self, other: Code) -> bool {
+        self.tree().normal_form(self.at.id) == other.tree().normal_form(other.at.id)
+    }
+
+    /// Whether this expression, or one inside it, passes the test.
+    pub fn holds(self, test: &impl Fn(&Expr) -> bool) -> bool {
+        let mut found = test(self.expr());
+        self.expr()
+            .for_each_child(&mut |child| found = found || self.with(child).holds(test));
+        found
+    }
+
+    /// The expressions around it, from the inside out.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(self.parent(), |code| code.parent())
+    }
+
+    /// The text from the end of this expression to the start of a later one.
+    pub fn text_up_to(self, later: Code) -> &'a str {
+        let start = self.location().place.span.end;
+        let end = later.location().place.span.start;
+        self.cx.text(self.location_of(Span { start, end }))
+    }
+
+    /// The white space at the start of its first line.
+    pub fn indent(self) -> &'a str {
+        let end = self.location().place.span.start;
+        let before = self.cx.text(self.location_of(Span { start: 0, end }));
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
     }
 
     fn tree(self) -> &'a Tree {
@@ -131,7 +174,10 @@ impl<'a> Code<'a> {
             Expr::Name(_) | Expr::Attribute { .. } | Expr::Index { .. }
         );
         match self.expr() {
-            _ if is_reference && self.brief() == self.text() && !self.text().contains('*') => {
+            _ if is_reference
+                && self.brief() == self.text()
+                && !self.holds(&|expr| *expr == Expr::SplatItem) =>
+            {
                 format!("`{}`", self.text())
             }
             Expr::Attribute { name, .. } => format!("`...{}`", name.text),
@@ -157,11 +203,8 @@ impl<'a> Code<'a> {
 
     /// A name for a loop variable that this expression does not use.
     pub fn fresh_name(self, wanted: &[&'static str]) -> &'static str {
-        let is_used = |name: &str| {
-            self.text()
-                .split(|c: char| !c.is_alphanumeric() && c != '_')
-                .any(|word| word == name)
-        };
+        let is_used =
+            |name: &str| self.holds(&|expr| matches!(expr, Expr::Name(used) if used == name));
         wanted
             .iter()
             .copied()
@@ -171,6 +214,11 @@ impl<'a> Code<'a> {
 
     /// Follows `path` through tuples and objects that are written out, as far as they go.
     pub fn part_at(self, path: &Path) -> Self {
+        self.follow(path).unwrap_or_else(|reached| reached)
+    }
+
+    /// The part at `path`, or else the last on the way there that is written out.
+    pub fn follow(self, path: &Path) -> Result<Self, Self> {
         let step_into = |code: Self, step: &Step| match (code.inner().expr(), step) {
             (Expr::Tuple(items), Step::Index(index)) => {
                 items.get(*index).map(|id| code.with(*id)).ok_or(code)
@@ -185,60 +233,7 @@ impl<'a> Code<'a> {
             }
             _ => Err(code),
         };
-        path.0
-            .iter()
-            .try_fold(self, step_into)
-            .unwrap_or_else(|reached| reached)
-    }
-
-    /// Builds replacement code from the text of other expressions, which `write` gets through its argument.
-    pub fn rewrite(self, write: impl Fn(&dyn Fn(Code) -> String) -> String) -> Rewrite {
-        Rewrite {
-            location: self.location(),
-            full: write(&|code| code.text().to_owned()),
-            brief: write(&|code| code.brief()),
-            is_editable: self.cx.module.file(self.at.file).kind == FileKind::Native,
-        }
-    }
-
-    pub fn wrapped(self, before: &str, after: &str) -> Rewrite {
-        self.rewrite(|text| format!("{before}{}{after}", text(self)))
-    }
-
-    /// Mending what always fails changes no working input, unless something around it was catching the failure.
-    pub fn safety_of_mending(self, event: &Event) -> Safety {
-        let catches = |code: &Code| {
-            matches!(code.expr(), Expr::Conditional { .. } | Expr::Binary { .. })
-                || code
-                    .call()
-                    .is_some_and(|call| matches!(call.name.text.as_str(), "try" | "can"))
-        };
-        let is_caught =
-            std::iter::successors(self.parent(), |code| code.parent()).any(|code| catches(&code));
-        if event.evidence == Evidence::AlwaysFails && !is_caught {
-            Safety::Safe
-        } else {
-            Safety::Unsafe
-        }
-    }
-}
-
-impl Rewrite {
-    pub fn repair(&self, safety: Safety, title: &str) -> Option<Repair> {
-        self.is_editable
-            .then(|| Repair::replace(safety, title, self.location, self.full.clone()))
-    }
-
-    /// Adds the repair and, unless there is advice already, says "{purpose}, write {code}".
-    pub fn offer(&self, draft: Draft, safety: Safety, purpose: &str) -> Draft {
-        let advice = format!("{purpose}, write {}", self.brief);
-        let repair = self.repair(safety, &format!("write {}", self.brief));
-        if draft.help.is_some() {
-            draft
-        } else {
-            draft.help(advice)
-        }
-        .repair(repair)
+        path.0.iter().try_fold(self, step_into)
     }
 }
 

@@ -12,7 +12,7 @@ pub(crate) fn is_about_sets(losses: &[Loss]) -> bool {
 }
 
 /// The gravest loss: a dropped attribute, else the first.
-fn worst(losses: &[Loss]) -> Option<&Loss> {
+pub(crate) fn worst_loss(losses: &[Loss]) -> Option<&Loss> {
     losses
         .iter()
         .find(|loss| matches!(loss.kind, LossKind::Dropped { .. }))
@@ -21,7 +21,7 @@ fn worst(losses: &[Loss]) -> Option<&Loss> {
 
 /// "turns the number at `.port` into a string". `sources` are the values that were converted.
 pub(crate) fn describe_losses(losses: &[Loss], sources: &[Value]) -> String {
-    let Some(loss) = worst(losses) else {
+    let Some(loss) = worst_loss(losses) else {
         return "changes the value".to_owned();
     };
     let is_secret = sources
@@ -67,7 +67,7 @@ pub(crate) fn describe_losses(losses: &[Loss], sources: &[Value]) -> String {
 
 /// Points at where the lost data was written or declared.
 pub(crate) fn loss_advice(cx: &Context, draft: Draft, losses: &[Loss]) -> Draft {
-    let Some(loss) = worst(losses).filter(|loss| !loss.value.holds_secret()) else {
+    let Some(loss) = worst_loss(losses).filter(|loss| !loss.value.holds_secret()) else {
         return draft;
     };
     let (origin, label) = match &loss.kind {

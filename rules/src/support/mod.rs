@@ -3,9 +3,15 @@
 mod choice;
 mod code;
 mod loss;
+mod parts;
+mod release;
+mod rewrite;
 mod words;
 
-pub(crate) use choice::{without_null_branch, without_unification};
-pub(crate) use code::{Code, Rewrite, origin_of, variable_type};
-pub(crate) use loss::{describe_losses, is_about_sets, loss_advice};
+pub(crate) use choice::{LastResorts, without_null_branch, without_unification};
+pub(crate) use code::{Code, origin_of, variable_type};
+pub(crate) use loss::{describe_losses, is_about_sets, loss_advice, worst_loss};
+pub(crate) use parts::{first_difference, label_at, part_of};
+pub(crate) use release::{allows_optional_attributes, runs_despite_null_test};
+pub(crate) use rewrite::{Rewrite, safety_of_renaming};
 pub(crate) use words::{and_list, describe_conflict, did_you_mean, name_role, unfit};

@@ -1,11 +1,14 @@
 //! Types, roles and mismatches in the user's words.
 
+use std::mem::discriminant;
+
 use tflint_infer::{Event, Expected, Fault, Giver, Role};
 use tflint_module::closest;
 use tflint_rule_api::{Context, Draft};
 use tflint_types::{Conflict, Mismatch, MismatchKind, Path, Type, Value};
 
 use super::code::{Code, origin_of};
+use super::parts::label_at;
 
 pub(crate) fn did_you_mean(name: &str) -> String {
     format!("did you mean `{name}`?")
@@ -86,15 +89,25 @@ pub(crate) fn describe_conflict(
 ) -> String {
     let ((first_path, first), (second_path, second)) = (&conflict.first, &conflict.second);
     let (first_path, second_path) = (shown(first_path, whole), shown(second_path, whole));
-    let (first, second) = match (first.noun(), second.noun()) {
-        (a, b) if a == b && !whole.holds_secret() => (first.brief(), second.brief()),
-        (a, b) => (a.to_owned(), b.to_owned()),
+    let describe = |ty: &Type| {
+        if is_same_kind(first, second) && !whole.holds_secret() {
+            ty.brief()
+        } else {
+            ty.noun().to_owned()
+        }
     };
+    let (first, second) = (describe(first), describe(second));
     match (first_path.is_empty(), first_path == second_path) {
         (true, _) => format!("{one} is {first} and {other} is {second}"),
         (false, true) => format!("`{first_path}` is {first} in {one} and {second} in {other}"),
         (false, false) => format!("`{first_path}` is {first} and `{second_path}` is {second}"),
     }
+}
+
+/// A tuple is a list to most people.
+fn is_same_kind(first: &Type, second: &Type) -> bool {
+    let is_list = |ty: &Type| matches!(ty, Type::List(_) | Type::Tuple(_));
+    discriminant(first) == discriminant(second) || is_list(first) && is_list(second)
 }
 
 fn describe_mismatch(subject: &str, mismatch: &Mismatch, whole: &Value) -> String {
@@ -193,6 +206,7 @@ pub(crate) fn unfit(
     let label = match (role, fault) {
         (Role::Arguments { .. }, _) => "in this call".to_owned(),
         (_, Fault::Value(_)) => value.brief_literal().unwrap_or_else(|| value.brief()),
+        (_, Fault::Mismatch(mismatch)) if location == whole => label_at(value, &mismatch.path),
         _ if location == whole => value.brief(),
         _ => culprit.brief(),
     };

@@ -1,6 +1,7 @@
 //! Runs the rules on small projects that are written out as text.
 
 mod edits;
+mod fixes;
 mod mutations;
 mod pages;
 mod properties;
