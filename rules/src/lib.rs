@@ -13,6 +13,7 @@ mod dead_fallback;
 mod dropped_attribute;
 mod inconsistent_conditional;
 mod inconsistent_elements;
+mod invalid_address;
 mod invalid_argument;
 mod invalid_count;
 mod invalid_for_each;
@@ -31,6 +32,7 @@ mod missing_module;
 mod null_overrides_default;
 mod null_value;
 mod output_type_change;
+mod provider_configuration;
 mod reference_cycle;
 mod set_conversion;
 mod shallow_merge;
@@ -49,6 +51,8 @@ static TYPE_RULES: &[&Rule] = &[
     &missing_module::RULE,
     &undeclared_reference::RULE,
     &reference_cycle::RULE,
+    &invalid_address::RULE,
+    &provider_configuration::RULE,
     &unknown_function::RULE,
     &null_value::RULE,
     &inconsistent_conditional::RULE,

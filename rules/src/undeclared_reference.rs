@@ -45,6 +45,11 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
             };
             (format!("`{root}` exists only inside {place}"), advice, None)
         }
+        ReferenceProblem::InCheck { name, check } => (
+            format!("`{name}` exists only inside the check `{check}`"),
+            "move the `data` block to the top level".to_owned(),
+            None,
+        ),
         ReferenceProblem::NoSuchMember {
             root,
             name,
@@ -77,7 +82,9 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
         }
     };
     let written = match problem {
-        ReferenceProblem::Undeclared { name, .. } => name.clone(),
+        ReferenceProblem::Undeclared { name, .. } | ReferenceProblem::InCheck { name, .. } => {
+            name.clone()
+        }
         ReferenceProblem::NoSuchMember { root, name, .. } => format!("{root}.{name}"),
         ReferenceProblem::OutOfScope { root, .. } | ReferenceProblem::Incomplete { root, .. } => {
             root.to_string()

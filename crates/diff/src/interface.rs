@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use tflint_engine::{Checker, Settings, relative_path};
-use tflint_infer::{Analysis, Ownership};
+use tflint_infer::{Analysis, Expansion, Ownership};
 use tflint_module::{ExprRef, FileRole, Files, Module, Place, Problem};
 use tflint_parser::{Expr, LineIndex, NormalForm};
 use tflint_types::{Type, Value};
@@ -54,6 +54,7 @@ impl Interface {
         settings: &Settings,
         files: &dyn Files,
         directory: &Path,
+        inspect: &mut dyn FnMut(&mut Expansion),
     ) -> Result<Interface, String> {
         let checker = Checker::new(settings, files, &[]);
         let (group, errors) = checker.analyse(&[directory.to_owned()]);
@@ -72,6 +73,9 @@ impl Interface {
         let id = group
             .find(directory)
             .filter(|id| program.module(*id).has_configuration());
+        if let Some(mut expansion) = id.and_then(|id| Expansion::as_given(program, id)) {
+            inspect(&mut expansion);
+        }
         let found =
             id.and_then(|id| Some(Interface::of(program.module(id), program.analysis(id)?)));
         found.ok_or_else(|| {

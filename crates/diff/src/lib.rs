@@ -6,6 +6,7 @@ mod inputs;
 mod interface;
 mod outputs;
 mod report;
+mod resources;
 mod side;
 
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -68,13 +69,18 @@ fn compare(arguments: &Arguments) -> Result<Report, String> {
         .map_err(|error| format!("cannot read the working directory: {error}"))?;
     let settings =
         Settings::discover(&here, tflint_rules::all()).map_err(|error| error.to_string())?;
-    let read = |name| Side::read(&settings, name, &arguments.path);
-    let (old, new) = rayon::join(|| read(&arguments.old), || read(&arguments.new));
-    let (old, new) = (old?, new?);
+    let mut instances = Vec::new();
+    let old = Side::read(&settings, &arguments.old, &arguments.path, &mut |old| {
+        instances = resources::list(old);
+    })?;
+    let mut destroyed = Vec::new();
+    let new = Side::read(&settings, &arguments.new, &arguments.path, &mut |new| {
+        destroyed = resources::compare(&instances, new);
+    })?;
     let mut changes = Vec::new();
     inputs::compare(&old.interface, &new.interface, &mut changes);
     outputs::compare(&old.interface, &new.interface, &mut changes);
-    Ok(Report::new(old.label, new.label, changes))
+    Ok(Report::new(old.label, new.label, changes, destroyed))
 }
 
 fn print(report: &Report, format: Format) -> io::Result<()> {

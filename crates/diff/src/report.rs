@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use crate::change::{Change, Verdict};
+use crate::resources::Loss;
 
 /// In text, more parts than this that were not compared share one line.
 const MAX_LISTED_PARTS: usize = 3;
@@ -16,16 +17,18 @@ pub struct Report {
     breaking: Vec<Change>,
     compatible: Vec<Change>,
     not_compared: Vec<Change>,
+    destroyed: Vec<Loss>,
 }
 
 impl Report {
-    pub fn new(old: String, new: String, changes: Vec<Change>) -> Report {
+    pub fn new(old: String, new: String, changes: Vec<Change>, destroyed: Vec<Loss>) -> Report {
         let mut report = Report {
             old,
             new,
             breaking: Vec::new(),
             compatible: Vec::new(),
             not_compared: Vec::new(),
+            destroyed,
         };
         for change in changes {
             match change.verdict {
@@ -48,6 +51,7 @@ impl Report {
             breaking,
             compatible,
             not_compared,
+            destroyed,
         } = self;
         for (title, changes) in [
             ("Breaking", breaking),
@@ -71,6 +75,13 @@ impl Report {
                 }
                 writeln!(out)?;
             }
+        }
+        if !destroyed.is_empty() {
+            writeln!(out, "Destroyed, for want of a `moved` block:")?;
+            for loss in destroyed {
+                writeln!(out, "  {loss}")?;
+            }
+            writeln!(out)?;
         }
         match (breaking.len(), compatible.len(), not_compared.len()) {
             (0, 0, 0) => writeln!(out, "From {old} to {new}: no change to inputs or outputs."),

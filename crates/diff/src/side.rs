@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tflint_engine::Settings;
+use tflint_infer::Expansion;
 use tflint_module::{Disk, Files, normalize};
 
 use crate::git::Repository;
@@ -15,7 +16,13 @@ pub struct Side {
 }
 
 impl Side {
-    pub fn read(settings: &Settings, name: &Path, path: &Path) -> Result<Side, String> {
+    /// `inspect` sees the module's instances, which do not outlive the reading.
+    pub fn read(
+        settings: &Settings,
+        name: &Path,
+        path: &Path,
+        inspect: &mut dyn FnMut(&mut Expansion),
+    ) -> Result<Side, String> {
         let base = settings.working_directory();
         let repository = Repository::find(base);
         let commit = repository
@@ -23,12 +30,14 @@ impl Side {
             .ok()
             .and_then(|it| Some((it, it.commit(name.to_str()?)?)));
         let shown = name.display();
-        let read = |label: String, files: &dyn Files, directory: &Path| {
+        let mut read = |label: String, files: &dyn Files, directory: &Path| {
             let directory = files
                 .resolve(&base.join(directory))
                 .filter(|it| files.list(it).is_ok());
             let directory = directory.ok_or_else(|| "there is no such directory".to_owned());
-            match directory.and_then(|directory| Interface::read(settings, files, &directory)) {
+            match directory
+                .and_then(|directory| Interface::read(settings, files, &directory, inspect))
+            {
                 Ok(interface) => Ok(Side { label, interface }),
                 Err(reason) => Err(format!("cannot compare {label}: {reason}")),
             }

@@ -11,6 +11,7 @@ mod causes;
 mod environment;
 mod eval;
 mod event;
+mod expansion;
 mod functions;
 mod graph;
 mod instance;
@@ -23,6 +24,7 @@ mod repeats;
 mod search;
 mod severity;
 mod site;
+mod static_checks;
 mod trace;
 
 pub use analysis::{Analysis, Declarations, Gaps};
@@ -30,9 +32,11 @@ pub use environment::{Environment, MAX_DATA_FILE_BYTES, Reuse};
 pub use event::{
     Circumstance, Event, Evidence, Input, InputSource, Observer, ObserverKind, TemplateLine,
 };
+pub use expansion::{Absence, Existence, Expansion, Extent, Instances, KnownKeys};
 pub use graph::Reference;
 pub use problem::*;
 pub use program::{Callee, DetachedProgram, Focus, Ownership, Program, Unit};
 pub use providers::ruled_out_providers;
 pub use site::{Anchor, ModuleId, Site};
+pub use static_checks::{AddressFault, AddressUse, ProviderFault};
 pub use trace::{Conversion, Trace};

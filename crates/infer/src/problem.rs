@@ -9,12 +9,23 @@ use tflint_types::{Loss, Mismatch, MismatchKind, Origin, Path, Type, Value};
 
 use crate::event::ObserverKind;
 use crate::site::{ModuleId, Site};
+use crate::static_checks::{AddressFault, AddressUse, ProviderFault};
 
 #[derive(Clone, Debug)]
 pub enum Problem {
     Reference(ReferenceProblem),
     /// The names on a cycle, starting with the one that holds the reference.
     Cycle(Vec<String>),
+    /// As `Cycle`, where something other than a value's use closes it.
+    IndirectCycle {
+        names: Vec<String>,
+        link: CycleLink,
+    },
+    Address {
+        usage: AddressUse,
+        fault: AddressFault,
+    },
+    Provider(ProviderFault),
     /// The call leads back to the module that holds it.
     ModuleCycle {
         call: SmolStr,
@@ -172,6 +183,17 @@ pub enum Problem {
     },
 }
 
+/// What makes one thing on a cycle wait for another that it does not read.
+#[derive(Clone, Debug)]
+pub enum CycleLink {
+    /// A reference to the call of this name that picks no single output.
+    WholeCall(SmolStr),
+    /// A call's `count`, `for_each` or `depends_on`.
+    CallStart,
+    Validation,
+    Provider,
+}
+
 /// The two results of a conditional, the true one first.
 #[derive(Clone, Debug)]
 pub struct Branches {
@@ -201,6 +223,8 @@ pub enum ReferenceProblem {
         root: SmolStr,
         iterator: Option<SmolStr>,
     },
+    /// The data source of a `check` block, read outside it.
+    InCheck { name: String, check: SmolStr },
     /// `each.name`, `path.name` and the like.
     NoSuchMember {
         root: SmolStr,

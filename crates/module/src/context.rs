@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use smol_str::format_smolstr;
-use tflint_parser::{Expr, FileKind};
+use rustc_hash::FxHashSet;
+use smol_str::{SmolStr, format_smolstr};
+use tflint_parser::{Block, Expr, FileKind};
 
 use crate::model::{Dialect, ExprRef, FileId, FileRole, Module, Place, SourceFile};
 use crate::problem::{StructureProblem, quoted};
@@ -14,6 +15,8 @@ pub(crate) const FIRST_MODERN_RELEASE: Version = Version::new(0, 12, 0);
 /// The first releases whose blocks and arguments are not known here.
 const FIRST_UNKNOWN_TERRAFORM: Version = Version::new(1, 16, 0);
 const FIRST_UNKNOWN_OPENTOFU: Version = Version::new(1, 12, 0);
+/// OpenTofu evaluates variables and locals in a backend and a module's source from this release on.
+const EARLY_EVALUATION_ADDED: Version = Version::new(1, 8, 0);
 
 pub(crate) struct Context<'a> {
     files: &'a [Arc<SourceFile>],
@@ -23,7 +26,10 @@ pub(crate) struct Context<'a> {
     pub has_unread_declarations: bool,
     /// An override that was not read may replace any argument.
     pub has_unread_override: bool,
+    /// The names in the blocks that are misspelt or have the wrong labels. `None` once any name may be declared.
+    pub unread_names: Option<FxHashSet<SmolStr>>,
     pub problems: Vec<StructureProblem>,
+    pub terraform_only_problems: Vec<StructureProblem>,
 }
 
 impl<'a> Context<'a> {
@@ -39,12 +45,15 @@ impl<'a> Context<'a> {
                 .filter(|file| !file.tree.errors.is_empty())
                 .map(|file| file.role),
         );
+        let has_unread_declarations = unread.iter().any(|role| *role != FileRole::Values);
         Self {
             files: &module.files,
             dialect: module.dialect,
             dialect_is_chosen: module.dialect_is_chosen,
             required_version: VersionConstraint::default(),
-            has_unread_declarations: unread.iter().any(|role| *role != FileRole::Values),
+            has_unread_declarations,
+            unread_names: (!has_unread_declarations).then(FxHashSet::default),
+            terraform_only_problems: Vec::new(),
             has_unread_override: unread.contains(&FileRole::Override),
             problems: Vec::new(),
         }
@@ -119,6 +128,38 @@ impl<'a> Context<'a> {
     pub fn report_unknown(&mut self, problem: StructureProblem) {
         if self.knows_language() {
             self.report(problem);
+        }
+    }
+
+    /// Reports what only OpenTofu's early evaluation accepts.
+    pub fn report_unless_opentofu(&mut self, problem: StructureProblem) {
+        let may_work = self.may_run_on(Dialect::OpenTofu)
+            && self.required_version.allows_from(EARLY_EVALUATION_ADDED);
+        if !may_work {
+            self.report_unknown(problem);
+        } else if self.knows_language() {
+            self.terraform_only_problems.push(problem);
+        }
+    }
+
+    /// Notes that what a block declares is missing from the module. `None` stands for something that is no block.
+    pub fn skip_declaration(&mut self, block: Option<&Block>) {
+        self.has_unread_declarations = true;
+        let Some((block, names)) = block.zip(self.unread_names.as_mut()) else {
+            self.unread_names = None;
+            return;
+        };
+        let words = block
+            .labels
+            .iter()
+            .flat_map(|label| label.text.split(['.', ' ']));
+        names.extend(words.map(SmolStr::new));
+        if block.labels.is_empty() {
+            let arguments = block.body.attributes.iter();
+            names.extend(arguments.map(|argument| argument.name.text.clone()));
+        }
+        for data in block.body.blocks_named("data") {
+            self.skip_declaration(Some(data));
         }
     }
 

@@ -1,13 +1,19 @@
 //! Turns a module's files into its declarations.
 
+mod backend;
 mod calls;
 mod collect;
+mod conditions;
+mod early_values;
 mod layers;
+mod provisioners;
 mod resources;
 mod settings;
 mod type_expr;
+mod type_override;
 mod values;
 
+pub use provisioners::provisioning_argument_type;
 pub use type_expr::read_type;
 
 use std::hash::Hash;
@@ -16,6 +22,7 @@ use rustc_hash::FxHashMap;
 
 use self::collect::collect;
 use crate::context::{Context, FIRST_MODERN_RELEASE};
+use crate::ids::VariableId;
 use crate::model::{FileRole, Module, Names, Settings};
 use crate::problem::Problem;
 use crate::structure::{check_file, values_problems};
@@ -33,11 +40,16 @@ pub(crate) fn declare(mut module: Module) -> Module {
     }
 
     let found = collect(cx);
-    let variables: Vec<_> = found
-        .variables
-        .iter()
-        .map(|layers| values::variable(cx, layers))
-        .collect();
+    let mut variables = Vec::with_capacity(found.variables.len());
+    let mut earlier_types = FxHashMap::default();
+    for layers in &found.variables {
+        let (variable, earlier) = values::variable(cx, layers);
+        if !earlier.is_empty() {
+            earlier_types.insert(VariableId::new(variables.len()), earlier);
+        }
+        variables.push(variable);
+    }
+    let variable_names = index(&variables, |variable| variable.name.clone());
     let outputs: Vec<_> = found
         .outputs
         .iter()
@@ -60,6 +72,27 @@ pub(crate) fn declare(mut module: Module) -> Module {
         .collect();
     let required_providers = settings::required_providers(cx, &found.settings);
     settings::check_unique_blocks(cx, &found.settings);
+    settings::check_experiments(cx, &found.settings);
+    settings::check_provider_meta(cx, &found.settings);
+    backend::check_backend(cx, &found.settings);
+    early_values::check_early_values(cx, &found, &calls);
+    for variable in &variables {
+        conditions::check_validations(cx, variable, |name| variable_names.contains_key(name));
+    }
+    for output in &outputs {
+        conditions::check_conditions(cx, "precondition", &output.preconditions);
+    }
+    for resource in &resources {
+        conditions::check_resource_conditions(cx, resource);
+        provisioners::check_provisioning(cx, &resource.provisioning);
+    }
+    for other in &found.other_blocks {
+        match other.block.kind.text.as_str() {
+            "check" => conditions::check_assertions(cx, other),
+            "removed" => provisioners::check_removed_provisioning(cx, other),
+            _ => {}
+        }
+    }
 
     if !cx.required_version.allows_from(FIRST_MODERN_RELEASE) {
         cx.problems.clear();
@@ -71,6 +104,8 @@ pub(crate) fn declare(mut module: Module) -> Module {
         mut problems,
         required_version,
         has_unread_declarations,
+        unread_names,
+        terraform_only_problems,
         ..
     } = context;
     problems.sort_by_key(|problem| problem.place);
@@ -80,7 +115,7 @@ pub(crate) fn declare(mut module: Module) -> Module {
 
     Module {
         names: Names {
-            variables: index(&variables, |it| it.name.clone()),
+            variables: variable_names,
             locals: found.local_names,
             outputs: index(&outputs, |it| it.name.clone()),
             calls: index(&calls, |it| it.name.clone()),
@@ -102,6 +137,10 @@ pub(crate) fn declare(mut module: Module) -> Module {
             ..module.settings
         },
         has_unread_declarations,
+        unread_names: unread_names.filter(|_| has_unread_declarations),
+        earlier_types,
+        scoped_data_sources: found.scoped_data_sources,
+        terraform_only_problems,
         ..module
     }
 }

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 use tflint_parser::{Block, Expr, ExprId, FileKind, Span, Tree};
 
-use crate::problem::Problem;
+use crate::ids::{ResourceId, VariableId};
+use crate::problem::{Problem, StructureProblem};
 use crate::version::{Version, VersionConstraint};
 
 /// A file's place in [`Module::files`].
@@ -87,12 +88,20 @@ pub struct Module {
     /// `terraform.tfvars` and `*.auto.tfvars`, also as JSON, from the lowest priority to the highest.
     pub automatic_values: Vec<FileId>,
     pub problems: Vec<Problem>,
+    /// What Terraform rejects and OpenTofu accepts, in a module whose dialect is only a guess.
+    pub terraform_only_problems: Vec<StructureProblem>,
     /// Part of the configuration could not be read, so a name that is not found may be declared there.
     /// That includes a declaration with a misspelt block type or the wrong number of labels.
     pub has_unread_declarations: bool,
     /// The caller chose `dialect`. Otherwise it is a guess, and syntax that either tool accepts is not a problem.
     pub(crate) dialect_is_chosen: bool,
     pub(crate) names: Names,
+    /// Set when all that was not read is some blocks: the names that those may declare.
+    pub(crate) unread_names: Option<FxHashSet<SmolStr>>,
+    /// By data source of a `check`, the place of that in `other_blocks`.
+    pub(crate) scoped_data_sources: FxHashMap<ResourceId, usize>,
+    /// By variable, the types that its default goes through before it meets the type of a later override.
+    pub(crate) earlier_types: FxHashMap<VariableId, Vec<TypeExpr>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -290,6 +299,28 @@ impl Module {
             .text
             .get(place.span.range())
             .unwrap_or_default()
+    }
+
+    /// Whether something that could not be read may declare `name`, which may also be a resource's type.
+    pub fn may_declare_unread(&self, name: &str) -> bool {
+        let names = self.unread_names.as_ref();
+        self.has_unread_declarations && names.is_none_or(|names| names.contains(name))
+    }
+
+    /// With override files, the types to which a variable's default is converted before its final one.
+    pub fn earlier_types(&self, variable: VariableId) -> &[TypeExpr] {
+        self.earlier_types.get(&variable).map_or(&[], Vec::as_slice)
+    }
+
+    /// An argument of a resource's `lifecycle` block, unless an override file may replace it.
+    pub fn lifecycle_argument(&self, resource: &Resource, name: &str) -> Option<ExprRef> {
+        let mut lifecycles = resource.declaration.nested("lifecycle");
+        let argument = lifecycles.find_map(|lifecycle| lifecycle.argument(name))?;
+        let has_overrides = self.files.iter().any(|file| {
+            file.role == FileRole::Override
+                && file.tree.body.blocks_named("resource").next().is_some()
+        });
+        (!has_overrides).then_some(argument)
     }
 
     pub fn variable_index(&self, name: &str) -> Option<usize> {

@@ -1,5 +1,6 @@
 //! Checks each block by itself against what the language allows in it.
 
+mod constant;
 mod dynamic;
 mod language;
 mod layout;
@@ -10,16 +11,19 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use tflint_parser::{Attribute, Block, Body, Name, Span};
 
+pub(crate) use constant::{first_non_constant, sure_operands};
 pub(crate) use dynamic::{check_dynamic_blocks, generated_type};
 pub(crate) use language::{DATA, FILE, MODULE, PROVIDER, RESOURCE};
 pub(crate) use layout::Layout;
 use layout::{BlockRule, Others};
+pub(crate) use shape::is_provider;
 
 use crate::closest::closest;
 use crate::context::Context;
 use crate::literal::is_identifier;
 use crate::model::{Dialect, ExprRef, FileId, FileRole, Place, SourceFile};
 use crate::problem::{StructureProblem, alternatives, quoted};
+use crate::version::Version;
 
 pub(crate) const NAME_HELP: &str =
     "start with a letter or `_`, and use only letters, digits, `_` and `-`";
@@ -128,10 +132,14 @@ impl Checker<'_, '_> {
             }
             if !rule.fits_labels(block) {
                 self.wrong_labels(block, rule);
-                self.cx.has_unread_declarations |=
-                    scope.owner.is_none() || rule.labels_are_identifiers;
+                if scope.owner.is_none() || rule.labels_are_identifiers {
+                    // Without its label, it may be meant to declare any name.
+                    let is_nameless = block.labels.is_empty();
+                    self.cx.skip_declaration((!is_nameless).then_some(block));
+                }
                 continue;
             }
+            self.check_release(scope, &block.kind, rule.since);
             if rule.is_single {
                 let first = *first_of_kind.entry(rule.name).or_insert(block);
                 if !Arc::ptr_eq(first, block) {
@@ -186,6 +194,7 @@ impl Checker<'_, '_> {
             .contains(&name.text.as_str());
         if let Some(rule) = scope.layout.argument(&name.text) {
             if self.is_available(scope, name, rule.only_in) {
+                self.check_release(scope, name, rule.since);
                 shape::check(
                     self.cx,
                     rule,
@@ -208,7 +217,13 @@ impl Checker<'_, '_> {
                 Some(rule) => {
                     problem.with_help(format!("it is a block: write `{}`", rule.example()))
                 }
-                None => self.with_advice(problem, scope, name, self.meant_argument(scope, name)),
+                None => {
+                    let meant = self.meant_argument(scope, name);
+                    if meant.is_some() && scope.owner.is_none() {
+                        self.cx.skip_declaration(None);
+                    }
+                    self.with_advice(problem, scope, name, meant)
+                }
             };
             self.cx.report_unknown(problem);
         }
@@ -236,20 +251,22 @@ impl Checker<'_, '_> {
         } else {
             self.with_advice(problem, scope, name, meant_block(scope, name))
         };
-        self.cx.has_unread_declarations |= scope.owner.is_none() && !self.cx.knows_language();
+        if scope.owner.is_none() && !self.cx.knows_language() {
+            self.cx.skip_declaration(None);
+        } else if scope.owner.is_none() && meant_block(scope, name).is_some() {
+            self.cx.skip_declaration(Some(block));
+        }
         self.cx.report_unknown(problem);
     }
 
     fn with_advice(
-        &mut self,
+        &self,
         problem: StructureProblem,
         scope: Scope,
         name: &Name,
         meant: Option<&str>,
     ) -> StructureProblem {
         if let Some(meant) = meant {
-            // What a misspelt block declares is missing from the module.
-            self.cx.has_unread_declarations |= scope.owner.is_none();
             return self.cx.suggest(problem, &name.text, meant);
         }
         let mut homes = scope
@@ -310,6 +327,27 @@ impl Checker<'_, '_> {
                 .with_help(format!("only {} has it", owner.name())),
         );
         false
+    }
+
+    /// Reports a block or an argument that is newer than every release that `required_version` allows.
+    fn check_release(&mut self, scope: Scope, name: &Name, since: Option<Version>) {
+        let required = &self.cx.required_version;
+        let Some(since) = since.filter(|since| !required.allows_from(*since)) else {
+            return;
+        };
+        // OpenTofu is often run on modules whose constraint was written for Terraform.
+        if self.cx.dialect == Dialect::Terraform {
+            let message = format!(
+                "`{}` {} needs release {}.{} or later, which `required_version` rules out",
+                name.text,
+                scope.location(),
+                since.major,
+                since.minor
+            );
+            let problem = self.problem(name.span, message);
+            self.cx
+                .report(problem.with_help("raise `required_version`"));
+        }
     }
 
     fn wrong_labels(&mut self, block: &Block, rule: &BlockRule) {

@@ -21,6 +21,7 @@ impl Severity {
             Evidence::AlwaysFails | Evidence::FailsForGivenInputs => Severity::Error,
             Evidence::FailsSometimes(_)
             | Evidence::FailsWithKnownSchema
+            | Evidence::FailsOnTerraform
             | Evidence::ChangesData
             | Evidence::NeverWorks
             | Evidence::Unchecked => Severity::Warning,

@@ -55,6 +55,7 @@ pub(super) fn passed_providers(module: &Module, call: &Call) -> impl Iterator<It
 
 fn local_name<'a>(cx: &Context<'a>, reference: ExprRef) -> Option<&'a str> {
     match Code::new(cx, reference.file).root(reference.id) {
+        Expr::Null => Some("null"),
         Expr::Name(text) | Expr::String(text) => text.split('.').next(),
         _ => None,
     }

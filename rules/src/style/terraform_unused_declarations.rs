@@ -151,6 +151,12 @@ impl<'a> Uses<'a> {
         uses.names.extend(chosen.chain(passed).filter_map(
             |reference| match module.expr(reference) {
                 Expr::String(text) => text.split_once('.'),
+                // The name of this provider reads as a keyword.
+                Expr::Attribute { base, name }
+                    if *module.expr(reference.with(*base)) == Expr::Null =>
+                {
+                    Some(("null", name.text.as_str()))
+                }
                 _ => None,
             },
         ));

@@ -123,7 +123,7 @@ fn declare_variables(run: &mut Run, id: ModuleId, graph: &Graph) -> Variables {
         };
         let receiver = Receiver::new(id, module, variable, &constraint, None);
         let default = module[variable].default.filter(|_| is_needed).map(|expr| {
-            let value = evaluator.evaluate_constant(expr);
+            let value = evaluator.default_value(variable, expr);
             evaluator.give(&receiver, expr, value, Giver::Default)
         });
         variables.defaults.push(default);

@@ -21,6 +21,7 @@ use crate::program::{Callee, Ownership, Program};
 use crate::repeats::RepeatKey;
 use crate::severity::{self, is_assertion};
 use crate::site::ModuleId;
+use crate::static_checks;
 use crate::trace::Trace;
 
 pub(crate) fn analyse(program: &Program, id: ModuleId) -> Analysis {
@@ -28,6 +29,8 @@ pub(crate) fn analyse(program: &Program, id: ModuleId) -> Analysis {
     analyser.try_defaults();
     analyser.try_given_inputs();
     if program.unit(id).ownership == Ownership::Local {
+        let events = static_checks::check(program, id, &analyser.analysis);
+        analyser.analysis.events.extend(events);
         analyser.try_failing_inputs();
     }
     analyser.finish()

@@ -2,11 +2,13 @@
 //! declarations.
 
 mod changes;
+mod cycles;
 mod focus;
 mod order;
 mod reachability;
 mod references;
 mod resolution;
+mod waits;
 mod walk;
 
 use std::ops::Range;
@@ -101,7 +103,7 @@ struct Edge {
 
 #[derive(Clone, Copy, PartialEq)]
 enum EdgeKind {
-    /// A reference that Terraform's own graph orders by.
+    /// The target is named by this expression.
     Reference(ExprRef),
     /// The target's value is read in some other way.
     Value,
@@ -118,6 +120,8 @@ struct Layout {
     outputs: usize,
     repetitions: usize,
     bodies: usize,
+    providers: usize,
+    other_blocks: usize,
     validations: FxHashMap<VariableId, NodeId>,
     preconditions: FxHashMap<ResourceId, NodeId>,
     /// By resource, and then the end of the last one's.
@@ -148,7 +152,7 @@ impl Graph {
         };
         let mut events = walk::resolve_all(id, module, &mut graph);
         graph.order = order::dependencies_first(&graph);
-        events.extend(order::cycles(id, module, &graph));
+        events.extend(cycles::cycles(program, id, &graph));
         let unit = program.unit(id);
         if let Focus::CallsTo(wanted) = &unit.focus {
             graph.narrow_to_calls(&unit.callees, wanted);
@@ -202,6 +206,14 @@ impl Graph {
 
     pub fn body(&self, id: ResourceId) -> NodeId {
         NodeId::new(self.layout.bodies + id.index())
+    }
+
+    fn provider(&self, id: ProviderId) -> NodeId {
+        NodeId::new(self.layout.providers + id.index())
+    }
+
+    fn other_block(&self, index: usize) -> NodeId {
+        NodeId::new(self.layout.other_blocks + index)
     }
 
     pub fn validation(&self, id: VariableId) -> Option<NodeId> {
@@ -263,10 +275,10 @@ fn lay_out(module: &Module) -> (Vec<Node>, Layout) {
         outputs: add(&mut module.output_ids().map(Node::Output)),
         repetitions: add(&mut module.resource_ids().map(Node::Repetition)),
         bodies: add(&mut module.resource_ids().map(Node::ResourceBody)),
+        providers: add(&mut module.provider_ids().map(Node::Provider)),
+        other_blocks: add(&mut (0..module.other_blocks.len() as u32).map(Node::OtherBlock)),
         ..Layout::default()
     };
-    nodes.extend(module.provider_ids().map(Node::Provider));
-    nodes.extend((0..module.other_blocks.len() as u32).map(Node::OtherBlock));
     for id in module.variable_ids() {
         if !module[id].validations.is_empty() {
             layout.validations.insert(id, NodeId::new(nodes.len()));

@@ -12,19 +12,10 @@ use crate::problem::{InstanceKeyFault, NameKind, Problem, ReferenceProblem};
 pub(super) fn address_of(resource: &Resource) -> String {
     format!(
         "{}{}.{}",
-        prefix_of(resource.mode),
+        resource.mode.prefix(),
         resource.type_name,
         resource.name
     )
-}
-
-fn prefix_of(mode: ResourceMode) -> &'static str {
-    match mode {
-        ResourceMode::Managed => "",
-        ResourceMode::Data => "data.",
-        ResourceMode::Ephemeral => "ephemeral.",
-        ResourceMode::Action => "action.",
-    }
 }
 
 /// The steps nearest to a traversal's root, which are all that a reference can use.
@@ -66,10 +57,7 @@ impl<'a> Walker<'a> {
 
     fn link(&mut self, at: ExprRef, target: NodeId) {
         self.note(at, Resolution::Node(target));
-        let kind = match self.context {
-            Context::Configuration => EdgeKind::Reference(at),
-            Context::Afterwards => EdgeKind::Value,
-        };
+        let kind = EdgeKind::Reference(at);
         self.graph.edges.push(Edge { target, kind });
     }
 
@@ -110,7 +98,7 @@ impl<'a> Walker<'a> {
             ("each" | "count", _) => return self.instance_member(root, chain.root, at, name),
             ("path", "module") => return self.note(at, Resolution::ModulePath),
             ("path", "root") => return self.note(at, Resolution::RootPath),
-            ("terraform", "workspace" | "env") => return self.note(at, Resolution::Workspace),
+            ("terraform", "workspace") => return self.note(at, Resolution::Workspace),
             ("path", "cwd") => {
                 return self.note(at, Resolution::SomeString);
             }
@@ -192,7 +180,10 @@ impl<'a> Walker<'a> {
         suggestion: Option<String>,
         last: &Name,
     ) {
-        if self.module.has_unread_declarations {
+        if name
+            .split('.')
+            .any(|word| self.module.may_declare_unread(word))
+        {
             return self.note(at, Resolution::Unknown);
         }
         let name_place = Place {
@@ -312,6 +303,15 @@ impl<'a> Walker<'a> {
         let Some(id) = module.resource_id(mode, type_name, &name.text) else {
             return self.undeclared_resource(mode, type_name, at, name);
         };
+        if let Some(check) = module.enclosing_check(id)
+            && !(check.file == at.file && check.block.span.contains(module.place(at).span))
+        {
+            let problem = ReferenceProblem::InCheck {
+                name: address_of(&module[id]),
+                check: check.label(0),
+            };
+            return self.reject(at, problem);
+        }
         self.link(at, self.graph.resource(id));
         let Some(next) = next else { return };
         let fault = match (module[id].repetition, module.expr(next)) {
@@ -340,7 +340,7 @@ impl<'a> Walker<'a> {
         at: ExprRef,
         name: &Name,
     ) {
-        let written = format!("{}{type_name}.{}", prefix_of(mode), name.text);
+        let written = format!("{}{type_name}.{}", mode.prefix(), name.text);
         let resources = &self.module.resources;
         let in_scope = self.scope.iter().map(|binding| binding.name.as_str());
         let is_iterator =
@@ -360,7 +360,7 @@ impl<'a> Walker<'a> {
                 .iter()
                 .filter(|it| it.mode == mode && it.type_name == *type_name);
             self.closest(&name.text, siblings.map(|it| it.name.as_str()))
-                .map(|it| format!("{}{type_name}.{it}", prefix_of(mode)))
+                .map(|it| format!("{}{type_name}.{it}", mode.prefix()))
         };
         let kind = if is_iterator {
             NameKind::Iterator

@@ -3,6 +3,7 @@
 use smol_str::SmolStr;
 use tflint_module::{
     Argument, BlockRef, Condition, ExprRef, FileId, Module, Place, Repetition, ResourceId,
+    Traversal,
 };
 use tflint_parser::{Block, Body, Expr, ExprId, Loop, Name, TemplatePart, Tree};
 
@@ -25,7 +26,7 @@ pub(super) struct Walker<'a> {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Context {
-    /// Evaluated before the object exists, so that a reference orders the two.
+    /// Evaluated before the object exists.
     Configuration,
     /// Evaluated once the object exists, with `self` defined.
     Afterwards,
@@ -237,6 +238,11 @@ impl Walker<'_> {
                     attribute("for_each").map_or(Repetition::Single, Repetition::ForEach);
                 self.exprs(attribute("id"));
                 self.exprs(attribute("identity"));
+                let tree = &self.module.file(it.file).tree;
+                let target = attribute("to").and_then(|to| Traversal::read(tree, to.id));
+                for id in target.iter().flat_map(Traversal::computed_keys) {
+                    self.expr(ExprRef { file: it.file, id });
+                }
             }
             _ => {}
         }
@@ -247,7 +253,12 @@ impl Walker<'_> {
         let Some(list) = list else { return };
         let (edges, events) = (self.graph.edges.len(), self.events.len());
         if let Expr::Tuple(items) = self.module.expr(list) {
-            items.iter().for_each(|item| self.expr(list.with(*item)));
+            // Anything else is reported as an invalid address.
+            let tree = &self.module.file(list.file).tree;
+            let addresses = items
+                .iter()
+                .filter(|item| Traversal::read(tree, **item).is_some());
+            addresses.for_each(|item| self.expr(list.with(*item)));
         }
         self.graph.edges.truncate(edges);
         let raised = self.events.split_off(events);

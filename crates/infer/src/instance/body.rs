@@ -1,5 +1,6 @@
 //! The arguments and nested blocks of resources and providers, checked against a schema where there is one.
 
+mod built_in;
 mod names;
 mod resource;
 
@@ -118,10 +119,12 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
             };
             self.for_each_round(rounds, |this, round| {
                 this.enter_instance(repetition, &round);
-                ["id", "identity"]
-                    .iter()
-                    .filter_map(|name| body.attribute(name))
-                    .for_each(|it| _ = this.evaluate(at(it.value)));
+                if let Some(id) = it.argument("id") {
+                    this.import_id(id);
+                }
+                if let Some(identity) = it.argument("identity") {
+                    this.evaluate(identity);
+                }
             });
         }
     }

@@ -154,7 +154,13 @@ impl<'p> Evaluator<'_, 'p> {
         }
     }
 
-    fn call_once(&mut self, call: &Call, id: ModuleId, analysis: &Analysis) -> Value {
+    /// What the variables of the module `id` hold in the current instance of the call.
+    pub(crate) fn call_arguments(
+        &mut self,
+        call: &Call,
+        id: ModuleId,
+        analysis: &Analysis,
+    ) -> Bindings {
         let callee = self.run.program.module(id);
         let mut arguments = Vec::with_capacity(call.arguments.len());
         for argument in &call.arguments {
@@ -182,6 +188,12 @@ impl<'p> Evaluator<'_, 'p> {
             };
             arguments.push((variable, given));
         }
+        arguments
+    }
+
+    fn call_once(&mut self, call: &Call, id: ModuleId, analysis: &Analysis) -> Value {
+        let callee = self.run.program.module(id);
+        let arguments = self.call_arguments(call, id, analysis);
         let is_summarised =
             self.run.summarises_calls || (self.run.program.environment.is_hurried)();
         if is_summarised || self.run.depth >= MAX_CALL_DEPTH || !self.run.has_fuel() {

@@ -14,6 +14,7 @@ impl Evaluator<'_, '_> {
         let mut verdict = Some(true);
         for condition in conditions {
             verdict = both(verdict, self.condition(condition.condition).as_bool());
+            self.error_message(condition);
         }
         verdict
     }
@@ -23,11 +24,21 @@ impl Evaluator<'_, '_> {
         self.eval_as(expr.id, &Type::Bool, || Role::Condition)
     }
 
+    /// Terraform evaluates the message even when the condition holds.
+    fn error_message(&mut self, condition: &Condition) {
+        if let Some(message) = condition.error_message
+            && !matches!(self.module.expr(message), Expr::String(_))
+        {
+            self.evaluate(message);
+        }
+    }
+
     /// Whether the variable passes its `validation` blocks.
     pub(super) fn validation(&mut self, id: VariableId) -> Value {
         let variable = &self.module[id];
         let mut passes = Some(true);
         for it in &variable.validations {
+            self.error_message(it);
             let verdict = self.condition(it.condition);
             if verdict.as_bool() == Some(false) {
                 let message =

@@ -148,6 +148,22 @@ impl Evaluator<'_, '_> {
         }
     }
 
+    /// The default as written, after the types that an override file replaces.
+    pub(crate) fn default_value(&mut self, variable: VariableId, default: ExprRef) -> Value {
+        let mut value = self.evaluate_constant(default);
+        for ty in self.module.earlier_types(variable) {
+            // What is wrong in a type is raised for the variable's own.
+            let raised = self.raised.len();
+            let ty = self.constraint(ty);
+            self.raised.truncate(raised);
+            if let Ok(converted) = tflint_types::convert(&value.with_defaults(&ty), &ty) {
+                value = converted.without_changes();
+            }
+        }
+        self.enter_file(default.file);
+        value
+    }
+
     /// What the variable holds when it is given `value`, which is written at `expr` in this module.
     pub(crate) fn give(
         &mut self,

@@ -21,7 +21,7 @@ pub(super) type Made = (Element, Value);
 
 impl Evaluator<'_, '_> {
     /// Evaluates and checks the argument.
-    pub(super) fn repetition(&mut self, repetition: Repetition) -> Option<Value> {
+    pub(crate) fn repetition(&mut self, repetition: Repetition) -> Option<Value> {
         Some(match repetition {
             Repetition::Single => return None,
             Repetition::Count(expr) => {
@@ -185,7 +185,7 @@ impl Evaluator<'_, '_> {
         rounds.into_iter().min_by_key(|round| round.reach)
     }
 
-    pub(super) fn enter_instance(&mut self, repetition: Repetition, element: &Element) {
+    pub(crate) fn enter_instance(&mut self, repetition: Repetition, element: &Element) {
         let (name, fields) = match repetition {
             Repetition::Count(_) => ("count", vec![Field::declared("index", element.key.clone())]),
             Repetition::ForEach(_) => (

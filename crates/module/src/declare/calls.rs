@@ -2,15 +2,19 @@
 
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
+use tflint_parser::Expr;
+
 use super::layers::Layers;
 use super::settings::version_constraint;
 use crate::context::Context;
 use crate::files::normalize;
 use crate::literal;
 use crate::model::{Call, ExprRef, ModuleSource};
-use crate::problem::StructureProblem;
+use crate::problem::{StructureProblem, quoted};
+use crate::provider_reference::ProviderReference;
 use crate::source::{AddressKind, address_kind};
-use crate::structure::MODULE;
+use crate::structure::{MODULE, is_provider};
 use crate::version::{Subject, Version};
 
 /// Older releases let an override put a local source under a `version`.
@@ -21,6 +25,9 @@ pub(super) fn call(cx: &mut Context, directory: &Path, layers: &Layers) -> Call 
     let version = layers.argument("version");
     if let Some(version) = version {
         version_constraint(cx, Subject::TerraformOrModule, version);
+    }
+    if let Some(providers) = layers.argument("providers") {
+        check_passed_providers(cx, providers);
     }
     Call {
         name: layers.base().label(0),
@@ -34,6 +41,31 @@ pub(super) fn call(cx: &mut Context, directory: &Path, layers: &Layers) -> Call 
         providers: layers.argument("providers"),
         depends_on: layers.depends_on(cx),
         arguments: layers.content(cx, &MODULE).arguments,
+    }
+}
+
+fn check_passed_providers(cx: &mut Context, map: ExprRef) {
+    let Expr::Object(items) = cx.value(map) else {
+        return;
+    };
+    let mut first_keys = FxHashMap::default();
+    for item in items {
+        let key = map.with(item.key);
+        for side in [key, map.with(item.value)] {
+            if !is_provider(cx, side) && *cx.value(side) != Expr::Missing {
+                let message =
+                    "this must be a provider's name, or its name and alias as in `aws.west`";
+                let help = "Terraform chooses providers before it evaluates anything";
+                cx.report_unknown(StructureProblem::new(cx.place(side), message).with_help(help));
+            }
+        }
+        if let Some(reference) = ProviderReference::read(&cx.file(key.file).tree, key) {
+            let first = *first_keys.entry(reference.name.clone()).or_insert(key);
+            if first != key {
+                let what = format!("provider {}", quoted(&reference.name.to_string()));
+                cx.report_duplicate(&what, cx.place(key), cx.place(first));
+            }
+        }
     }
 }
 

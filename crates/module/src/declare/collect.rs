@@ -7,6 +7,7 @@ use smol_str::SmolStr;
 
 use super::layers::Layers;
 use crate::context::Context;
+use crate::ids::ResourceId;
 use crate::literal;
 use crate::model::{Argument, BlockRef, Dialect, FileRole, Place};
 use crate::problem::{StructureProblem, quoted};
@@ -23,6 +24,8 @@ pub(super) struct Collected {
     pub locals: Vec<Argument>,
     pub local_names: FxHashMap<SmolStr, usize>,
     pub other_blocks: Vec<BlockRef>,
+    /// By data source of a `check`, the place of that in `other_blocks`.
+    pub scoped_data_sources: FxHashMap<ResourceId, usize>,
     /// The `terraform` blocks, those of override files last.
     pub settings: Vec<BlockRef>,
     /// Where each declaration is in the list for its kind.
@@ -89,10 +92,15 @@ impl Collected {
             }
             ("moved" | "removed", _) => self.other_blocks.push(at),
             ("check", _) => {
+                let first = self.resources.len();
                 for data in at.nested("data").filter(|data| FILE.accepts(&data.block)) {
                     self.add_labelled(cx, role, data);
                 }
                 if self.add_labelled(cx, role, at.clone()) {
+                    let check = self.other_blocks.len();
+                    let scoped = (first..self.resources.len()).map(ResourceId::new);
+                    self.scoped_data_sources
+                        .extend(scoped.map(|data| (data, check)));
                     self.other_blocks.push(at);
                 }
             }

@@ -198,7 +198,7 @@ fn own_content(cx: &mut Context, layout: &Layout, layer: &BlockRef) -> Content {
 
 impl BlockRef {
     /// Empty when there is no such label.
-    pub(super) fn label(&self, index: usize) -> SmolStr {
+    pub fn label(&self, index: usize) -> SmolStr {
         self.block
             .labels
             .get(index)
@@ -206,7 +206,7 @@ impl BlockRef {
             .unwrap_or_default()
     }
 
-    pub(super) fn argument(&self, name: &str) -> Option<ExprRef> {
+    pub fn argument(&self, name: &str) -> Option<ExprRef> {
         self.named_argument(name).map(|argument| argument.value)
     }
 
@@ -217,7 +217,7 @@ impl BlockRef {
             .map(|attribute| self.to_argument(attribute))
     }
 
-    pub(super) fn arguments(&self) -> impl Iterator<Item = Argument> {
+    pub fn arguments(&self) -> impl Iterator<Item = Argument> {
         self.block
             .body
             .attributes
@@ -225,14 +225,14 @@ impl BlockRef {
             .map(|attribute| self.to_argument(attribute))
     }
 
-    pub(super) fn all_nested(&self) -> impl Iterator<Item = BlockRef> {
+    pub fn all_nested(&self) -> impl Iterator<Item = BlockRef> {
         self.block.body.blocks.iter().map(|block| BlockRef {
             file: self.file,
             block: block.clone(),
         })
     }
 
-    pub(super) fn nested(&self, kind: &str) -> impl Iterator<Item = BlockRef> {
+    pub fn nested(&self, kind: &str) -> impl Iterator<Item = BlockRef> {
         let blocks = self
             .block
             .body
@@ -245,7 +245,7 @@ impl BlockRef {
         })
     }
 
-    pub(super) fn conditions(&self, kind: &str) -> Vec<Condition> {
+    pub fn conditions(&self, kind: &str) -> Vec<Condition> {
         let read = |at: BlockRef| {
             Some(Condition {
                 condition: at.argument("condition")?,

@@ -1,22 +1,18 @@
 //! Blocks whose arguments a provider defines.
 
-use smol_str::SmolStr;
-use tflint_parser::Expr;
-
 use super::layers::{Content, Layers, merge};
 use super::settings::{check_provider_name, version_constraint};
 use crate::context::Context;
 use crate::literal;
-use crate::model::{
-    BlockRef, Dialect, ExprRef, Place, ProviderConfig, Repetition, Resource, ResourceMode,
-};
+use crate::model::{BlockRef, Dialect, Place, ProviderConfig, Repetition, Resource, ResourceMode};
 use crate::problem::StructureProblem;
-use crate::structure::{DATA, NAME_HELP, PROVIDER, RESOURCE, check_dynamic_blocks};
+use crate::provider_reference::ProviderReference;
+use crate::structure::{DATA, NAME_HELP, PROVIDER, RESOURCE, check_dynamic_blocks, generated_type};
 use crate::version::Subject;
 
 pub(super) fn resource(cx: &mut Context, layers: &Layers) -> Resource {
     let base = layers.base();
-    let (mode, content) = match base.block.kind.text.as_str() {
+    let (mode, mut content) = match base.block.kind.text.as_str() {
         "resource" => (ResourceMode::Managed, layers.content(cx, &RESOURCE)),
         "data" => (ResourceMode::Data, layers.content(cx, &DATA)),
         "ephemeral" => (ResourceMode::Ephemeral, layers.content(cx, &DATA)),
@@ -25,11 +21,16 @@ pub(super) fn resource(cx: &mut Context, layers: &Layers) -> Resource {
             merge(layers.iter().filter_map(action_config).collect()),
         ),
     };
+    if mode == ResourceMode::Managed {
+        reject_dynamic_meta_blocks(cx, &mut content.blocks);
+    }
     check_dynamic_blocks(cx, &content.blocks);
 
     let type_name = base.label(0);
     let provider_argument = layers.argument("provider");
-    let provider = provider_argument.and_then(|at| provider_name(cx, at));
+    let provider = provider_argument
+        .and_then(|at| ProviderReference::read(&cx.file(at.file).tree, at))
+        .map(|reference| reference.name.local_name);
     let conditions = |kind| {
         base.nested("lifecycle")
             .flat_map(|lifecycle| lifecycle.conditions(kind))
@@ -66,17 +67,19 @@ fn action_config(action: &BlockRef) -> Option<Content> {
     })
 }
 
-/// The `aws` of `aws.west`, `aws.by_region[key]` or `"aws.west"`.
-fn provider_name(cx: &Context, mut at: ExprRef) -> Option<SmolStr> {
-    loop {
-        match cx.value(at) {
-            Expr::Attribute { base, .. } | Expr::Index { base, .. } => at = at.with(*base),
-            Expr::Name(name) | Expr::String(name) => {
-                return name.split('.').next().map(SmolStr::from);
-            }
-            _ => return None,
+/// `dynamic` makes only the blocks that a provider defines.
+fn reject_dynamic_meta_blocks(cx: &mut Context, blocks: &mut Vec<BlockRef>) {
+    blocks.retain(|at| {
+        let kind = generated_type(&at.block);
+        let is_meta =
+            at.block.kind.text == "dynamic" && matches!(kind.as_str(), "lifecycle" | "provisioner");
+        if is_meta {
+            let message = format!("a `{kind}` block cannot be `dynamic`");
+            let help = "write the block out; Terraform reads it before it evaluates anything";
+            cx.report_unknown(StructureProblem::new(at.header(), message).with_help(help));
         }
-    }
+        !is_meta
+    });
 }
 
 pub(super) fn provider(cx: &mut Context, layers: &Layers) -> ProviderConfig {

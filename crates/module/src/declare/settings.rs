@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
-use tflint_parser::{Expr, ObjectItem};
+use tflint_parser::{Expr, ExprId, ObjectItem};
 
 use crate::closest::closest;
 use crate::context::Context;
@@ -11,6 +11,8 @@ use crate::literal;
 use crate::model::{Argument, BlockRef, ExprRef, FileId, FileRole, Place, RequiredProvider};
 use crate::problem::{StructureProblem, alternatives, quoted};
 use crate::source::{is_provider_word, provider_address};
+use crate::structure::first_non_constant;
+use crate::traversal::Traversal;
 use crate::version::{Subject, Version, VersionConstraint};
 
 /// Before this release a provider had no source, and its name and its entry were hardly checked.
@@ -18,6 +20,8 @@ const PROVIDER_SOURCES_ADDED: Version = Version::new(0, 13, 0);
 const PROVIDER_KEYS_CHECKED: Version = Version::new(0, 15, 0);
 const PROVIDER_VERSIONS_CHECKED: Version = Version::new(1, 3, 0);
 const PRERELEASES_REJECTED: Version = Version::new(1, 3, 0);
+const PROVIDER_META_CHECKED: Version = Version::new(1, 3, 0);
+const EXPERIMENTS_REJECTED: Version = Version::new(1, 3, 0);
 
 const PROVIDER_KEYS: [&str; 3] = ["source", "version", "configuration_aliases"];
 
@@ -142,7 +146,10 @@ fn required_provider(cx: &mut Context, declaration: Argument) -> RequiredProvide
                 problem.with_help("write `{ source = \"namespace/type\", version = \"~> 1.0\" }`"),
             );
         }
-        _ => provider.version = version_constraint(cx, Subject::Provider, at),
+        _ => {
+            check_constant(cx, &provider.local_name, at);
+            provider.version = version_constraint(cx, Subject::Provider, at);
+        }
     }
     provider
 }
@@ -156,7 +163,11 @@ fn read_provider_item(
     let Some(name) = literal::key(cx.value(key)) else {
         return;
     };
+    if name == "version" || name == "source" {
+        check_constant(cx, name, value);
+    }
     match name.as_str() {
+        "configuration_aliases" => check_aliases(cx, &provider.local_name, value),
         "version" => provider.version = version_constraint(cx, Subject::Provider, value),
         "source" => {
             let Some(text) = literal::text(cx.value(value)) else {
@@ -170,7 +181,7 @@ fn read_provider_item(
                 cx.report_since(PROVIDER_SOURCES_ADDED, problem.with_help(help));
             }
         }
-        name if PROVIDER_KEYS.contains(&name) || !cx.knows_language() => {}
+        _ if !cx.knows_language() => {}
         name => {
             let problem = StructureProblem::new(
                 cx.place(key),
@@ -188,6 +199,60 @@ fn read_provider_item(
     }
 }
 
+fn check_constant(cx: &mut Context, name: &str, value: ExprRef) {
+    let is_null = *cx.value(value) == Expr::Null;
+    let fault = first_non_constant(cx, value).or(is_null.then_some(value));
+    if let Some(part) = fault.filter(|_| cx.knows_language()) {
+        let message = format!(
+            "{} must be a string, with no variable or function",
+            quoted(name)
+        );
+        cx.report_since(
+            PROVIDER_SOURCES_ADDED,
+            StructureProblem::new(cx.place(part), message),
+        );
+    }
+}
+
+fn check_aliases(cx: &mut Context, local_name: &str, list: ExprRef) {
+    let tree = &cx.file(list.file).tree;
+    let is_own = |item: ExprId| {
+        *tree.expr(item) == Expr::Missing
+            || Traversal::read(tree, item).is_some_and(|alias| alias.root == local_name)
+    };
+    let wrong = match cx.expr(list) {
+        Expr::Tuple(items) => items.iter().copied().find(|item| !is_own(*item)),
+        Expr::Missing => None,
+        _ => Some(list.id),
+    };
+    if let Some(wrong) = wrong.filter(|_| cx.knows_language()) {
+        let message = format!(
+            "`configuration_aliases` must list aliases of {}, without quotes",
+            quoted(local_name)
+        );
+        let help = format!("write it like `[{}.west]`", local_name.escape_debug());
+        let problem = StructureProblem::new(cx.place(list.with(wrong)), message);
+        cx.report_since(PROVIDER_KEYS_CHECKED, problem.with_help(help));
+    }
+}
+
+/// Only the alpha builds of recent releases run experiments.
+pub(super) fn check_experiments(cx: &mut Context, settings: &[BlockRef]) {
+    for experiments in settings
+        .iter()
+        .filter_map(|block| block.argument("experiments"))
+    {
+        if matches!(cx.value(experiments), Expr::Tuple(items) if !items.is_empty())
+            && cx.knows_language()
+        {
+            let message = "no release since 1.3 accepts `experiments`";
+            let help = "remove it: `optional()` and `validation` are part of the language now";
+            let problem = StructureProblem::new(cx.place(experiments), message);
+            cx.report_since(EXPERIMENTS_REJECTED, problem.with_help(help));
+        }
+    }
+}
+
 pub(super) fn check_provider_name(cx: &mut Context, name: &str, place: Place) {
     if !is_provider_word(name) || name.contains(|c: char| c.is_ascii_uppercase()) {
         let problem = StructureProblem::new(place, "this is not a valid name for a provider");
@@ -196,6 +261,25 @@ pub(super) fn check_provider_name(cx: &mut Context, name: &str, place: Place) {
             problem
                 .with_help("use lower-case letters and digits, with single dashes between words"),
         );
+    }
+}
+
+pub(super) fn check_provider_meta(cx: &mut Context, settings: &[BlockRef]) {
+    for meta in settings
+        .iter()
+        .flat_map(|block| block.nested("provider_meta"))
+    {
+        for argument in meta.arguments() {
+            if let Some(part) =
+                first_non_constant(cx, argument.value).filter(|_| cx.knows_language())
+            {
+                let message = "`provider_meta` allows no variable or function";
+                cx.report_since(
+                    PROVIDER_META_CHECKED,
+                    StructureProblem::new(cx.place(part), message),
+                );
+            }
+        }
     }
 }
 

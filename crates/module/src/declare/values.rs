@@ -4,32 +4,87 @@ use tflint_parser::Expr;
 
 use super::layers::Layers;
 use super::type_expr::{output_type, variable_type};
+use super::type_override::with_base_defaults;
 use crate::context::Context;
 use crate::literal;
-use crate::model::{BlockRef, Dialect, ExprRef, Output, Place, Variable};
+use crate::model::{BlockRef, Dialect, ExprRef, Output, Place, TypeAnnotation, TypeExpr, Variable};
 use crate::problem::StructureProblem;
 use crate::structure::MODULE;
 use crate::version::Version;
 
-pub(super) fn variable(cx: &mut Context, layers: &Layers) -> Variable {
+/// Also returns the types that the default goes through before it meets the variable's own.
+pub(super) fn variable(cx: &mut Context, layers: &Layers) -> (Variable, Vec<TypeExpr>) {
     let base = layers.base();
     check_name_is_free(cx, base);
     check_null_default(cx, layers);
     // An invalid type is a problem even when an override replaces it.
-    let mut types: Vec<_> = layers
+    let types: Vec<Option<TypeAnnotation>> = layers
         .iter()
-        .filter_map(|layer| Some(variable_type(cx, layer.argument("type")?)))
+        .map(|layer| Some(variable_type(cx, layer.argument("type")?)))
         .collect();
-    Variable {
+    check_const(cx, layers);
+    let earlier_types = earlier_types(layers, &types);
+    let variable = Variable {
         name: base.label(0),
         declaration: base.clone(),
-        constraint: types.pop(),
+        constraint: final_type(types),
         default: layers.argument("default"),
         description: layers.argument("description"),
         nullable: may_be_true(cx, layers.argument("nullable")).unwrap_or(true),
         sensitive: may_be_true(cx, layers.argument("sensitive")).unwrap_or(false),
         ephemeral: may_be_true(cx, layers.argument("ephemeral")).unwrap_or(false),
         validations: base.conditions("validation"),
+    };
+    (variable, earlier_types)
+}
+
+/// `types` has an entry for each layer.
+fn final_type(mut types: Vec<Option<TypeAnnotation>>) -> Option<TypeAnnotation> {
+    let overriding = types.drain(1..).flatten().last();
+    let base = types.pop()?;
+    let Some(overriding) = overriding else {
+        return base;
+    };
+    let base_type = base.as_ref().map(|base| &base.ty);
+    Some(TypeAnnotation {
+        expr: overriding.expr,
+        ty: with_base_defaults(&overriding.ty, base_type),
+    })
+}
+
+/// Terraform converts a default to the type of its own block, and again to that of each later one.
+fn earlier_types(layers: &Layers, types: &[Option<TypeAnnotation>]) -> Vec<TypeExpr> {
+    if types.iter().skip(1).all(Option::is_none) {
+        return Vec::new();
+    }
+    let mut earlier = Vec::new();
+    let mut has_default = false;
+    for (layer, annotation) in layers.iter().zip(types) {
+        let own_type = annotation.as_ref().map(|annotation| &annotation.ty);
+        if layer.argument("default").is_some() {
+            earlier = own_type.into_iter().cloned().collect();
+            has_default = true;
+        } else if has_default {
+            earlier.extend(own_type.map(|ty| with_base_defaults(ty, None)));
+        }
+    }
+    earlier
+}
+
+fn check_const(cx: &mut Context, layers: &Layers) {
+    let set_flag = |cx: &Context, name: &str| {
+        let flag = layers.argument(name);
+        flag.filter(|flag| literal::flag(cx.value(*flag)) == Some(true))
+    };
+    let Some(constant) = set_flag(cx, "const") else {
+        return;
+    };
+    for name in ["sensitive", "ephemeral"] {
+        if let Some(flag) = set_flag(cx, name) {
+            let message = format!("a `const` variable cannot be {name}");
+            let problem = StructureProblem::new(cx.place(flag), message);
+            cx.report_unknown(problem.with_related(cx.place(constant), "it is `const` here"));
+        }
     }
 }
 

@@ -17,13 +17,21 @@ const ENABLED: ArgumentRule = argument("enabled").only_in(OpenTofu);
 
 /// `_ { ... }` holds arguments whose names the language would otherwise take for itself.
 const ESCAPE: BlockRule = block("_", &FREE).single();
-const PRECONDITION: BlockRule = block("precondition", &CONDITION).not_in_overrides();
-const POSTCONDITION: BlockRule = block("postcondition", &CONDITION).not_in_overrides();
+const PRECONDITION: BlockRule = block("precondition", &CONDITION)
+    .not_in_overrides()
+    .since(1, 2);
+const POSTCONDITION: BlockRule = block("postcondition", &CONDITION)
+    .not_in_overrides()
+    .since(1, 2);
 const CONNECTION: BlockRule = block("connection", &FREE).single();
 const PROVISIONER_BLOCK: BlockRule = block("provisioner", &PROVISIONER).labelled(TYPE);
 
 const fn flag(name: &'static str) -> ArgumentRule {
     argument(name).shaped(Shape::Flag)
+}
+
+const fn text(name: &'static str) -> ArgumentRule {
+    argument(name).shaped(Shape::Text)
 }
 
 static FREE: Layout = layout(&[], &[], Any);
@@ -40,14 +48,20 @@ pub(crate) static FILE: Layout = layout(
         block("output", &OUTPUT).declaring(NAME),
         block("provider", &PROVIDER).labelled(NAME),
         block("terraform", &SETTINGS),
-        block("ephemeral", &DATA).declaring(TYPE_AND_NAME),
+        block("ephemeral", &DATA)
+            .declaring(TYPE_AND_NAME)
+            .since(1, 10),
         block("action", &ACTION)
             .declaring(TYPE_AND_NAME)
-            .only_in(Terraform),
-        block("check", &CHECK).declaring(NAME).not_in_overrides(),
-        block("import", &IMPORT).not_in_overrides(),
-        block("moved", &MOVED).not_in_overrides(),
-        block("removed", &REMOVED),
+            .only_in(Terraform)
+            .since(1, 14),
+        block("check", &CHECK)
+            .declaring(NAME)
+            .not_in_overrides()
+            .since(1, 5),
+        block("import", &IMPORT).not_in_overrides().since(1, 5),
+        block("moved", &MOVED).not_in_overrides().since(1, 1),
+        block("removed", &REMOVED).since(1, 7),
         block("language", &FREE).only_in(OpenTofu),
     ],
     Rejected,
@@ -55,14 +69,14 @@ pub(crate) static FILE: Layout = layout(
 
 static SETTINGS: Layout = layout(
     &[
-        argument("required_version"),
+        argument("required_version").shaped(Shape::Constant),
         argument("experiments"),
         argument("language"),
     ],
     &[
         block("required_providers", &ONLY_ARGUMENTS),
         block("backend", &FREE).labelled(TYPE),
-        block("cloud", &FREE),
+        block("cloud", &FREE).since(1, 1),
         block("provider_meta", &FREE).labelled(NAME),
         block("encryption", &FREE).only_in(OpenTofu),
     ],
@@ -73,12 +87,12 @@ static VARIABLE: Layout = layout(
     &[
         argument("type"),
         argument("default"),
-        argument("description"),
-        flag("nullable"),
-        flag("sensitive"),
-        flag("ephemeral"),
-        flag("const"),
-        argument("deprecated"),
+        text("description"),
+        flag("nullable").since(1, 1),
+        flag("sensitive").since(0, 14),
+        flag("ephemeral").since(1, 10),
+        flag("const").since(1, 12),
+        text("deprecated").since(1, 10),
     ],
     &[block("validation", &CONDITION).not_in_overrides()],
     Rejected,
@@ -87,11 +101,11 @@ static VARIABLE: Layout = layout(
 static OUTPUT: Layout = layout(
     &[
         argument("value").required(),
-        argument("type").only_in(Terraform),
-        argument("description"),
+        argument("type").only_in(Terraform).since(1, 15),
+        text("description"),
         flag("sensitive"),
-        flag("ephemeral"),
-        argument("deprecated"),
+        flag("ephemeral").since(1, 10),
+        text("deprecated").since(1, 10),
         DEPENDS_ON,
     ],
     &[PRECONDITION],
@@ -115,9 +129,9 @@ pub(crate) static MODULE: Layout = Layout {
             argument("version"),
             argument("providers").shaped(Shape::ProviderMap),
             argument("ignore_nested_deprecations"),
-            COUNT,
-            FOR_EACH,
-            DEPENDS_ON,
+            COUNT.since(0, 13),
+            FOR_EACH.since(0, 13),
+            DEPENDS_ON.since(0, 13),
         ],
         &[
             block("_", &ONLY_ARGUMENTS).single(),
@@ -136,8 +150,8 @@ pub(crate) static PROVIDER: Layout = Layout {
     reserved_blocks: &["lifecycle", "locals"],
     ..layout(
         &[
-            argument("alias"),
-            argument("version"),
+            text("alias"),
+            argument("version").shaped(Shape::Constant),
             FOR_EACH.only_in(OpenTofu),
         ],
         &[ESCAPE],
@@ -167,7 +181,9 @@ static LIFECYCLE: Layout = layout(
         flag("create_before_destroy"),
         argument("prevent_destroy").shaped(Shape::FlagInTerraform),
         argument("ignore_changes").shaped(Shape::ReferencesOrAll),
-        argument("replace_triggered_by").shaped(Shape::References),
+        argument("replace_triggered_by")
+            .shaped(Shape::References)
+            .since(1, 2),
         argument("destroy").only_in(OpenTofu),
         ENABLED,
     ],
@@ -247,8 +263,8 @@ static IMPORT: Layout = layout(
     &[
         argument("to").required(),
         argument("id"),
-        argument("identity"),
-        FOR_EACH,
+        argument("identity").since(1, 12),
+        FOR_EACH.since(1, 7),
         PROVIDER_ARGUMENT,
     ],
     &[],

@@ -4,6 +4,7 @@ use tflint_parser::Block;
 
 use super::shape::Shape;
 use crate::model::Dialect;
+use crate::version::Version;
 
 pub(crate) struct Layout {
     pub(super) arguments: &'static [ArgumentRule],
@@ -29,6 +30,8 @@ pub(super) struct ArgumentRule {
     pub shape: Shape,
     pub is_required: bool,
     pub only_in: Option<Dialect>,
+    /// The first release of either tool that has it.
+    pub since: Option<Version>,
 }
 
 pub(super) struct BlockRule {
@@ -41,6 +44,8 @@ pub(super) struct BlockRule {
     pub is_single: bool,
     pub is_overridable: bool,
     pub only_in: Option<Dialect>,
+    /// The first release of either tool that has it.
+    pub since: Option<Version>,
 }
 
 impl Layout {
@@ -88,6 +93,7 @@ pub(super) const fn argument(name: &'static str) -> ArgumentRule {
         shape: Shape::Any,
         is_required: false,
         only_in: None,
+        since: None,
     }
 }
 
@@ -101,6 +107,7 @@ pub(super) const fn block(name: &'static str, layout: &'static Layout) -> BlockR
         is_single: false,
         is_overridable: true,
         only_in: None,
+        since: None,
     }
 }
 
@@ -112,6 +119,13 @@ impl ArgumentRule {
     pub const fn required(self) -> Self {
         Self {
             is_required: true,
+            ..self
+        }
+    }
+
+    pub const fn since(self, major: u64, minor: u64) -> Self {
+        Self {
+            since: Some(Version::new(major, minor, 0)),
             ..self
         }
     }
@@ -155,6 +169,13 @@ impl BlockRule {
     pub const fn not_in_overrides(self) -> Self {
         Self {
             is_overridable: false,
+            ..self
+        }
+    }
+
+    pub const fn since(self, major: u64, minor: u64) -> Self {
+        Self {
+            since: Some(Version::new(major, minor, 0)),
             ..self
         }
     }

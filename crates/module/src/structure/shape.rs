@@ -1,16 +1,22 @@
 //! Arguments that Terraform reads as they are written, before it evaluates anything.
 
-use tflint_parser::{BinaryOperator, Expr};
+use tflint_parser::Expr;
 
+use super::constant::first_non_constant;
 use super::layout::ArgumentRule;
 use crate::context::Context;
 use crate::literal;
 use crate::model::{Dialect, ExprRef};
 use crate::problem::{StructureProblem, alternatives};
+use crate::provider_reference::ProviderReference;
 
 #[derive(Clone, Copy)]
 pub(super) enum Shape {
     Any,
+    /// Anything without a variable or a function.
+    Constant,
+    /// A constant string.
+    Text,
     /// A constant `true` or `false`.
     Flag,
     /// A flag that OpenTofu can compute.
@@ -45,6 +51,14 @@ fn mismatch(cx: &Context, shape: Shape, at: ExprRef) -> Option<String> {
     match shape {
         _ if *value == Expr::Missing => None,
         Shape::Any => None,
+        Shape::Constant | Shape::Text if first_non_constant(cx, at).is_some() => {
+            Some("written out, with no variable or function".to_owned())
+        }
+        Shape::Constant => None,
+        Shape::Text => unless(
+            !matches!(value, Expr::Null | Expr::Tuple(_) | Expr::Object(_)),
+            "a string",
+        ),
         Shape::FlagInTerraform if cx.dialect == Dialect::OpenTofu => None,
         Shape::Flag | Shape::FlagInTerraform => unless(
             may_be_constant_flag(cx, at),
@@ -81,37 +95,11 @@ fn may_be_constant_flag(cx: &Context, at: ExprRef) -> bool {
     match cx.value(at) {
         value @ Expr::String(_) => literal::flag(value).is_some(),
         Expr::Null | Expr::Number(_) | Expr::Tuple(_) | Expr::Object(_) => false,
-        _ => !needs_scope(cx, at),
+        _ => first_non_constant(cx, at).is_none(),
     }
 }
 
-/// Follows only the operand that is always evaluated, since the errors of the others may be dropped.
-fn needs_scope(cx: &Context, mut at: ExprRef) -> bool {
-    loop {
-        at = at.with(match cx.value(at) {
-            Expr::Name(_) | Expr::Call(_) => return true,
-            Expr::Binary {
-                operator: BinaryOperator::And | BinaryOperator::Or,
-                ..
-            } => return false,
-            Expr::Attribute { base: first, .. }
-            | Expr::Index { base: first, .. }
-            | Expr::Unary { operand: first, .. }
-            | Expr::Binary { left: first, .. }
-            | Expr::Conditional {
-                condition: first, ..
-            } => *first,
-            _ => return false,
-        });
-    }
-}
-
-fn is_provider(cx: &Context, at: ExprRef) -> bool {
-    let is_aliased = |at| matches!(cx.value(at), Expr::Attribute { base, .. } if matches!(cx.value(at.with(*base)), Expr::Name(_)));
-    match cx.value(at) {
-        Expr::Name(_) | Expr::String(_) => true,
-        // One instance of a provider that has `for_each`.
-        Expr::Index { base, .. } => cx.may_run_on(Dialect::OpenTofu) && is_aliased(at.with(*base)),
-        _ => is_aliased(at),
-    }
+pub(crate) fn is_provider(cx: &Context, at: ExprRef) -> bool {
+    let reference = ProviderReference::read(&cx.file(at.file).tree, at);
+    reference.is_some_and(|reference| !reference.has_key || cx.may_run_on(Dialect::OpenTofu))
 }

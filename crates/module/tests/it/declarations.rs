@@ -124,7 +124,7 @@ fn meta_arguments_are_kept_apart_from_the_providers() {
               error_message = "No."
             }
           }
-          provisioner "local-exec" {}
+          provisioner "local-exec" { command = "a" }
           _ {
             count = 3
             lifecycle {}
@@ -251,7 +251,7 @@ fn overrides_apply_in_the_order_of_their_names() {
           rule {}
           rule {}
           disk {}
-          connection {}
+          connection { host = "a" }
           provisioner "file" {}
         }
         --- a_override.tf
@@ -268,7 +268,7 @@ fn overrides_apply_in_the_order_of_their_names() {
             for_each = var.rules
             content {}
           }
-          provisioner "local-exec" {}
+          provisioner "local-exec" { command = "a" }
         }
         --- override.tf.json
         {"variable": {"v": {"default": "last", "nullable": false}}, "output": {"o": {"sensitive": true}}}

@@ -94,6 +94,21 @@ fn settings() {
 }
 
 #[test]
+fn provisioners() {
+    replay("provisioners");
+}
+
+#[test]
+fn constants() {
+    replay("constants");
+}
+
+#[test]
+fn conditions() {
+    replay("conditions");
+}
+
+#[test]
 fn overrides() {
     replay("overrides");
 }

@@ -90,7 +90,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
             this.scope.push((SmolStr::new_inline("self"), instance));
             this.conditions(&resource.postconditions);
             for provisioning in &resource.provisioning {
-                this.block_body(provisioning.file, &provisioning.block, None);
+                this.provisioning(provisioning);
             }
         });
     }

@@ -1,0 +1,96 @@
+//! The names that an expression takes from outside itself, for the few rules that Terraform applies while loading.
+
+use smol_str::SmolStr;
+use tflint_parser::{Expr, ExprId, Loop, TemplatePart, Tree};
+
+/// `root.attribute`, or a bare `root`.
+pub(crate) struct FreeName<'t> {
+    pub id: ExprId,
+    pub root: &'t SmolStr,
+    pub attribute: Option<&'t SmolStr>,
+}
+
+impl FreeName<'_> {
+    pub fn is(&self, root: &str, attribute: &str) -> bool {
+        self.root == root && self.attribute.is_some_and(|name| name == attribute)
+    }
+}
+
+/// In source order, without the variables of its own loops.
+pub(crate) fn free_names(tree: &Tree, id: ExprId) -> Vec<FreeName<'_>> {
+    let mut collector = Collector {
+        tree,
+        bound: Vec::new(),
+        found: Vec::new(),
+    };
+    collector.expr(id);
+    collector.found
+}
+
+struct Collector<'t> {
+    tree: &'t Tree,
+    bound: Vec<&'t SmolStr>,
+    found: Vec<FreeName<'t>>,
+}
+
+impl<'t> Collector<'t> {
+    /// The parser's limit on nesting bounds the recursion.
+    fn expr(&mut self, id: ExprId) {
+        match self.tree.expr(id) {
+            Expr::Name(root) => self.note(id, root, None),
+            Expr::Attribute { base, name } => match self.tree.expr(*base) {
+                Expr::Name(root) => self.note(id, root, Some(&name.text)),
+                _ => self.expr(*base),
+            },
+            Expr::Template(parts) => self.template(parts),
+            Expr::For(comprehension) => self.in_loop(&comprehension.head, |collector| {
+                let value = Some(comprehension.value);
+                let parts = [comprehension.key, value, comprehension.filter];
+                for part in parts.into_iter().flatten() {
+                    collector.expr(part);
+                }
+            }),
+            other => other.for_each_child(&mut |child| self.expr(child)),
+        }
+    }
+
+    fn template(&mut self, parts: &'t [TemplatePart]) {
+        for part in parts {
+            match part {
+                TemplatePart::Text(_) => {}
+                TemplatePart::Interpolation(id) => self.expr(*id),
+                TemplatePart::If {
+                    condition,
+                    then,
+                    otherwise,
+                } => {
+                    self.expr(*condition);
+                    self.template(then);
+                    self.template(otherwise);
+                }
+                TemplatePart::For { head, body } => {
+                    self.in_loop(head, |collector| collector.template(body));
+                }
+            }
+        }
+    }
+
+    fn in_loop(&mut self, head: &'t Loop, body: impl FnOnce(&mut Self)) {
+        self.expr(head.collection);
+        let outer = self.bound.len();
+        self.bound.extend(head.key.iter().map(|key| &key.text));
+        self.bound.push(&head.value.text);
+        body(self);
+        self.bound.truncate(outer);
+    }
+
+    fn note(&mut self, id: ExprId, root: &'t SmolStr, attribute: Option<&'t SmolStr>) {
+        if !self.bound.contains(&root) {
+            self.found.push(FreeName {
+                id,
+                root,
+                attribute,
+            });
+        }
+    }
+}
