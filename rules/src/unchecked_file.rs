@@ -1,5 +1,6 @@
-use tflint_infer::Evidence;
-use tflint_module::{FileRole, Problem, UnreadReason};
+use rustc_hash::FxHashSet;
+use tflint_infer::{Evidence, Unresolved};
+use tflint_module::{Problem, UnreadReason};
 use tflint_parser::ParseErrorKind;
 use tflint_rule_api::{Check, Context, Draft, Rule};
 
@@ -20,7 +21,6 @@ fn check(cx: &Context) -> Vec<(Evidence, Draft)> {
             UnreadReason::DanglingLink => {
                 "it is a link to something that does not exist".to_owned()
             }
-            UnreadReason::NotRegularFile => "it is not a regular file".to_owned(),
             UnreadReason::TooLarge { bytes, limit } => {
                 format!(
                     "at {:.1} MiB it is past the size limit of {} MiB",
@@ -28,12 +28,9 @@ fn check(cx: &Context) -> Vec<(Evidence, Draft)> {
                     limit >> 20
                 )
             }
-            UnreadReason::Io(reason) => reason.clone(),
+            other => other.to_string(),
         };
-        // Links to tfvars files that a pipeline writes later are common.
-        let is_expected = *reason == UnreadReason::DanglingLink
-            && cx.module.file(place.file).role == FileRole::Values;
-        let evidence = if is_expected {
+        let evidence = if reason.is_expected(cx.module.file(place.file).role) {
             Evidence::MayBeIntended
         } else {
             Evidence::Unchecked
@@ -50,5 +47,27 @@ fn check(cx: &Context) -> Vec<(Evidence, Draft)> {
             parse_errors(cx, ParseErrorKind::Limit)
                 .map(|draft| (Evidence::Unchecked, draft.note(note))),
         )
+        .chain(absent_submodules(cx))
         .collect()
+}
+
+/// One for each submodule, at the first call into it.
+fn absent_submodules(cx: &Context) -> Vec<(Evidence, Draft)> {
+    let mut seen = FxHashSet::default();
+    let mut drafts = Vec::new();
+    for (call, reason) in cx.unresolved_calls() {
+        if let (Unresolved::AbsentSubmodule(submodule), Some(source)) =
+            (reason, call.source_argument)
+            && seen.insert(submodule)
+        {
+            let message = format!(
+                "calls into `{}` were not checked: that git submodule is not checked out",
+                cx.shown_path(submodule).display()
+            );
+            let draft =
+                Draft::new(cx.at_expr(source), message).help("run `git submodule update --init`");
+            drafts.push((Evidence::MayBeIntended, draft));
+        }
+    }
+    drafts
 }

@@ -1,5 +1,6 @@
 //! Tests of the binary.
 
+mod any_path;
 mod baseline;
 mod command_line;
 mod configuration;
@@ -8,6 +9,7 @@ mod fixes;
 mod formats;
 mod ignore_comments;
 mod lsp;
+mod roots;
 mod secrets;
 mod selection;
 mod support;

@@ -121,3 +121,45 @@ fn a_linked_file_is_checked_in_the_modules_that_link_to_it() {
         ["a/shared.tf:1 error invalid_argument"]
     );
 }
+
+#[test]
+fn a_caller_of_a_caller_counts_too() {
+    let leaf = "variable \"zones\" {}\noutput \"net\" { value = { zone = var.zones[1] } }\n";
+    let middle = "variable \"zones\" {}\nmodule \"leaf\" {\n  source = \"../leaf\"\n  zones = var.zones\n}\n\
+        output \"net\" { value = module.leaf.net }\n";
+    let top = "module \"zones\" { source = \"../zones\" }\n\
+        module \"middle\" {\n  source = \"../middle\"\n  zones = module.zones.all\n  unrelated = 1\n}\n\
+        module \"other\" {\n  source = \"../middle\"\n  zones = [1, 2]\n}\n\
+        output \"a\" { value = module.other.net.id }\n";
+    let project = Project::new(&[
+        ("leaf/main.tf", leaf),
+        ("middle/main.tf", middle),
+        ("top/main.tf", top),
+        ("zones/main.tf", "output \"all\" { value = [1] }\n"),
+    ]);
+    let involved = [
+        "leaf/main.tf:2 error invalid_index",
+        "top/main.tf:11 error unsupported_attribute",
+    ];
+    assert_eq!(project.findings("leaf/main.tf"), involved);
+    assert_eq!(project.findings("leaf"), involved);
+}
+
+#[test]
+fn a_caller_through_a_mapping_counts_too() {
+    let project = Project::new(&[
+        (
+            ".tflint-rs.toml",
+            "[modules]\n\"acme/child/aws\" = \"child\"\n",
+        ),
+        (
+            "root/main.tf",
+            "module \"a\" { source = \"acme/child/aws\" }\n",
+        ),
+        ("child/main.tf", CHILD),
+    ]);
+    assert_eq!(
+        project.findings("child/main.tf"),
+        ["root/main.tf:1 error missing_input"]
+    );
+}

@@ -1,7 +1,9 @@
 //! Runs the rules, and makes one finding of what is one mistake.
 
+use std::path::PathBuf;
+
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_infer::{
     Circumstance, Event, Evidence, Input, InputSource, ModuleId, ObserverKind, Ownership, Program,
 };
@@ -70,7 +72,8 @@ impl Group<'_> {
                         .map(|(it, draft)| plain(Severity::of(it), draft)),
                 ),
                 Check::Style(style)
-                    if self.interest(id) == Interest::Asked
+                    if self.interest(id) >= Interest::Sharer
+                        && self.is_first_unit(id)
                         && cx.module.has_configuration()
                         && self.members[id.index()].settings.may_be_on(rule) =>
                 {
@@ -85,7 +88,7 @@ impl Group<'_> {
                 _ => {}
             }
         }
-        for event in cx.analysis().iter().flat_map(|analysis| &analysis.events) {
+        for event in &self.program.findings(id) {
             let at_site = cx.in_module(event.site.module);
             let worded = self.linter.rules.iter().find_map(|rule| match rule.check {
                 Check::Event(word) => Some((*rule, word(&at_site, event)?)),
@@ -98,7 +101,7 @@ impl Group<'_> {
                     &self.program,
                     Finding {
                         rule,
-                        severity: Severity::of(self.program.evidence(id, event)),
+                        severity: Severity::of(event.evidence),
                         draft,
                         callers,
                         checked: id,
@@ -231,7 +234,7 @@ fn in_own_code(program: &Program, mut finding: Finding) -> Finding {
 /// Keeps one finding for a rule at a place: the gravest, with the callers of all.
 pub(crate) fn merge(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-    let mut merged: Vec<(Finding, usize)> = Vec::new();
+    let mut merged: Vec<Finding> = Vec::new();
     let mut places = FxHashMap::default();
     let mut real_paths = FxHashMap::default();
     for finding in findings {
@@ -251,9 +254,8 @@ pub(crate) fn merge(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding> {
             .entry((path, location.place.span, finding.rule.name, detail))
             .or_insert(merged.len());
         match merged.get_mut(index) {
-            None => merged.push((finding, 1)),
-            Some((first, count)) => {
-                *count += usize::from(first.checked != finding.checked);
+            None => merged.push(finding),
+            Some(first) => {
                 if first.severity == finding.severity && !first.callers.is_empty() {
                     let new: Vec<Location> = finding
                         .callers
@@ -266,23 +268,40 @@ pub(crate) fn merge(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding> {
             }
         }
     }
-    let mut sharing = None;
-    merged.retain(|(finding, count)| {
-        finding
-            .rule
-            .style()
-            .is_none_or(|style| style.linked_files == LinkedFiles::InAnyModule)
-            || *count
-                >= sharing
-                    .get_or_insert_with(|| modules_by_file(group))
-                    .get(&group.real_path(finding.draft.location))
-                    .copied()
-                    .unwrap_or(1)
+    without_superseded(group, merged)
+}
+
+/// In a file that is linked into several modules, some findings count only if all of them agree.
+pub(crate) fn drop_unless_in_every_module(group: &Group, findings: &mut Vec<Finding>) {
+    let key = |finding: &Finding| {
+        let style = finding.rule.style()?;
+        let location = finding.draft.location;
+        let needs_all =
+            style.linked_files == LinkedFiles::InEveryModule && finding.draft.file_name.is_none();
+        needs_all.then(|| {
+            (
+                group.real_path(location),
+                location.place.span,
+                finding.rule.name,
+            )
+        })
+    };
+    let keys: Vec<_> = findings.iter().map(key).collect();
+    let mut agreeing: FxHashMap<_, FxHashSet<ModuleId>> = FxHashMap::default();
+    for (key, finding) in keys.iter().zip(&*findings) {
+        if let Some(key) = key {
+            agreeing.entry(key).or_default().insert(finding.checked);
+        }
+    }
+    if agreeing.is_empty() {
+        return;
+    }
+    let holders = modules_by_file(group);
+    let mut keys = keys.iter();
+    findings.retain(|_| match keys.next() {
+        Some(Some(key)) => agreeing[key].len() >= holders.get(&key.0).copied().unwrap_or(1),
+        _ => true,
     });
-    without_superseded(
-        group,
-        merged.into_iter().map(|(finding, _)| finding).collect(),
-    )
 }
 
 /// Where a style rule and a type rule point at the same thing, the type rule knows more.
@@ -293,8 +312,7 @@ fn without_superseded(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding>
             .style()
             .map_or(&[][..], |style| style.superseded_by)
     };
-    let names: rustc_hash::FxHashSet<&str> =
-        findings.iter().flat_map(superseding).copied().collect();
+    let names: FxHashSet<&str> = findings.iter().flat_map(superseding).copied().collect();
     let mut typed: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for Finding { rule, draft, .. } in findings
         .iter()
@@ -317,23 +335,18 @@ fn without_superseded(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding>
     findings
 }
 
-/// How many of the group's modules hold each file, through links or directly.
-fn modules_by_file(group: &Group) -> FxHashMap<std::path::PathBuf, usize> {
+/// How many of the group's own modules hold each file, through links or directly.
+fn modules_by_file(group: &Group) -> FxHashMap<PathBuf, usize> {
     let mut counts = FxHashMap::default();
-    for file in group
-        .program
-        .ids()
-        .flat_map(|id| &group.program.module(id).files)
-    {
-        *counts
-            .entry(
-                group
-                    .linter
-                    .files
-                    .resolve(&file.path)
-                    .unwrap_or_else(|| file.path.clone()),
-            )
-            .or_default() += 1;
+    for id in group.program.ids() {
+        if group.program.unit(id).ownership == Ownership::Local && group.is_first_unit(id) {
+            for file in &group.program.module(id).files {
+                let real = group.linter.files.resolve(&file.path);
+                *counts
+                    .entry(real.unwrap_or_else(|| file.path.clone()))
+                    .or_default() += 1;
+            }
+        }
     }
     counts
 }

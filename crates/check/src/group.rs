@@ -3,16 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use tflint_infer::{Callee, ModuleId, Ownership, Program};
+use tflint_infer::{ModuleId, Ownership, Program};
 use tflint_load::{Interest, Member};
-use tflint_module::FileRole;
+use tflint_module::{FileRole, Problem};
+use tflint_parser::Span;
 use tflint_report::{Report, RunError, Summary, guarded};
 use tflint_rule_api::Location;
 use tflint_settings::Level;
 
-use crate::finding::{Finding, merge};
+use crate::finding::{Finding, drop_unless_in_every_module, merge};
 use crate::linter::{FixSearch, Linter};
 use crate::publish::Publisher;
+use crate::shown::Shown;
 
 pub struct Group<'a> {
     pub linter: &'a Linter<'a>,
@@ -22,10 +24,13 @@ pub struct Group<'a> {
 }
 
 impl Group<'_> {
+    /// The first unit of a directory.
     pub fn find(&self, directory: &Path) -> Option<ModuleId> {
-        self.program
+        let own = self
+            .program
             .ids()
-            .find(|id| self.program.module(*id).directory == directory)
+            .filter(|id| self.program.module(*id).directory == directory);
+        own.min_by_key(|id| self.program.unit(*id).ownership != Ownership::Local)
     }
 
     /// Analyses each module that is not yet, after those that it calls.
@@ -47,7 +52,9 @@ impl Group<'_> {
                 .unwrap_or(0);
             heights.push(height);
             levels.resize_with(levels.len().max(height + 1), Vec::new);
-            levels[height].extend(self.program.analysis(id).is_none().then_some(id));
+            if self.members[id.index()].is_needed && self.program.analysis(id).is_none() {
+                levels[height].push(id);
+            }
         }
         let analyse = |id: &ModuleId| {
             guarded(&self.program.module(*id).directory, || {
@@ -98,18 +105,14 @@ impl Group<'_> {
     /// What the user is told of these modules, with repairs that are not yet verified.
     pub fn shown_findings(&self, checked: &[ModuleId]) -> (Vec<Finding>, Vec<RunError>) {
         let (mut findings, errors) = self.findings(checked);
-        findings.retain(|finding| self.is_shown(finding));
+        drop_unless_in_every_module(self, &mut findings);
         crate::suppress::apply(self, &mut findings);
-        (
-            merge(
-                self,
-                findings
-                    .into_iter()
-                    .filter_map(|finding| self.with_configured_level(finding))
-                    .collect(),
-            ),
-            errors,
-        )
+        let shown = Shown::new(self);
+        findings.retain(|finding| shown.includes(finding));
+        let findings = findings
+            .into_iter()
+            .filter_map(|finding| self.with_configured_level(finding));
+        (merge(self, findings.collect()), errors)
     }
 
     /// The diagnostics are in the order of the findings.
@@ -129,8 +132,14 @@ impl Group<'_> {
         self.members[id.index()].interest
     }
 
+    /// What does not depend on the root is done for one unit of a directory.
+    pub fn is_first_unit(&self, id: ModuleId) -> bool {
+        self.program.context(id).first_unit == id
+    }
+
     pub fn is_checked(&self, id: ModuleId) -> bool {
         self.program.unit(id).ownership == Ownership::Local
+            && self.members[id.index()].is_involved()
     }
 
     /// The file of a location, as the module names it.
@@ -145,46 +154,16 @@ impl Group<'_> {
     /// The file of a location, with links resolved.
     pub fn real_path(&self, location: Location) -> PathBuf {
         let path = self.path(location);
+        // What lies behind a link that was not followed is not ours to name.
+        let is_unread = |problem: &Problem| matches!(problem, Problem::Unread { place, .. } if place.file == location.place.file);
+        let module = self.program.module(location.module);
+        if location.place.span == Span::default() && module.problems.iter().any(is_unread) {
+            return path;
+        }
         path.is_absolute()
             .then(|| self.linter.files.resolve(&path))
             .flatten()
             .unwrap_or(path)
-    }
-
-    /// A finding is shown if it, or an argument that causes it, lies in a module that was asked for.
-    fn is_shown(&self, finding: &Finding) -> bool {
-        let is_asked = |it: &Location| {
-            self.interest(it.module) == Interest::Asked
-                && !self.linter.settings.is_excluded(&self.path(*it))
-        };
-        let mut own = finding.callers.iter().chain([&finding.draft.location]);
-        own.any(is_asked)
-            || (self.interest(finding.checked) == Interest::Caller
-                && self.involves_asked_module(finding))
-    }
-
-    fn involves_asked_module(&self, finding: &Finding) -> bool {
-        let (id, unit) = (finding.checked, self.program.unit(finding.checked));
-        let is_asked = |index: usize| matches!(unit.callees[index], Callee::Module(it) if self.interest(it) == Interest::Asked);
-        let mut own = finding
-            .callers
-            .iter()
-            .chain([&finding.draft.location])
-            .filter(|it| it.module == id);
-        let is_in_linked_file = |it: &Location| {
-            self.find(self.real_path(*it).parent().unwrap_or(Path::new("")))
-                .is_some_and(|it| self.interest(it) == Interest::Asked)
-        };
-        finding.rule.style().is_none()
-            && own.any(|it| {
-                !self.linter.settings.is_excluded(&self.path(*it))
-                    && (is_in_linked_file(it)
-                        || self
-                            .program
-                            .calls_behind(id, it.place)
-                            .into_iter()
-                            .any(is_asked))
-            })
     }
 
     pub fn with_configured_level(&self, mut finding: Finding) -> Option<Finding> {
@@ -204,7 +183,7 @@ impl Group<'_> {
         for id in self
             .program
             .ids()
-            .filter(|id| self.interest(*id) == Interest::Asked)
+            .filter(|id| self.interest(*id) == Interest::Asked && self.is_first_unit(*id))
         {
             let module = self.program.module(id);
             summary.modules += usize::from(module.has_configuration());

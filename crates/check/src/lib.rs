@@ -5,6 +5,7 @@ mod group;
 mod linter;
 mod publish;
 mod secrets;
+mod shown;
 pub mod suppress;
 
 pub use finding::Finding;

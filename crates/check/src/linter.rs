@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use tflint_infer::{Environment, Reuse};
 use tflint_load::{AncestorConstraints, Batch, Loader};
 use tflint_module::Files;
 use tflint_report::RunError;
@@ -22,6 +23,7 @@ pub struct Linter<'a> {
     pub rules: &'static [&'static Rule],
     /// Handed in, since verifying a fix is itself a check.
     pub verify_fixes: VerifyFixes,
+    pub reuse: Reuse,
     ancestors: Arc<AncestorConstraints>,
 }
 
@@ -53,6 +55,7 @@ impl<'a> Linter<'a> {
             files,
             rules,
             verify_fixes,
+            reuse: Reuse::On,
             ancestors: Arc::default(),
         }
     }
@@ -66,11 +69,16 @@ impl<'a> Linter<'a> {
         }
     }
 
+    pub fn environment(&self) -> Environment<'_> {
+        self.loader().environment()
+    }
+
     pub fn loader(&self) -> Loader<'_> {
         Loader {
             settings: self.settings,
             files: self.files,
             ancestors: &self.ancestors,
+            reuse: self.reuse,
         }
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use clap::ValueEnum;
 use serde_json::{Map, Value as Json, json};
 use tflint_engine::{Checker, RunError, Secrecy, Settings};
-use tflint_module::{Disk, FileRole, Files, Module, Problem, UnreadReason, normalize};
+use tflint_module::{Disk, FileRole, Files, Module, Problem, normalize};
 use tflint_parser::ParseErrorKind;
 use tflint_types::Value;
 
@@ -205,8 +205,7 @@ fn unread_files(module: &Module) -> Vec<RunError> {
             continue;
         };
         let file = module.file(place.file);
-        // A pipeline may write a linked tfvars file later.
-        if *reason != UnreadReason::DanglingLink || file.role != FileRole::Values {
+        if file.role != FileRole::Values || !reason.is_expected(file.role) {
             errors.push(RunError::at(
                 &file.path,
                 format!("cannot read this file: {reason}"),

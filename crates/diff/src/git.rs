@@ -229,7 +229,7 @@ impl Files for Revision {
 
     fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, UnreadReason> {
         match self.node(&self.resolve(path).ok_or(UnreadReason::DanglingLink)?) {
-            Some(Node::File(id)) => self.object(id, limit),
+            Some(Node::File(id)) => tflint_module::unless_encrypted(self.object(id, limit)?),
             _ => Err(UnreadReason::NotRegularFile),
         }
     }

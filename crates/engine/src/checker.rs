@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use tflint_check::{FixSearch, Group, Linter, Request};
-use tflint_load::{Batch, Interest};
+use tflint_infer::Reuse;
+use tflint_load::Batch;
 use tflint_module::Files;
 use tflint_report::{Report, RunError, guarded};
 use tflint_rule_api::Rule;
@@ -62,6 +63,12 @@ impl<'a> Checker<'a> {
         self
     }
 
+    /// Evaluates everything afresh each time. That is slower, and must find the same.
+    pub fn without_reuse(mut self) -> Self {
+        self.linter.reuse = Reuse::Off;
+        self
+    }
+
     /// Leaves the last modules in memory, since the end of the process frees them much faster.
     pub fn before_exit(self) -> Self {
         Checker {
@@ -104,14 +111,14 @@ impl<'a> Checker<'a> {
 
     /// Checks these module directories, and looks at no other unless they call it. They need not be on disk.
     pub fn check_modules(&self, directories: &[PathBuf], fixes: FixSearch) -> Report {
-        let mut report = self.check_batch(&batch_of(directories), fixes, || true);
+        let mut report = self.check_batch(&Batch::of_modules(directories), fixes, || true);
         report.sort();
         report
     }
 
     /// Loads and analyses these module directories, and what they call.
     pub fn analyse(&'a self, directories: &[PathBuf]) -> (Group<'a>, Vec<RunError>) {
-        let (group, mut errors) = self.linter.load(&batch_of(directories));
+        let (group, mut errors) = self.linter.load(&Batch::of_modules(directories));
         errors.extend(group.analyse());
         (group, errors)
     }
@@ -147,15 +154,5 @@ impl<'a> Checker<'a> {
             errors: vec![error],
             ..Report::default()
         })
-    }
-}
-
-fn batch_of(directories: &[PathBuf]) -> Batch {
-    Batch {
-        modules: directories
-            .iter()
-            .map(|it| (it.clone(), Interest::Asked))
-            .collect(),
-        ..Batch::default()
     }
 }

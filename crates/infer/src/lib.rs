@@ -18,14 +18,17 @@ mod instance;
 mod observers;
 mod problem;
 mod program;
+mod provider_versions;
 mod providers;
 mod release;
 mod repeats;
+mod root;
 mod search;
 mod severity;
 mod site;
 mod static_checks;
 mod trace;
+mod usage;
 
 pub use analysis::{Analysis, Declarations, Gaps};
 pub use environment::{Environment, MAX_DATA_FILE_BYTES, Reuse};
@@ -35,8 +38,13 @@ pub use event::{
 pub use expansion::{Absence, Existence, Expansion, Extent, Instances, KnownKeys};
 pub use graph::Reference;
 pub use problem::*;
-pub use program::{Callee, DetachedProgram, Focus, Ownership, Program, Unit};
+pub use program::{
+    Callee, DetachedProgram, Focus, Ownership, Program, Unit, UnitContext, Unresolved,
+};
+pub use provider_versions::ProviderVersions;
 pub use providers::ruled_out_providers;
+pub use release::ReleaseDemand;
+pub use root::{InputLayer, InputOrigin, InputValues, Root, RootCertainty, Usage};
 pub use site::{Anchor, ModuleId, Site};
 pub use static_checks::{AddressFault, AddressUse, ProviderFault};
 pub use trace::{Conversion, Trace};

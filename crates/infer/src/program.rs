@@ -1,6 +1,6 @@
 //! Modules that call one another, and their analyses.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use smol_str::SmolStr;
@@ -10,22 +10,52 @@ use tflint_schemas::Provider;
 use crate::analyser::{analyse, trace};
 use crate::analysis::{Analysis, Version};
 use crate::environment::Environment;
+use crate::graph::Graph;
+use crate::provider_versions::ProviderVersions;
 use crate::providers::{self, Trust};
+use crate::root::{InputLayer, InputOrigin, Root, RootCertainty};
 use crate::site::ModuleId;
 use crate::trace::Trace;
+use crate::usage::Uses;
 
-/// A module, with what its surroundings say about it.
+/// A module as some roots use it.
+///
+/// A directory has one for each distinct set of dialect, provider versions and callees.
 #[derive(Clone)]
 pub struct Unit {
     pub module: Arc<Module>,
     /// What each of `module.calls` calls.
     pub callees: Vec<Callee>,
-    /// Alternative sets of tfvars files. Within a set a later file wins; sets are never merged.
+    /// The tfvars files of each of its roots. Within a set a later file wins.
     pub value_sets: Vec<Vec<FileId>>,
     pub ownership: Ownership,
     /// Providers that the directories above it pin to a version that our schema does not describe.
     pub distant_providers: Vec<String>,
     pub focus: Focus,
+}
+
+/// What the roots above a unit settle for it.
+#[derive(Clone)]
+pub struct UnitContext {
+    /// The first unit of the same directory and ownership, which may be this one.
+    pub first_unit: ModuleId,
+    pub providers: ProviderVersions,
+    /// By the name of a call, why its callee is [`Callee::Unavailable`].
+    pub unresolved: Vec<(SmolStr, Unresolved)>,
+}
+
+/// Why a called module is not read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unresolved {
+    /// A remote module that is neither installed nor mapped.
+    NotInstalled,
+    /// The settings say not to follow the call.
+    Ignored,
+    ComputedSource,
+    /// It lies in this git submodule, which is not checked out.
+    AbsentSubmodule(PathBuf),
+    /// Its directory cannot be read, or holds no configuration.
+    Unreadable,
 }
 
 /// Which of a module's declarations are evaluated.
@@ -36,7 +66,7 @@ pub enum Focus {
     CallsTo(Vec<ModuleId>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Callee {
     Module(ModuleId),
     /// A remote module that is neither installed nor mapped, or one that could not be read.
@@ -47,7 +77,7 @@ pub enum Callee {
     Cyclic,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ownership {
     Local,
     /// Someone else's module, read to check the calls to it.
@@ -56,7 +86,16 @@ pub enum Ownership {
 
 pub struct Program<'a> {
     pub environment: Environment<'a>,
+    state: DetachedProgram,
+}
+
+/// A program without its environment, so that an editor can keep it from one edit to the next.
+#[derive(Default)]
+pub struct DetachedProgram {
     units: Vec<Unit>,
+    contexts: Arc<[UnitContext]>,
+    roots: Arc<[Root]>,
+    uses: Uses,
     analyses: Vec<OnceLock<Arc<Analysis>>>,
     /// By module, the last analysis that [`Program::with_units`] made stale.
     earlier: Vec<Option<Arc<Analysis>>>,
@@ -65,36 +104,50 @@ pub struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
+    /// Each unit is a directory of its own, and has a root for each of its value sets.
+    ///
     /// Each unit's callees must come before it.
     pub fn new(environment: Environment<'a>, units: Vec<Unit>) -> Self {
-        let mut distant_providers = vec![Vec::new(); units.len()];
-        for (index, unit) in units.iter().enumerate().rev() {
-            let mut distant = std::mem::take(&mut distant_providers[index]);
-            distant.extend(providers::ruled_out_providers(
-                &unit.module,
-                environment.schemas,
-            ));
-            distant.extend(
-                unit.distant_providers
-                    .iter()
-                    .filter(|it| !providers::is_constrained(&unit.module, it))
-                    .cloned(),
-            );
-            distant.sort();
-            distant.dedup();
-            for callee in unit.called_modules() {
-                distant_providers[callee.index()].extend(distant.iter().cloned());
+        let mut contexts = Vec::new();
+        let mut roots = Vec::new();
+        for (id, unit) in (0..).map(ModuleId).zip(&units) {
+            contexts.push(UnitContext {
+                first_unit: id,
+                providers: ProviderVersions::default(),
+                unresolved: Vec::new(),
+            });
+            roots.push(Root::of(id, &unit.module, RootCertainty::Possible));
+            for files in &unit.value_sets {
+                let layer = |file: &FileId| match unit.module.automatic_values.contains(file) {
+                    true => InputLayer::file(InputOrigin::AutomaticFile, *file),
+                    false => InputLayer::file(InputOrigin::NamedFile, *file),
+                };
+                roots.push(Root {
+                    inputs: files.iter().map(layer).collect(),
+                    ..Root::of(id, &unit.module, RootCertainty::Sure)
+                });
             }
-            distant_providers[index] = distant;
         }
-        let analyses = units.iter().map(|_| OnceLock::new()).collect();
-        Program {
-            environment,
+        Program::with_roots(environment, units, contexts.into(), roots.into())
+    }
+
+    /// `contexts` are by unit. Each unit's callees must come before it.
+    pub fn with_roots(
+        environment: Environment<'a>,
+        units: Vec<Unit>,
+        contexts: Arc<[UnitContext]>,
+        roots: Arc<[Root]>,
+    ) -> Self {
+        let state = DetachedProgram {
+            uses: Uses::new(&units, &contexts, &roots),
+            analyses: units.iter().map(|_| OnceLock::new()).collect(),
             earlier: vec![None; units.len()],
+            distant_providers: distant_providers(&environment, &units),
             units,
-            analyses,
-            distant_providers,
-        }
+            contexts,
+            roots,
+        };
+        state.attach(environment)
     }
 
     /// The same program with some units replaced. Analyses that do not depend on them are kept.
@@ -103,31 +156,60 @@ impl<'a> Program<'a> {
         environment: Environment<'b>,
         changed: Vec<(ModuleId, Unit)>,
     ) -> Program<'b> {
-        let (mut units, mut is_stale) = (self.units.clone(), vec![false; self.units.len()]);
+        let old = &self.state;
+        let mut units = old.units.clone();
+        let mut is_stale = vec![false; units.len()];
         for (id, unit) in changed {
-            (units[id.index()], is_stale[id.index()]) = (unit, true);
+            units[id.index()] = unit;
+            is_stale[id.index()] = true;
         }
-        let mut program = Program::new(environment, units);
-        for (index, analysis) in self.analyses.iter().enumerate() {
-            let has_same_schemas =
-                program.distant_providers[index] == self.distant_providers[index];
-            is_stale[index] |= !has_same_schemas
-                || program.units[index]
-                    .called_modules()
-                    .any(|it| is_stale[it.index()]);
+        let mut program =
+            Program::with_roots(environment, units, old.contexts.clone(), old.roots.clone());
+        let new = &mut program.state;
+        for (index, analysis) in old.analyses.iter().enumerate() {
+            let has_same_schemas = new.distant_providers[index] == old.distant_providers[index];
+            let has_stale_callee = new.units[index]
+                .called_modules()
+                .any(|callee| is_stale[callee.index()]);
+            is_stale[index] |= !has_same_schemas || has_stale_callee;
             if !is_stale[index] {
-                program.analyses[index] = analysis.clone();
+                new.analyses[index] = analysis.clone();
             }
-            if has_same_schemas && program.analyses[index].get().is_none() {
-                program.earlier[index] = analysis.get().or(self.earlier[index].as_ref()).cloned();
+            if has_same_schemas && new.analyses[index].get().is_none() {
+                new.earlier[index] = analysis.get().or(old.earlier[index].as_ref()).cloned();
             }
         }
         program
     }
 
+    pub fn detach(self) -> DetachedProgram {
+        self.state
+    }
+
+    pub fn roots(&self) -> &[Root] {
+        &self.state.roots
+    }
+
+    pub fn context(&self, id: ModuleId) -> &UnitContext {
+        &self.state.contexts[id.index()]
+    }
+
+    pub(crate) fn uses(&self) -> &Uses {
+        &self.state.uses
+    }
+
+    /// The modules whose analyses are needed for the part of `id` that is in focus.
+    pub fn callees_in_focus(&self, id: ModuleId) -> Vec<ModuleId> {
+        let unit = self.unit(id);
+        let (graph, _) = Graph::new(self, id);
+        let calls = unit.module.call_ids().zip(&unit.callees);
+        let needed = calls.filter(|(call, _)| graph.is_needed(graph.call(*call)));
+        needed.filter_map(|(_, callee)| callee.module()).collect()
+    }
+
     /// The analysis of a module from before an edit, unless a limit cut it short.
     pub(crate) fn earlier(&self, id: ModuleId) -> Option<&Analysis> {
-        self.earlier[id.index()]
+        self.state.earlier[id.index()]
             .as_deref()
             .filter(|it| !it.gaps.has_hit_limit)
     }
@@ -139,11 +221,11 @@ impl<'a> Program<'a> {
     }
 
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = ModuleId> + use<> {
-        (0..self.units.len() as u32).map(ModuleId)
+        (0..self.state.units.len() as u32).map(ModuleId)
     }
 
     pub fn unit(&self, id: ModuleId) -> &Unit {
-        &self.units[id.index()]
+        &self.state.units[id.index()]
     }
 
     pub fn module(&self, id: ModuleId) -> &Module {
@@ -152,11 +234,11 @@ impl<'a> Program<'a> {
 
     /// Analyses a module, once. Calls to modules that have not been analysed yet count as unknown.
     pub fn analyse(&self, id: ModuleId) -> &Analysis {
-        self.analyses[id.index()].get_or_init(|| Arc::new(analyse(self, id)))
+        self.state.analyses[id.index()].get_or_init(|| Arc::new(analyse(self, id)))
     }
 
     pub fn analysis(&self, id: ModuleId) -> Option<&Analysis> {
-        self.analyses[id.index()].get().map(Arc::as_ref)
+        self.state.analyses[id.index()].get().map(Arc::as_ref)
     }
 
     /// The value of every expression of a module, for any input.
@@ -173,15 +255,6 @@ impl<'a> Program<'a> {
         calls.into_iter().map(|call| call.index()).collect()
     }
 
-    /// The directory in which Terraform runs when `id` is the outermost module. Unknown if something calls it.
-    pub(crate) fn working_directory(&self, id: ModuleId) -> Option<&Path> {
-        let is_called = self.units[id.index()..]
-            .iter()
-            .flat_map(Unit::called_modules)
-            .any(|callee| callee == id);
-        (!is_called).then(|| self.module(id).directory.as_path())
-    }
-
     pub(crate) fn provider(
         &self,
         id: ModuleId,
@@ -189,60 +262,49 @@ impl<'a> Program<'a> {
     ) -> Result<(&'a Provider, Trust), SmolStr> {
         let source = providers::source_of(self.module(id), local_name);
         let provider = providers::schema_for(self.environment.schemas, &source);
-        let provider = provider.filter(|_| {
-            !self.distant_providers[id.index()]
-                .iter()
-                .any(|it| *it == source)
-        });
-        provider
-            .and_then(|it| Some((it, providers::trust(self.module(id), &source, it)?)))
-            .ok_or(source)
-    }
-}
-
-/// A program without its environment, so that an editor can keep it from one edit to the next.
-#[derive(Default)]
-pub struct DetachedProgram {
-    units: Vec<Unit>,
-    analyses: Vec<OnceLock<Arc<Analysis>>>,
-    earlier: Vec<Option<Arc<Analysis>>>,
-    distant_providers: Vec<Vec<String>>,
-}
-
-impl<'a> Program<'a> {
-    pub fn detach(self) -> DetachedProgram {
-        let Program {
-            units,
-            analyses,
-            earlier,
-            distant_providers,
-            ..
-        } = self;
-        DetachedProgram {
-            units,
-            analyses,
-            earlier,
-            distant_providers,
-        }
+        let is_distant = self.state.distant_providers[id.index()]
+            .iter()
+            .any(|distant| *distant == source);
+        let trust = match self.context(id).providers.locked(&source) {
+            Some(trust) => trust,
+            None if is_distant => None,
+            None => {
+                provider.and_then(|provider| providers::trust(self.module(id), &source, provider))
+            }
+        };
+        provider.zip(trust).ok_or(source)
     }
 }
 
 impl DetachedProgram {
     pub fn attach(self, environment: Environment<'_>) -> Program<'_> {
-        let DetachedProgram {
-            units,
-            analyses,
-            earlier,
-            distant_providers,
-        } = self;
         Program {
             environment,
-            units,
-            analyses,
-            earlier,
-            distant_providers,
+            state: self,
         }
     }
+}
+
+/// By unit.
+fn distant_providers(environment: &Environment, units: &[Unit]) -> Vec<Vec<String>> {
+    let mut by_unit = vec![Vec::new(); units.len()];
+    for (index, unit) in units.iter().enumerate().rev() {
+        let mut distant = std::mem::take(&mut by_unit[index]);
+        distant.extend(providers::ruled_out_providers(
+            &unit.module,
+            environment.schemas,
+        ));
+        let from_above = unit.distant_providers.iter().cloned();
+        distant
+            .extend(from_above.filter(|source| !providers::is_constrained(&unit.module, source)));
+        distant.sort();
+        distant.dedup();
+        for callee in unit.called_modules() {
+            by_unit[callee.index()].extend(distant.iter().cloned());
+        }
+        by_unit[index] = distant;
+    }
+    by_unit
 }
 
 impl Unit {

@@ -13,7 +13,7 @@ use crate::site::ModuleId;
 const BETA_SOURCE: &str = "hashicorp/google-beta";
 const BUILT_IN_SOURCE: &str = "terraform.io/builtin/terraform";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Trust {
     /// The module uses the very release that the schema describes.
     Exact,

@@ -1,11 +1,12 @@
 //! Which releases of Terraform or OpenTofu a module may run on.
 
 use tflint_builtins::Availability;
-use tflint_module::{Dialect, Module, Version};
+use tflint_module::{Dialect, Module, Version, VersionConstraint};
 
 /// The first releases that we know nothing about.
 const UNSEEN_TERRAFORM: Version = Version::new(1, 16, 0);
 const UNSEEN_OPENTOFU: Version = Version::new(1, 12, 0);
+const LIST_AND_MAP_REMOVED: Version = Version::new(0, 15, 0);
 
 pub(crate) const SHORT_CIRCUIT: Availability = Availability {
     terraform: Some((1, 12)),
@@ -20,6 +21,45 @@ pub(crate) enum Support {
     /// No allowed release has it.
     TooNew(Version),
     OtherDialect,
+}
+
+/// What a caller's `required_version` changes for the modules below it.
+///
+/// A finer distinction would analyse a module again for nearly every root, and find nothing more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ReleaseDemand {
+    /// Only releases that still have `list()` and `map()`.
+    Early,
+    /// Only releases that are newer than any we know.
+    Unseen,
+}
+
+impl ReleaseDemand {
+    pub fn of(module: &Module) -> Option<ReleaseDemand> {
+        match (
+            needs_unseen_release(module),
+            has_list_and_map_functions(module),
+        ) {
+            (true, false) => Some(ReleaseDemand::Unseen),
+            (false, true) => Some(ReleaseDemand::Early),
+            _ => None,
+        }
+    }
+
+    pub fn constraint(self, dialect: Dialect) -> VersionConstraint {
+        let text = match self {
+            ReleaseDemand::Early => format!("< {LIST_AND_MAP_REMOVED}"),
+            ReleaseDemand::Unseen => format!(">= {}", first_unseen(dialect)),
+        };
+        VersionConstraint::parse(&text).unwrap_or_default()
+    }
+}
+
+fn first_unseen(dialect: Dialect) -> Version {
+    match dialect {
+        Dialect::Terraform => UNSEEN_TERRAFORM,
+        Dialect::OpenTofu => UNSEEN_OPENTOFU,
+    }
 }
 
 pub(crate) fn support(module: &Module, feature: Availability) -> Support {
@@ -51,11 +91,7 @@ pub(crate) fn support(module: &Module, feature: Availability) -> Support {
 
 /// Whether the module needs a release that may have functions we have not heard of.
 pub(crate) fn needs_unseen_release(module: &Module) -> bool {
-    let unseen = if module.dialect == Dialect::Terraform {
-        UNSEEN_TERRAFORM
-    } else {
-        UNSEEN_OPENTOFU
-    };
+    let unseen = first_unseen(module.dialect);
     !module.settings.required_version.allows_below(unseen)
 }
 
@@ -64,7 +100,7 @@ pub(crate) fn has_list_and_map_functions(module: &Module) -> bool {
     !module
         .settings
         .required_version
-        .allows_from(Version::new(0, 15, 0))
+        .allows_from(LIST_AND_MAP_REMOVED)
 }
 
 /// On 0.12 and 0.13, `concat` drops the attributes that not all objects have.

@@ -1,18 +1,31 @@
 //! From the paths of a request to programs: finds what belongs together, and reads it.
 
 mod ancestors;
+mod batch;
+mod call_tree;
+mod directories;
+mod graph;
+mod inputs;
+mod links;
 mod load;
+mod members;
 mod prescan;
+mod resolver;
+mod roots;
 mod selection;
 mod sets;
+mod units;
 
+use tflint_infer::{Environment, Reuse};
 use tflint_module::Files;
 use tflint_settings::Settings;
 
 pub use ancestors::AncestorConstraints;
-pub use load::{CallTarget, LoadedProgram, Member, load, target_in};
-pub use prescan::prescan;
-pub use selection::{Batch, Interest, batches, is_automatic};
+pub use batch::{Batch, Interest};
+pub use graph::RepositoryGraph;
+pub use load::{LoadedProgram, load};
+pub use members::{Member, mark_needed};
+pub use selection::{batches, is_automatic};
 pub use sets::Sets;
 
 /// What modules are read with.
@@ -21,4 +34,14 @@ pub struct Loader<'a> {
     pub settings: &'a Settings,
     pub files: &'a dyn Files,
     pub ancestors: &'a AncestorConstraints,
+    pub reuse: Reuse,
+}
+
+impl<'a> Loader<'a> {
+    pub fn environment(&self) -> Environment<'a> {
+        let settings = self.settings;
+        let mut environment = Environment::new(self.files, settings.schemas(), settings.root());
+        environment.reuse = self.reuse;
+        environment
+    }
 }

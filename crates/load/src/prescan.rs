@@ -7,18 +7,25 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_module::{
-    Entry, FileRole, Files, MAX_FILE_BYTES, UnreadReason, classify, local_sources, normalize,
+    AddressKind, Entry, FileRole, Files, MAX_FILE_BYTES, UnreadReason, address_kind, classify,
+    normalize, written_sources,
 };
+use tflint_settings::Settings;
+
+use crate::graph::EdgeKind;
+
+/// The path may hold links, and need not exist.
+pub(crate) type Dependency = (EdgeKind, PathBuf);
 
 #[derive(Default)]
-pub struct Prescan {
-    pub callees: Vec<PathBuf>,
+pub(crate) struct Prescan {
+    pub dependencies: Vec<Dependency>,
     pub bytes: usize,
     pub contents: Option<Contents>,
 }
 
 /// A directory's entries, and the text of its configuration files.
-pub struct Contents {
+pub(crate) struct Contents {
     /// Sorted by name.
     entries: Vec<Entry>,
     /// By entry.
@@ -33,7 +40,7 @@ impl Contents {
     }
 }
 
-pub fn prescan(files: &dyn Files, directory: &Path) -> Prescan {
+pub(crate) fn prescan(settings: &Settings, files: &dyn Files, directory: &Path) -> Prescan {
     let mut prescan = Prescan::default();
     let Ok(mut entries) = files.list(directory) else {
         return prescan;
@@ -46,21 +53,34 @@ pub fn prescan(files: &dyn Files, directory: &Path) -> Prescan {
         {
             prescan.bytes += text.len();
             prescan
-                .callees
-                .extend(local_sources(&text).map(|source| normalize(&directory.join(source))));
+                .dependencies
+                .extend(dependencies_in(settings, directory, &text));
             *kept = Some(text);
         }
     }
-    prescan
-        .callees
-        .sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    prescan
-        .callees
-        .dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+    let dependencies = &mut prescan.dependencies;
+    dependencies.sort_by(|(_, left), (_, right)| left.as_os_str().cmp(right.as_os_str()));
+    dependencies.dedup();
     Prescan {
         contents: Some(Contents { entries, texts }),
         ..prescan
     }
+}
+
+/// What the text of a configuration file in `directory` may depend on.
+pub(crate) fn dependencies_in(
+    settings: &Settings,
+    directory: &Path,
+    text: &[u8],
+) -> Vec<Dependency> {
+    let callee = |source: &str| match address_kind(source) {
+        Some(AddressKind::Local) => Some(directory.join(source.replace('\\', "/"))),
+        _ => settings.mapped_module(source),
+    };
+    let callees = written_sources(text).filter_map(callee);
+    callees
+        .map(|path| (EdgeKind::Call, normalize(&path)))
+        .collect()
 }
 
 /// What is known of the disk before a batch is loaded.
@@ -72,7 +92,7 @@ pub struct Prescanned {
 }
 
 impl Prescanned {
-    pub fn new(real_directories: Arc<FxHashSet<OsString>>) -> Prescanned {
+    pub(crate) fn new(real_directories: Arc<FxHashSet<OsString>>) -> Prescanned {
         Prescanned {
             real_directories,
             contents: FxHashMap::default(),
@@ -80,7 +100,7 @@ impl Prescanned {
     }
 
     /// For one of the real directories.
-    pub fn keep(&mut self, directory: &Path, contents: Option<Contents>) {
+    pub(crate) fn keep(&mut self, directory: &Path, contents: Option<Contents>) {
         self.contents
             .extend(contents.map(|it| (directory.into(), Mutex::new(it))));
     }

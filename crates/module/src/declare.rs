@@ -26,12 +26,17 @@ use crate::ids::VariableId;
 use crate::model::{FileRole, Module, Names, Settings};
 use crate::problem::Problem;
 use crate::structure::{check_file, values_problems};
+use crate::version::Version;
 
 /// Fills in a module that has only its files, its unread files and its lock file.
 pub(crate) fn declare(mut module: Module) -> Module {
     let mut context = Context::new(&module);
     let cx = &mut context;
     settings::read_required_version(cx);
+    let inherited = cx.required_version.and(&module.inherited_release);
+    if inherited.allows_from(Version::default()) {
+        cx.required_version = inherited;
+    }
     for (id, _) in cx
         .files_with_role(FileRole::Primary)
         .chain(cx.files_with_role(FileRole::Override))

@@ -37,3 +37,11 @@ pub struct Entry {
     pub is_directory: bool,
     pub is_link: bool,
 }
+
+/// Refuses a file that git-crypt has not unlocked.
+pub fn unless_encrypted(bytes: Vec<u8>) -> Result<Vec<u8>, UnreadReason> {
+    match bytes.starts_with(b"\0GITCRYPT\0") {
+        true => Err(UnreadReason::Encrypted),
+        false => Ok(bytes),
+    }
+}

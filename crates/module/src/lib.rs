@@ -2,11 +2,13 @@
 //!
 //! Loading reads names, literals and type constraints. It never evaluates an expression or follows a reference.
 
+mod address;
 mod closest;
 mod context;
 mod declare;
 mod files;
 mod free_names;
+mod git;
 mod ids;
 mod installed;
 mod literal;
@@ -21,15 +23,17 @@ mod traversal;
 mod trees;
 mod version;
 
+pub use address::ModuleAddress;
 pub use closest::{closest, is_slip};
 pub use declare::{provisioning_argument_type, read_type};
 pub use files::*;
+pub use git::{absent_submodule, is_git_ignored};
 pub use ids::{CallId, LocalId, OutputId, ProviderId, ResourceId, VariableId};
 pub use installed::InstalledModules;
 pub use model::*;
 pub use problem::*;
 pub use provider_reference::{PassedProvider, ProviderName, ProviderReference};
-pub use source::{AddressKind, address_kind, local_sources};
+pub use source::{AddressKind, address_kind, local_sources, written_sources};
 pub use state_address::{AddressError, Move, ObjectName, Segment, StateAddress};
 pub use traversal::{InstanceKey, Traversal, TraversalStep};
 pub use trees::Trees;

@@ -15,12 +15,14 @@ use crate::files::{
     Entry, Files, MAX_FILE_BYTES, automatic_priority, classify, is_opentofu_file, opentofu_twin,
 };
 use crate::literal;
-use crate::model::{Dialect, FileId, FileRole, Module, Place, Settings, SourceFile};
-use crate::problem::Problem;
+use crate::model::{
+    BlockRef, Dialect, FileId, FileRole, Module, Place, ProviderConfig, Settings, SourceFile,
+};
+use crate::problem::{Problem, UnreadReason};
 use crate::source::provider_address;
 use crate::structure::values_problems;
 use crate::trees::Trees;
-use crate::version::Version;
+use crate::version::{Version, VersionConstraint};
 
 const LOCK_FILE: &str = ".terraform.lock.hcl";
 /// Fewer are not worth handing to another thread.
@@ -37,10 +39,21 @@ impl SourceFile {
             tree: Arc::new(tree),
         }
     }
+
+    fn unread(path: PathBuf, kind: FileKind, role: FileRole) -> Arc<Self> {
+        Arc::new(Self {
+            path,
+            kind,
+            role,
+            text: String::new(),
+            tree: Arc::default(),
+        })
+    }
 }
 
 impl Module {
-    /// Fails only when the directory cannot be listed. Without a `dialect`, a `.tofu` file selects OpenTofu.
+    /// Fails only when the directory cannot be listed. Without a `dialect`, a `.tofu` file or
+    /// a lock file from its registry selects OpenTofu.
     pub fn load(
         files: &dyn Files,
         directory: &Path,
@@ -64,7 +77,12 @@ impl Module {
             .filter(|entry| is_opentofu_file(&entry.name) && classify(&entry.name).is_some())
             .map(|entry| entry.name.as_encoded_bytes())
             .collect();
-        let guess = if opentofu_files.is_empty() {
+        let has_lock_file = entries.iter().any(|entry| entry.name == LOCK_FILE);
+        let lock = match has_lock_file {
+            true => LockFile::read(files, &directory.join(LOCK_FILE)),
+            false => LockFile::default(),
+        };
+        let guess = if opentofu_files.is_empty() && !lock.is_of_opentofu {
             Dialect::Terraform
         } else {
             Dialect::OpenTofu
@@ -93,38 +111,18 @@ impl Module {
         }
         let read = |(path, kind, role): (PathBuf, _, _)| match files.read(&path, MAX_FILE_BYTES) {
             Ok(bytes) => (trees.file(path, kind, role, bytes), None),
-            Err(reason) => (
-                Arc::new(SourceFile {
-                    path,
-                    kind,
-                    role,
-                    text: String::new(),
-                    tree: Arc::default(),
-                }),
-                Some(reason),
-            ),
+            Err(reason) => (SourceFile::unread(path, kind, role), Some(reason)),
         };
         let tasks = wanted
             .into_par_iter()
             .with_min_len(FILES_PER_TASK)
             .with_max_len(2 * FILES_PER_TASK);
         for (file, unread) in tasks.map(read).collect::<Vec<_>>() {
-            let place = Place {
-                file: module.next_file_id(),
-                span: Span::default(),
-            };
-            module.problems.extend(unread.map(|reason| Problem::Unread {
-                place,
-                path: file.path.clone(),
-                reason,
-            }));
-            module.files.push(file);
+            module.add_file(file, unread);
         }
         automatic.sort_unstable();
         module.automatic_values = automatic.into_iter().map(|(_, id)| id).collect();
-        if entries.iter().any(|entry| entry.name == LOCK_FILE) {
-            module.settings.locked_providers = locked_providers(files, &directory.join(LOCK_FILE));
-        }
+        module.settings.locked_providers = lock.providers;
         Ok(declare(module))
     }
 
@@ -142,8 +140,48 @@ impl Module {
         id
     }
 
+    /// Adds a tfvars file that could not be read, so that a finding can name it.
+    pub fn add_unread_values(
+        &mut self,
+        path: PathBuf,
+        kind: FileKind,
+        reason: UnreadReason,
+    ) -> FileId {
+        self.add_file(
+            SourceFile::unread(path, kind, FileRole::Values),
+            Some(reason),
+        )
+    }
+
+    /// The module under a caller that runs in this dialect, on these releases.
+    pub fn inheriting(&self, dialect: Dialect, release: VersionConstraint) -> Module {
+        declare(Module {
+            dialect,
+            inherited_release: release,
+            ..self.undeclared(&[])
+        })
+    }
+
+    /// Its `backend` and `cloud` blocks. Those of an override file come last.
+    pub fn backends(&self) -> impl Iterator<Item = BlockRef> {
+        self.settings.blocks.iter().flat_map(|settings| {
+            let nested = settings.block.body.blocks.iter();
+            let backends =
+                nested.filter(|block| matches!(block.kind.text.as_str(), "backend" | "cloud"));
+            backends.map(|block| BlockRef {
+                file: settings.file,
+                block: block.clone(),
+            })
+        })
+    }
+
     /// The module as it would be with these files. Nothing is read or parsed, and every [`FileId`] keeps its meaning.
     pub fn with_replaced_files(&self, replacements: &[(FileId, Arc<SourceFile>)]) -> Module {
+        declare(self.undeclared(replacements))
+    }
+
+    /// All that is known of the module before its files are looked into.
+    fn undeclared(&self, replacements: &[(FileId, Arc<SourceFile>)]) -> Module {
         let mut files = self.files.clone();
         for (id, file) in replacements {
             files[id.0 as usize] = Arc::clone(file);
@@ -152,8 +190,9 @@ impl Module {
             Problem::Unread { place, .. } => replacements.iter().all(|(id, _)| *id != place.file),
             Problem::Structure(_) => false,
         };
-        declare(Module {
+        Module {
             directory: self.directory.clone(),
+            inherited_release: self.inherited_release.clone(),
             dialect: self.dialect,
             dialect_is_chosen: self.dialect_is_chosen,
             files,
@@ -169,7 +208,25 @@ impl Module {
                 .cloned()
                 .collect(),
             ..Module::default()
-        })
+        }
+    }
+
+    fn add_file(&mut self, file: Arc<SourceFile>, unread: Option<UnreadReason>) -> FileId {
+        let id = self.next_file_id();
+        if let Some(reason) = unread {
+            let place = Place {
+                file: id,
+                span: Span::default(),
+            };
+            let path = file.path.clone();
+            self.problems.push(Problem::Unread {
+                place,
+                path,
+                reason,
+            });
+        }
+        self.files.push(file);
+        id
     }
 
     pub(crate) fn unread_files(&self) -> impl Iterator<Item = FileId> {
@@ -184,6 +241,13 @@ impl Module {
     }
 }
 
+impl ProviderConfig {
+    /// An empty block only stands for a configuration that a caller passes.
+    pub fn is_configured(&self) -> bool {
+        !self.arguments.is_empty() || !self.blocks.is_empty()
+    }
+}
+
 fn is_read_by(dialect: Dialect, name: &OsStr, opentofu_files: &FxHashSet<&[u8]>) -> bool {
     match dialect {
         Dialect::Terraform => !is_opentofu_file(name),
@@ -193,19 +257,26 @@ fn is_read_by(dialect: Dialect, name: &OsStr, opentofu_files: &FxHashSet<&[u8]>)
     }
 }
 
-/// The lock file is generated, so whatever cannot be read in it is just left out.
-fn locked_providers(files: &dyn Files, path: &Path) -> Vec<(SmolStr, Version)> {
-    let tree = parse(
-        files.read(path, MAX_FILE_BYTES).unwrap_or_default(),
-        FileKind::Native,
-    )
-    .tree;
-    let providers = tree.body.blocks_named("provider").filter_map(|block| {
-        let version = literal::text(tree.expr(block.body.attribute("version")?.value))?;
-        Some((
-            provider_address(&block.labels.first()?.text)?,
-            Version::parse(version)?,
-        ))
-    });
-    providers.collect()
+#[derive(Default)]
+struct LockFile {
+    providers: Vec<(SmolStr, Version)>,
+    is_of_opentofu: bool,
+}
+
+impl LockFile {
+    /// It is generated, so whatever cannot be read in it is just left out.
+    fn read(files: &dyn Files, path: &Path) -> LockFile {
+        let bytes = files.read(path, MAX_FILE_BYTES).unwrap_or_default();
+        let tree = parse(bytes, FileKind::Native).tree;
+        let mut lock = LockFile::default();
+        for block in tree.body.blocks_named("provider") {
+            let source = block.labels.first().map_or("", |label| &label.text);
+            let version = block.body.attribute("version");
+            let version = version.and_then(|version| literal::text(tree.expr(version.value)));
+            let version = version.and_then(|text| Version::parse(text));
+            lock.providers.extend(provider_address(source).zip(version));
+            lock.is_of_opentofu |= source.starts_with("registry.opentofu.org/");
+        }
+        lock
+    }
 }

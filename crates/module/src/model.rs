@@ -95,6 +95,8 @@ pub struct Module {
     pub has_unread_declarations: bool,
     /// The caller chose `dialect`. Otherwise it is a guess, and syntax that either tool accepts is not a problem.
     pub(crate) dialect_is_chosen: bool,
+    /// What a caller's `required_version` adds to its own.
+    pub(crate) inherited_release: VersionConstraint,
     pub(crate) names: Names,
     /// Set when all that was not read is some blocks: the names that those may declare.
     pub(crate) unread_names: Option<FxHashSet<SmolStr>>,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use smol_str::SmolStr;
 
-use crate::model::Place;
+use crate::model::{FileRole, Place};
 
 /// Syntax errors are not here: they stay in each file's tree.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,11 +23,36 @@ pub enum Problem {
 pub enum UnreadReason {
     DanglingLink,
     NotRegularFile,
-    TooLarge { bytes: u64, limit: u64 },
+    TooLarge {
+        bytes: u64,
+        limit: u64,
+    },
     Io(String),
+    /// git-crypt has not unlocked it.
+    Encrypted,
+    /// A link to something that git ignores and that has not been made yet.
+    LinkToIgnored,
+    /// Nothing outside the repository is read through a link, so that it is never printed.
+    LinkOutside,
 }
 
 /// A clause to follow "cannot read this file:".
+impl UnreadReason {
+    /// Whether a sound checkout may well have such a file.
+    pub fn is_expected(&self, role: FileRole) -> bool {
+        match self {
+            UnreadReason::Encrypted | UnreadReason::LinkToIgnored | UnreadReason::LinkOutside => {
+                true
+            }
+            // A pipeline often writes a linked tfvars file later.
+            UnreadReason::DanglingLink => role == FileRole::Values,
+            UnreadReason::NotRegularFile | UnreadReason::TooLarge { .. } | UnreadReason::Io(_) => {
+                false
+            }
+        }
+    }
+}
+
 impl std::fmt::Display for UnreadReason {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
@@ -37,6 +62,13 @@ impl std::fmt::Display for UnreadReason {
                 write!(f, "it is larger than the limit of {} MiB", limit >> 20)
             }
             UnreadReason::Io(reason) => f.write_str(reason),
+            UnreadReason::Encrypted => f.write_str("it is encrypted with git-crypt"),
+            UnreadReason::LinkToIgnored => f.write_str(
+                "it is a link to something that git ignores and that does not exist yet",
+            ),
+            UnreadReason::LinkOutside => {
+                f.write_str("it is a link to a file outside the repository")
+            }
         }
     }
 }

@@ -94,10 +94,15 @@ pub(crate) fn is_provider_word(text: &str) -> bool {
     })
 }
 
-/// The `./` and `../` strings assigned to `source`, in native or JSON syntax, found without parsing.
+/// The [`written_sources`] that start with `./` or `../`.
+pub fn local_sources(text: &[u8]) -> impl Iterator<Item = &str> {
+    written_sources(text).filter(|source| source.starts_with("./") || source.starts_with("../"))
+}
+
+/// The strings assigned to `source`, in native or JSON syntax, found without parsing.
 ///
 /// It also finds those in comments and in other blocks. Escapes are left as they are written.
-pub fn local_sources(text: &[u8]) -> impl Iterator<Item = &str> {
+pub fn written_sources(text: &[u8]) -> impl Iterator<Item = &str> {
     memmem::find_iter(text, b"source").filter_map(|start| {
         let after = &text[start + "source".len()..];
         let gap = &after[..after.len().min(MAX_SOURCE_GAP_BYTES)];
@@ -107,8 +112,7 @@ pub fn local_sources(text: &[u8]) -> impl Iterator<Item = &str> {
         let unread = skip_filler(value).strip_prefix(b"\"")?.len();
         let string = &after[gap.len() - unread..];
         let end = memchr2(b'"', b'\n', string).filter(|end| string[*end] == b'"')?;
-        let address = str::from_utf8(&string[..end]).ok()?;
-        (address.starts_with("./") || address.starts_with("../")).then_some(address)
+        str::from_utf8(&string[..end]).ok()
     })
 }
 

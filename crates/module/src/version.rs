@@ -44,7 +44,7 @@ impl fmt::Display for Version {
 }
 
 /// `v1.2-beta.1+build`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct WrittenVersion {
     pub version: Version,
     has_prefix: bool,

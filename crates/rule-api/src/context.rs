@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use tflint_infer::{Analysis, Callee, ModuleId, Program, Site};
-use tflint_module::{ExprRef, MAX_FILE_BYTES, Module, Place, relative_path};
+use tflint_infer::{Analysis, Callee, ModuleId, Program, Site, Unresolved};
+use tflint_module::{Call, ExprRef, MAX_FILE_BYTES, Module, Place, relative_path};
 
 use crate::draft::Location;
 use crate::options::{OptionsByRule, RuleOptions};
@@ -50,6 +50,13 @@ impl<'a> Context<'a> {
     /// What each of the module's calls leads to.
     pub fn callees(&self) -> &'a [Callee] {
         &self.program().unit(self.id).callees
+    }
+
+    /// The calls whose module was not read, and why.
+    pub fn unresolved_calls(&self) -> impl Iterator<Item = (&'a Call, &'a Unresolved)> + use<'a> {
+        let module = self.module;
+        let unresolved = self.program().context(self.id).unresolved.iter();
+        unresolved.filter_map(move |(name, reason)| Some((&module[module.call_id(name)?], reason)))
     }
 
     /// The texts of the wanted files that lie in a folder of the module and were not loaded with it.

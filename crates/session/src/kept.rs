@@ -6,18 +6,20 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tflint_check::{Group, Linter};
-use tflint_infer::{Callee, DetachedProgram, ModuleId, Ownership, Trace, Unit};
-use tflint_load::{Batch, CallTarget, Interest, Member, target_in};
-use tflint_module::{Call, FileId, MAX_FILE_BYTES, Module, ModuleSource, SourceFile};
+use tflint_infer::{Callee, DetachedProgram, ModuleId, Trace, Unit};
+use tflint_load::{Batch, Interest, Member, mark_needed};
+use tflint_module::{FileId, MAX_FILE_BYTES, SourceFile};
 use tflint_report::RunError;
 
 use crate::Scope;
-use crate::stages::environment;
+use crate::calls::callees_after_edit;
 
 #[derive(Default)]
 pub(crate) struct Kept {
     program: DetachedProgram,
     members: Vec<Member>,
+    /// By module, as it was before any edit.
+    loaded: Vec<Unit>,
     /// The open module, unless it could not be read.
     pub subject: Option<ModuleId>,
     /// By real path.
@@ -58,10 +60,15 @@ impl Kept {
             .program
             .ids()
             .find(|id| group.interest(*id) == Interest::Asked);
-        let (program, members) = (group.program.detach(), group.members);
+        let loaded = group
+            .program
+            .ids()
+            .map(|id| group.program.unit(id).clone())
+            .collect();
         Kept {
-            program,
-            members,
+            program: group.program.detach(),
+            members: group.members,
+            loaded,
             subject,
             files,
             errors,
@@ -116,11 +123,13 @@ impl Kept {
             let module = unit
                 .module
                 .with_replaced_files(&[(file_id, latest.clone())]);
-            let callees = module
-                .calls
-                .iter()
-                .map(|call| callee_of(&group, id, &module, call));
-            let callees = callees.collect::<Result<_, _>>()?;
+            let is_involved = |callee: &Callee| {
+                callee
+                    .module()
+                    .is_some_and(|id| group.members[id.index()].is_involved())
+            };
+            let callees = callees_after_edit(&self.loaded[id.index()], &module, is_involved)
+                .ok_or(NeedsLoading)?;
             let unit = Unit {
                 module: Arc::new(module),
                 callees,
@@ -128,8 +137,9 @@ impl Kept {
             };
             group.program = group
                 .program
-                .with_units(environment(linter), vec![(id, unit)]);
+                .with_units(linter.environment(), vec![(id, unit)]);
         }
+        mark_needed(&group.program, &mut group.members);
         self.put_back(group);
         self.files
             .entry(real.to_owned())
@@ -139,7 +149,7 @@ impl Kept {
     }
 
     fn take_group<'a>(&mut self, linter: &'a Linter<'a>) -> Group<'a> {
-        let program = take(&mut self.program).attach(environment(linter));
+        let program = take(&mut self.program).attach(linter.environment());
         Group {
             linter,
             program,
@@ -149,43 +159,5 @@ impl Kept {
 
     fn put_back(&mut self, group: Group) {
         (self.program, self.members) = (group.program.detach(), group.members);
-    }
-}
-
-/// What a call in the edited `module` leads to, among the modules that are loaded.
-fn callee_of(
-    group: &Group,
-    id: ModuleId,
-    module: &Module,
-    call: &Call,
-) -> Result<Callee, NeedsLoading> {
-    let unit = group.program.unit(id);
-    let before = unit
-        .module
-        .call_index(&call.name)
-        .filter(|index| unit.module.calls[*index].source == call.source);
-    if let Some(index) = before.filter(|_| matches!(call.source, ModuleSource::Local(_))) {
-        return Ok(unit.callees[index]);
-    }
-    if unit.ownership == Ownership::Remote {
-        return Err(NeedsLoading);
-    }
-    let directory = match target_in(
-        &group.linter.loader(),
-        module,
-        call,
-        &group.members[id.index()].settings,
-    ) {
-        CallTarget::Directory(directory, _) => directory,
-        CallTarget::Missing => return Ok(Callee::Missing),
-        CallTarget::Unavailable => return Ok(Callee::Unavailable),
-    };
-    match group.find(&directory) {
-        Some(callee) if !group.program.module(callee).has_configuration() => {
-            Ok(Callee::Unavailable)
-        }
-        Some(callee) if callee < id => Ok(Callee::Module(callee)),
-        None if group.interest(id) == Interest::Caller => Ok(Callee::Unavailable),
-        _ => Err(NeedsLoading),
     }
 }

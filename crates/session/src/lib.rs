@@ -1,6 +1,6 @@
 //! Checks modules again and again while they are edited, and redoes only what an edit changes.
 
-mod callers;
+mod calls;
 mod kept;
 mod stages;
 mod watched;
@@ -11,14 +11,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use tflint_check::{FixSearch, Group, Linter, secrets_in};
 use tflint_infer::{ModuleId, Program, Trace};
-use tflint_load::{Batch, Interest, is_automatic};
-use tflint_module::{FileId, FileRole, Files, Overlay, Place, SourceFile, classify};
+use tflint_load::{Batch, RepositoryGraph, is_automatic};
+use tflint_module::{Disk, FileId, FileRole, Files, Overlay, Place, SourceFile, classify};
 use tflint_parser::Span;
 use tflint_report::{Diagnostic, Report, RunError, guarded};
 use tflint_rule_api::{Location, Rule};
 use tflint_settings::Settings;
 
-use crate::callers::Callers;
 use crate::kept::Kept;
 use crate::stages::{analyse_with_callees, with_callers};
 use crate::watched::{DiskChange, WatchedDisk};
@@ -30,7 +29,7 @@ pub struct Session {
     disk: WatchedDisk,
     buffers: FxHashMap<PathBuf, Arc<str>>,
     /// Built when it is first needed.
-    callers: Option<Callers>,
+    graph: Option<RepositoryGraph>,
     kept: FxHashMap<Subject, Kept>,
 }
 
@@ -89,7 +88,7 @@ impl Session {
             rules,
             disk: WatchedDisk::default(),
             buffers,
-            callers: None,
+            graph: None,
             kept,
         }
     }
@@ -129,10 +128,8 @@ impl Session {
 
     /// Sets a file's unsaved text or, with `None`, goes back to what is on disk.
     pub fn set_text(&mut self, file: &Path, text: Option<Arc<str>>) {
-        if let Some((callers, text)) = self.callers.as_mut().zip(text.as_ref()) {
-            for callee in callers.learn(file, text.as_bytes()) {
-                self.kept.remove(&Subject::Module(callee));
-            }
+        if let Some(text) = &text {
+            self.learn(file, text.as_bytes());
         }
         let was_open = match text {
             Some(text) => self.buffers.insert(file.to_owned(), text).is_some(),
@@ -165,12 +162,10 @@ impl Session {
 
     /// Takes in the calls of a file that may not have been read yet.
     pub fn note_written(&mut self, file: &Path) {
-        if let Some(callers) = &mut self.callers
-            && let Ok(text) = tflint_module::Disk.read(file, tflint_module::MAX_FILE_BYTES)
+        if self.graph.is_some()
+            && let Ok(text) = Disk.read(file, tflint_module::MAX_FILE_BYTES)
         {
-            for callee in callers.learn(file, &text) {
-                self.kept.remove(&Subject::Module(callee));
-            }
+            self.learn(file, &text);
         }
     }
 
@@ -262,9 +257,18 @@ impl Session {
         Some(&self.kept.get(subject)?.files.get(real)?.file)
     }
 
+    /// A module that has gained a caller must be loaded again.
+    fn learn(&mut self, file: &Path, text: &[u8]) {
+        if let Some(graph) = &mut self.graph {
+            for directory in graph.learn(&self.settings, &Disk, file, text) {
+                self.kept.remove(&Subject::Module(directory));
+            }
+        }
+    }
+
     fn start_afresh(&mut self) {
         self.kept.clear();
-        self.callers = None;
+        self.graph = None;
     }
 
     fn update(&mut self, real: &Path) {
@@ -300,29 +304,16 @@ impl Session {
     fn batch_for(&mut self, subject: &Subject) -> Batch {
         let directory = match subject {
             Subject::Module(directory) => directory,
-            Subject::LooseFile(file) => {
-                return Batch {
-                    loose_files: vec![file.clone()],
-                    ..Batch::default()
-                };
-            }
+            Subject::LooseFile(file) => return Batch::of_loose_files(vec![file.clone()]),
         };
-        let callers = self.callers.get_or_insert_with(|| {
-            let mut callers = Callers::in_repository(&self.settings);
-            self.buffers
-                .iter()
-                .for_each(|(file, text)| _ = callers.learn(file, text.as_bytes()));
-            callers
+        let graph = self.graph.get_or_insert_with(|| {
+            let mut graph = RepositoryGraph::of_repository(&self.settings, &Disk);
+            for (file, text) in &self.buffers {
+                graph.learn(&self.settings, &Disk, file, text.as_bytes());
+            }
+            graph
         });
-        let callers = callers
-            .of(directory)
-            .map(|caller| (caller.clone(), Interest::Caller));
-        Batch {
-            modules: callers
-                .chain([(directory.clone(), Interest::Asked)])
-                .collect(),
-            ..Batch::default()
-        }
+        graph.batch_for(directory)
     }
 }
 

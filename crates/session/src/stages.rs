@@ -1,8 +1,7 @@
 //! Checks an open module in stages, so that the first answer comes quickly and later work can give way.
 
-use tflint_check::{FixSearch, Group, Linter};
-use tflint_infer::{Environment, ModuleId};
-use tflint_load::Interest;
+use tflint_check::{FixSearch, Group};
+use tflint_infer::ModuleId;
 use tflint_report::{Report, RunError};
 use tflint_rule_api::Check;
 
@@ -30,7 +29,7 @@ pub(crate) fn check(
         if is_interrupted() {
             return None;
         }
-        group.program = copy.program.detach().attach(environment(group.linter));
+        group.program = copy.program.detach().attach(group.linter.environment());
     } else if group.program.analysis(subject).is_none()
         && bytes_in(group, &is_called) > MAX_BYTES_CALLED_AT_ONCE
     {
@@ -67,21 +66,13 @@ pub(crate) fn with_callers(group: &Group) -> Vec<ModuleId> {
     group
         .program
         .ids()
-        .filter(|id| group.interest(*id) != Interest::Callee)
+        .filter(|id| group.is_checked(*id))
         .collect()
-}
-
-pub(crate) fn environment<'a>(linter: &Linter<'a>) -> Environment<'a> {
-    Environment::new(
-        linter.files,
-        linter.settings.schemas(),
-        linter.settings.root(),
-    )
 }
 
 /// An analysis that was hurried must not be kept, so it is made on a copy.
 fn hurried_copy<'a>(group: &Group<'a>, is_hurried: Signal<'a>) -> Group<'a> {
-    let mut environment = environment(group.linter);
+    let mut environment = group.linter.environment();
     environment.is_hurried = is_hurried;
     let program = group.program.with_units(environment, Vec::new());
     Group {

@@ -44,6 +44,8 @@ pub struct Settings {
     start: PathBuf,
     root: PathBuf,
     rules: &'static [&'static Rule],
+    /// What a run with no path would stand for. It is known only if flags give values.
+    whole_run: Option<PathArgument>,
     flags: Flags,
     path_arguments: Vec<PathArgument>,
     environment: Environment,
@@ -102,6 +104,7 @@ impl Settings {
             start: working_directory.to_owned(),
             root: tflint_walk::repository_root(working_directory),
             rules: &[],
+            whole_run: None,
             flags: Flags::default(),
             path_arguments: vec![PathArgument {
                 directory: working_directory.to_owned(),
@@ -129,6 +132,10 @@ impl Settings {
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    pub fn home(&self) -> Option<&Path> {
+        self.environment.home.as_deref()
     }
 
     pub fn schemas(&self) -> &Schemas {
@@ -301,13 +308,6 @@ impl Settings {
             .find(|it| !it.starts_with(&self.root))
     }
 
-    /// Whether every module of the repository is part of the run, and so every local caller of each.
-    pub fn covers_repository(&self) -> bool {
-        self.path_arguments
-            .iter()
-            .any(|it| it.is_whole && self.root.starts_with(&it.directory))
-    }
-
     /// TFLint reads `format` and `force` from the file where it starts, and not with `--recursive`.
     fn file_for_run(&self) -> Option<Arc<TflintFile>> {
         self.lookup
@@ -322,15 +322,30 @@ impl Settings {
             .any(|it| it.directory == directory)
     }
 
-    /// Whether the values in flags are meant for this module. A path that is no module stands for those below it.
+    /// Whether the directory itself was named, and not a file in it.
+    fn is_named_whole(&self, directory: &Path) -> bool {
+        let mut arguments = self.path_arguments.iter();
+        arguments.any(|argument| argument.is_whole && argument.directory == directory)
+    }
+
+    /// Whether a path stands for this module, so that the values in flags are meant for it.
     fn is_inspected(&self, directory: &Path) -> bool {
-        let stands_for_all =
-            |argument: &PathArgument| self.flags.is_recursive || !argument.is_module;
-        self.is_named(directory)
-            || self
-                .path_arguments
-                .iter()
-                .any(|it| stands_for_all(it) && directory.starts_with(&it.directory))
+        let mut arguments = self.path_arguments.iter();
+        arguments.any(|argument| self.stands_for(argument, directory))
+    }
+
+    /// Whether the values in flags would reach this module if no path were given.
+    fn is_inspected_by_whole_run(&self, directory: &Path) -> bool {
+        let whole = self.whole_run.as_ref();
+        whole.is_some_and(|whole| self.stands_for(whole, directory))
+    }
+
+    /// A path that is no module stands for those below it.
+    fn stands_for(&self, argument: &PathArgument, directory: &Path) -> bool {
+        match self.flags.is_recursive || !argument.is_module {
+            true => directory.starts_with(&argument.directory),
+            false => directory == argument.directory,
+        }
     }
 
     fn cache(&self) -> MutexGuard<'_, Cache> {

@@ -67,6 +67,10 @@ impl Settings {
                 .iter()
                 .filter_map(|path| PathArgument::of(&start.join(path)))
                 .collect(),
+            whole_run: match flags.variables.is_empty() && flags.variable_files.is_empty() {
+                true => None,
+                false => PathArgument::of(&start),
+            },
             root,
             start,
             environment,
@@ -125,40 +129,52 @@ impl Settings {
         if names.is_empty() {
             return Ok(());
         }
-        let inspected =
-            |argument: &PathArgument| match argument.is_module && !self.flags.is_recursive {
-                true => BTreeSet::from([argument.directory.clone()]),
-                false => {
-                    self.walk(&argument.directory, Recursion::Subdirectories)
-                        .modules
-                }
-            };
-        let directories: BTreeSet<PathBuf> =
-            self.path_arguments.iter().flat_map(inspected).collect();
-        let declared_in = |directory: &PathBuf| {
-            let module = Module::load(&Disk, directory, self.dialect())
-                .ok()
-                .filter(|it| !it.has_unread_declarations)?;
-            Some(
-                module
-                    .variables
-                    .iter()
-                    .map(|it| it.name.to_string())
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let declared: Option<Vec<Vec<String>>> = directories.par_iter().map(declared_in).collect();
-        let Some(declared) = declared.filter(|it| !it.is_empty()) else {
+        // The named module may be a called one, whose root declares the variable.
+        let whole_run = self.whole_run.as_slice();
+        let Some(declared) = self.variables_declared_in(&self.path_arguments) else {
             return Ok(());
         };
-        let declared: BTreeSet<&str> = declared.iter().flatten().map(String::as_str).collect();
-        match names.iter().find(|name| !declared.contains(name.as_str())) {
-            Some(name) => Err(RunError::new(format!(
-                "--var: {}",
-                unknown("variable", name, declared)
-            ))),
+        let undeclared: Vec<&String> = names
+            .iter()
+            .filter(|name| !declared.contains(*name))
+            .collect();
+        if undeclared.is_empty() {
+            return Ok(());
+        }
+        let elsewhere = self.variables_declared_in(whole_run).unwrap_or_default();
+        match undeclared.iter().find(|name| !elsewhere.contains(**name)) {
+            Some(name) => {
+                let message = unknown("variable", name, declared.iter().map(String::as_str));
+                Err(RunError::new(format!("--var: {message}")))
+            }
             None => Ok(()),
         }
+    }
+
+    /// `None` if the paths stand for no module, or for one that cannot be read in full.
+    fn variables_declared_in(&self, arguments: &[PathArgument]) -> Option<BTreeSet<String>> {
+        let mut directories = BTreeSet::new();
+        for argument in arguments {
+            if argument.is_module && !self.flags.is_recursive {
+                directories.insert(argument.directory.clone());
+            } else {
+                directories.extend(
+                    self.walk(&argument.directory, Recursion::Subdirectories)
+                        .modules,
+                );
+            }
+        }
+        let declared_in = |directory: &PathBuf| -> Option<Vec<String>> {
+            let module = Module::load(&Disk, directory, self.dialect()).ok()?;
+            let names = module
+                .variables
+                .iter()
+                .map(|variable| variable.name.to_string());
+            (!module.has_unread_declarations).then(|| names.collect())
+        };
+        let declared: Option<Vec<_>> = directories.par_iter().map(declared_in).collect();
+        let declared = declared.filter(|modules| !modules.is_empty())?;
+        Some(declared.into_iter().flatten().collect())
     }
 
     fn add_schemas(&mut self) -> Result<(), RunError> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use tflint_module::normalize;
 use tflint_rule_api::{OptionsByRule, Preset, Rule, RuleOptions};
 
 use crate::flags::assignment;
@@ -71,37 +72,55 @@ impl ModuleSettings {
 
     /// Values that are meant for one module could be wrong for another, so they go where TFLint would put them.
     fn add_values(&mut self, settings: &Settings, directory: &Path, file: Option<&TflintFile>) {
-        let (flags, is_inspected) = (&settings.flags, settings.is_inspected(directory));
-        self.is_entry_point = settings.is_named(directory);
         if let Some(file) = file {
-            let home = file.path.parent().unwrap_or(&file.path);
-            let is_own = home == directory;
-            let is_inherited =
-                !is_own && directory.starts_with(home) && !settings.names_tflint_file;
-            let is_required = is_own || self.is_entry_point && !is_inherited;
-            let files = file
-                .variable_files
-                .iter()
-                .map(|it| tflint_module::normalize(&directory.join(it)));
-            self.variable_files
-                .extend(files.filter(|it| is_required || is_inspected && it.is_file()));
-            if is_own || is_inspected && !is_inherited {
-                self.variables.clone_from(&file.variables);
+            self.add_values_of_file(settings, directory, file);
+        }
+        let flags = &settings.flags;
+        let is_inspected = settings.is_inspected(directory);
+        // The root above a named module gets what a whole run would give it.
+        let is_in_whole_run = settings.is_inspected_by_whole_run(directory);
+        let names_only_files = settings
+            .path_arguments
+            .iter()
+            .all(|argument| !argument.is_whole);
+        if is_inspected || is_in_whole_run && names_only_files {
+            for path in &flags.variable_files {
+                let in_module = directory.join(path);
+                let path = match flags.is_recursive && in_module.exists() {
+                    true => in_module,
+                    false => settings.start.join(path),
+                };
+                self.variable_files.push(normalize(&path));
             }
-            self.is_entry_point |=
-                is_own && !(file.variables.is_empty() && file.variable_files.is_empty());
         }
-        if is_inspected {
-            let locate = |path: &PathBuf| {
-                let in_module =
-                    Some(directory.join(path)).filter(|it| flags.is_recursive && it.exists());
-                tflint_module::normalize(&in_module.unwrap_or_else(|| settings.start.join(path)))
-            };
-            self.variable_files
-                .extend(flags.variable_files.iter().map(locate));
+        if is_inspected || is_in_whole_run {
             self.variables
-                .extend(flags.variables.iter().filter_map(|it| assignment(it)));
+                .extend(flags.variables.iter().filter_map(|text| assignment(text)));
         }
+        // Terraform would run where we start. A tfvars file for a directory says so of it too.
+        let has_files = !self.variable_files.is_empty();
+        self.is_entry_point |= directory == settings.start
+            && (has_files || !self.variables.is_empty())
+            || has_files && settings.is_named_whole(directory);
+    }
+
+    fn add_values_of_file(&mut self, settings: &Settings, directory: &Path, file: &TflintFile) {
+        let home = file.path.parent().unwrap_or(&file.path);
+        let is_own = home == directory;
+        let is_inherited = !is_own && directory.starts_with(home) && !settings.names_tflint_file;
+        let is_inspected = settings.is_inspected(directory);
+        let is_required = is_own || settings.is_named(directory) && !is_inherited;
+        for name in &file.variable_files {
+            let path = normalize(&directory.join(name));
+            if is_required || is_inspected && path.is_file() {
+                self.variable_files.push(path);
+            }
+        }
+        if is_own || is_inspected && !is_inherited {
+            self.variables.clone_from(&file.variables);
+        }
+        self.is_entry_point =
+            is_own && !(file.variables.is_empty() && file.variable_files.is_empty());
     }
 
     pub fn level(&self, rule: &Rule, file: &Path) -> Level {

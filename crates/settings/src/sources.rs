@@ -1,20 +1,15 @@
 //! Local directories that stand in for remote modules.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use tflint_module::ModuleAddress;
 
 #[derive(Default)]
-pub(crate) struct SourceMap(Vec<(Address, PathBuf)>);
-
-struct Address {
-    /// Without what only says how to fetch it, so that the HTTPS and SSH spellings are equal.
-    package: String,
-    subdirectory: PathBuf,
-    revision: Option<String>,
-}
+pub(crate) struct SourceMap(Vec<(ModuleAddress, PathBuf)>);
 
 impl SourceMap {
     pub fn add(&mut self, source: &str, directory: PathBuf) {
-        self.0.push((Address::parse(source), directory));
+        self.0.push((ModuleAddress::parse(source), directory));
     }
 
     /// Of several entries that cover the source, the one that says most wins.
@@ -22,48 +17,21 @@ impl SourceMap {
         if self.0.is_empty() {
             return None;
         }
-        let wanted = Address::parse(source);
+        let wanted = ModuleAddress::parse(source);
+        let repository = wanted.repository();
         let covering = self.0.iter().filter_map(|(known, directory)| {
-            let is_same = known.package == wanted.package
-                && (known.revision.is_none() || known.revision == wanted.revision);
-            let rest = wanted
-                .subdirectory
-                .strip_prefix(&known.subdirectory)
-                .ok()
-                .filter(|_| is_same)?;
-            Some((
-                (known.revision.is_some(), known.subdirectory.iter().count()),
-                directory.join(rest),
-            ))
+            let revision = known.parameter("ref");
+            if known.repository() != repository
+                || revision.is_some() && revision != wanted.parameter("ref")
+            {
+                return None;
+            }
+            let rest = wanted.subdirectory().strip_prefix(known.subdirectory());
+            let precision = (revision.is_some(), known.subdirectory().iter().count());
+            Some((precision, directory.join(rest.ok()?)))
         });
-        covering
-            .max_by_key(|(precision, _)| *precision)
-            .map(|(_, directory)| directory)
-    }
-}
-
-impl Address {
-    fn parse(source: &str) -> Address {
-        let (rest, query) = source.split_once('?').unwrap_or((source, ""));
-        let revision = query
-            .split('&')
-            .find_map(|it| it.strip_prefix("ref="))
-            .map(str::to_owned);
-        let after = |text, marker| str::split_once(text, marker).map_or(text, |(_, rest)| rest);
-        let rest = after(after(rest, "::"), "://");
-        let (package, subdirectory) = rest.split_once("//").unwrap_or((rest, ""));
-        let package = after(package, "@")
-            .trim_end_matches('/')
-            .trim_end_matches(".git");
-        let package = package
-            .trim_start_matches("registry.terraform.io/")
-            .trim_start_matches("registry.opentofu.org/");
-        let subdirectory = Path::new(subdirectory.trim_matches('/')).to_owned();
-        Address {
-            package: package.replace(':', "/").to_lowercase(),
-            subdirectory,
-            revision,
-        }
+        let (_, directory) = covering.max_by_key(|(precision, _)| *precision)?;
+        Some(directory)
     }
 }
 

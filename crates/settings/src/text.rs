@@ -12,16 +12,10 @@ pub(crate) const MAX_CONFIGURATION_BYTES: u64 = 1 << 20;
 pub fn read_text(path: &Path, what: &str, limit: u64) -> Result<String, RunError> {
     let unread = |reason: &str| RunError::at(path, format!("cannot read this {what}: {reason}"));
     let bytes = Disk.read(path, limit).map_err(|reason| match reason {
-        UnreadReason::DanglingLink => unread("it is a link to nothing"),
-        UnreadReason::NotRegularFile => unread("it is not a regular file"),
-        UnreadReason::TooLarge { .. } => unread(&format!(
-            "it is larger than the limit of {} MiB",
-            limit >> 20
-        )),
         UnreadReason::Io(_) if path.try_exists().is_ok_and(|exists| !exists) => {
             unread("there is no such file")
         }
-        UnreadReason::Io(reason) => unread(&reason),
+        reason => unread(&reason.to_string()),
     })?;
     if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, 0, _, ..] | [_, 0, _, 0, ..] = bytes[..] {
         return Err(unread("it is encoded as UTF-16; save it as UTF-8"));

@@ -24,6 +24,14 @@ pub struct Walk {
     pub errors: Vec<RunError>,
 }
 
+impl Walk {
+    pub fn extend(&mut self, other: Walk) {
+        self.modules.extend(other.modules);
+        self.links.extend(other.links);
+        self.errors.extend(other.errors);
+    }
+}
+
 /// Skips hidden, git-ignored and excluded directories, and does not follow links to directories.
 pub fn walk(
     start: &Path,

@@ -48,19 +48,20 @@ fn check(cx: &Context) -> Drafts {
             "rev"
         };
         let revision = repository
+            .address
             .parameter("ref")
-            .or_else(|| repository.parameter("rev"));
+            .or_else(|| repository.address.parameter("rev"));
         let pin = format!("name a tag or a commit, as in `?{parameter}=v1.2.0`");
         let (fault, help) = match (revision, &pinning) {
-            _ if !repository.has_host => (
+            _ if !repository.address.has_host() => (
                 "names no host".to_owned(),
                 "write a URL, as in `git::https://example.com/network.git`".to_owned(),
             ),
             (None, _) => ("names no revision".to_owned(), pin),
-            (Some(it), Pinning::Flexible) if branches.contains(&&*it) => {
+            (Some(it), Pinning::Flexible) if branches.contains(&it) => {
                 (format!("follows the branch `{it}`"), pin)
             }
-            (Some(it), Pinning::Semver) if regex_matches(VERSION, &it) == Ok(false) => (
+            (Some(it), Pinning::Semver) if regex_matches(VERSION, it) == Ok(false) => (
                 "names a revision that is not a version number".to_owned(),
                 format!("name a release, as in `?{parameter}=v1.2.0`"),
             ),

@@ -21,16 +21,16 @@ const QUALIFIERS: [&str; 5] = ["refs/", "tags/", "heads/", "remotes/", "origin/"
 
 fn check(cx: &Context) -> Drafts {
     let drafts = cx.module.calls.iter().filter_map(|call| {
-        let repository = Repository::of(call).filter(|it| it.system == System::Git && it.has_host)?;
-        let (revision, depth) = (repository.parameter("ref")?, repository.parameter("depth"));
+        let repository = Repository::of(call).filter(|it| it.system == System::Git && it.address.has_host())?;
+        let (revision, depth) = (repository.address.parameter("ref")?, repository.address.parameter("depth"));
         // Git can clone a branch or a tag shallowly, and nothing else.
         let is_commit = COMMIT_DIGITS.contains(&revision.len()) && revision.bytes().all(|it| it.is_ascii_hexdigit());
-        if is_commit || depth.as_deref() == Some("1") {
+        if is_commit || depth == Some("1") {
             return None;
         }
         let message = format!("module `{}` is cloned with its history", call.name);
         let draft = Draft::new(cx.at_expr(repository.source), message);
-        if !is_plain_name(&revision) {
+        if !is_plain_name(revision) {
             return Some(
                 draft.help("set `depth=1` in the source's query, and `ref` to the bare name of a tag or branch"),
             );

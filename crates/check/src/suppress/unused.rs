@@ -20,7 +20,7 @@ pub(super) fn complaint(group: &Group, file: &IgnoringFile, ignore: &Ignore) -> 
             span: ignore.span,
         },
     };
-    if group.interest(file.module) != Interest::Asked
+    if group.interest(file.module) < Interest::Sharer
         || group.linter.settings.is_excluded(&file.source.path)
     {
         return None;
@@ -103,15 +103,15 @@ fn sees_every_use(group: &Group, file: &IgnoringFile, rule: &Rule, reach: Reach)
         return false;
     };
     let is_link = file.real_path != file.source.path;
-    let has_every_caller = settings.covers_repository()
-        && group.members[file.module.index()].settings.call_modules != CallModules::None;
+    let has_every_caller =
+        group.members[file.module.index()].settings.call_modules != CallModules::None;
     let has_every_holder = match file.source.role {
         FileRole::Values if is_link => false,
         FileRole::Values => {
             module.automatic_values.contains(&file.id)
                 || settings.modules_for_values(&file.source.path).len() == 1
         }
-        _ => !is_link || settings.covers_repository(),
+        _ => true,
     };
     let depends_on_inputs = matches!(rule.check, Check::Event(_))
         && file.source.role != FileRole::Values

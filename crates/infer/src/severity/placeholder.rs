@@ -5,7 +5,7 @@ use tflint_types::{Marks, Shape, Value};
 
 use crate::analysis::Analysis;
 use crate::graph::Reference;
-use crate::program::{Callee, Program};
+use crate::program::Program;
 use crate::site::ModuleId;
 
 /// A default that stands for "not given".
@@ -34,16 +34,11 @@ impl Program<'_> {
 
     /// False if nothing calls the module.
     fn is_set_by_every_call(&self, id: ModuleId, variable: &str) -> bool {
-        let units = self.ids().map(|caller| self.unit(caller));
-        let mut calls = units
-            .flat_map(|unit| unit.module.calls.iter().zip(&unit.callees))
-            .filter(|(_, callee)| **callee == Callee::Module(id))
-            .peekable();
-        calls.peek().is_some()
-            && calls.all(|(call, _)| {
-                call.arguments
-                    .iter()
-                    .any(|argument| argument.name == variable)
+        let calls = self.calls_to(id);
+        !calls.is_empty()
+            && calls.iter().all(|(caller, call)| {
+                let mut arguments = self.module(*caller)[*call].arguments.iter();
+                arguments.any(|argument| argument.name == variable)
             })
     }
 }

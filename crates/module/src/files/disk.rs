@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Entry, Files};
+use super::{Entry, Files, unless_encrypted};
 use crate::problem::UnreadReason;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,7 +44,7 @@ impl Files for Disk {
             .and_then(|file| read_whole(file, metadata.len() as usize, limit))
             .map_err(unread)?;
         within_limit(bytes.len() as u64, limit)?;
-        Ok(bytes)
+        unless_encrypted(bytes)
     }
 
     fn resolve(&self, path: &Path) -> Option<PathBuf> {

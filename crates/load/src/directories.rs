@@ -1,0 +1,150 @@
+//! Reads each directory once, however many roots use it.
+
+use std::ffi::OsString;
+use std::ops::{Index, IndexMut};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use tflint_module::{InstalledModules, Module, Trees};
+use tflint_report::{RunError, guarded};
+use tflint_settings::ModuleSettings;
+
+use crate::Loader;
+use crate::batch::Interest;
+use crate::links::Confined;
+use crate::resolver::{CallTarget, resolve};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct DirectoryId(usize);
+
+pub(crate) struct Directory {
+    pub module: Arc<Module>,
+    pub settings: Arc<ModuleSettings>,
+    pub interest: Interest,
+    /// By call, where it leads for a root that has installed nothing.
+    pub targets: Vec<CallTarget>,
+    /// What `terraform init` has installed here.
+    pub installed: Option<Arc<InstalledModules>>,
+    /// Why its own settings or values could not be used.
+    pub errors: Vec<RunError>,
+}
+
+#[derive(Default)]
+pub(crate) struct Directories {
+    all: Vec<Directory>,
+    by_path: FxHashMap<OsString, Result<DirectoryId, RunError>>,
+    trees: Trees,
+}
+
+impl Directories {
+    /// Reads these directories and all that their calls lead to, unless they have been read.
+    pub fn read(&mut self, loader: &Loader, mut wave: Vec<PathBuf>) {
+        while !wave.is_empty() {
+            wave.retain(|path| !self.by_path.contains_key(path.as_os_str()));
+            wave.sort_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
+            wave.dedup();
+            let read = |path: &PathBuf| guarded(path, || read(loader, &self.trees, path)).flatten();
+            let results: Vec<_> = wave.par_iter().with_max_len(1).map(read).collect();
+            for (path, result) in std::mem::take(&mut wave).into_iter().zip(results) {
+                let result = result.map(|directory| {
+                    wave.extend(directory.called_paths().map(Path::to_owned));
+                    self.add(directory)
+                });
+                self.by_path.insert(path.into(), result);
+            }
+        }
+    }
+
+    /// Adds one that no path leads to.
+    pub fn add(&mut self, directory: Directory) -> DirectoryId {
+        self.all.push(directory);
+        DirectoryId(self.all.len() - 1)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = DirectoryId> + use<> {
+        (0..self.all.len()).map(DirectoryId)
+    }
+
+    pub fn find(&self, path: &Path) -> Option<DirectoryId> {
+        self.by_path.get(path.as_os_str())?.as_ref().ok().copied()
+    }
+
+    /// Why a directory could not be read.
+    pub fn failure(&self, path: &Path) -> Option<&RunError> {
+        self.by_path.get(path.as_os_str())?.as_ref().err()
+    }
+
+    /// The directories that one calls by a local source.
+    pub fn local_callees(&self, id: DirectoryId) -> impl Iterator<Item = DirectoryId> {
+        self[id].targets.iter().filter_map(|target| match target {
+            CallTarget::Local(path) => self.find(path),
+            _ => None,
+        })
+    }
+}
+
+impl Directory {
+    /// A module that calls nothing.
+    pub fn new(module: Module, settings: Arc<ModuleSettings>) -> Directory {
+        Directory {
+            module: Arc::new(module),
+            settings,
+            interest: Interest::Callee,
+            targets: Vec::new(),
+            installed: None,
+            errors: Vec::new(),
+        }
+    }
+
+    pub fn called_paths(&self) -> impl Iterator<Item = &Path> {
+        self.targets.iter().filter_map(|target| match target {
+            CallTarget::Local(path) | CallTarget::Remote(path) => Some(path.as_path()),
+            CallTarget::Missing | CallTarget::Unresolved(_) => None,
+        })
+    }
+}
+
+fn read(loader: &Loader, trees: &Trees, path: &Path) -> Result<Directory, RunError> {
+    let module = Confined::new(loader.files, loader.settings.root(), path)
+        .and_then(|files| Module::load_sharing(&files, trees, path, loader.settings.dialect()))
+        .map_err(|error| {
+            RunError::at(
+                path,
+                format!("cannot read this directory: {}", error.kind()),
+            )
+        })?;
+    let mut directory = match loader.settings.for_module(path) {
+        Ok(settings) => Directory::new(module, settings),
+        Err(error) => Directory {
+            errors: vec![error],
+            ..Directory::new(module, loader.settings.without_tflint_file(path))
+        },
+    };
+    let module = &directory.module;
+    for call in &module.calls {
+        directory
+            .targets
+            .push(resolve(loader, &directory.settings, module, call, None));
+    }
+    if !module.calls.is_empty() {
+        let data_directory = path.join(loader.settings.data_directory());
+        directory.installed = InstalledModules::load(loader.files, &data_directory).map(Arc::new);
+    }
+    Ok(directory)
+}
+
+impl Index<DirectoryId> for Directories {
+    type Output = Directory;
+
+    fn index(&self, id: DirectoryId) -> &Directory {
+        &self.all[id.0]
+    }
+}
+
+impl IndexMut<DirectoryId> for Directories {
+    fn index_mut(&mut self, id: DirectoryId) -> &mut Directory {
+        &mut self.all[id.0]
+    }
+}

@@ -1,0 +1,115 @@
+//! What each loaded module means to the run, and how much of it is evaluated.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use tflint_infer::{Focus, ModuleId, Ownership, Program, Usage};
+use tflint_module::FileId;
+use tflint_settings::ModuleSettings;
+
+use crate::batch::{Batch, Interest};
+use crate::directories::Directories;
+use crate::roots::lent_files;
+use crate::units::Units;
+
+/// What the run knows of a module, beside what the evaluator does.
+#[derive(Clone)]
+pub struct Member {
+    pub interest: Interest,
+    /// The highest interest in its own directory or in one that it calls, directly or not.
+    /// Callers do not count.
+    pub leads_to: Interest,
+    /// Whether it is analysed. The others are read only for what they say of their roots.
+    pub is_needed: bool,
+    /// The files that others link to, if nothing else says that the directory is a module.
+    pub lent_files: Vec<FileId>,
+    pub settings: Arc<ModuleSettings>,
+}
+
+impl Member {
+    /// Whether checking it may find something that is shown.
+    pub fn is_involved(&self) -> bool {
+        self.leads_to >= Interest::Sharer
+    }
+}
+
+/// By module.
+pub(crate) fn members(directories: &Directories, built: &Units) -> Vec<Member> {
+    let mut members: Vec<Member> = Vec::new();
+    for (unit, directory) in built.units.iter().zip(&built.directories) {
+        let directory = &directories[*directory];
+        let own = match directory.interest {
+            Interest::Caller => Interest::Callee,
+            other => other,
+        };
+        let below = unit
+            .called_modules()
+            .map(|callee| members[callee.index()].leads_to);
+        members.push(Member {
+            interest: match unit.ownership {
+                Ownership::Local => directory.interest,
+                Ownership::Remote => Interest::Callee,
+            },
+            leads_to: below.fold(own, Interest::max),
+            is_needed: false,
+            lent_files: Vec::new(),
+            settings: directory.settings.clone(),
+        });
+    }
+    members
+}
+
+/// Of an outermost caller, only the calls that lead to what is shown are evaluated.
+pub(crate) fn narrow_callers(built: &mut Units, members: &[Member]) {
+    let mut is_called = vec![false; members.len()];
+    for callee in built.units.iter().flat_map(|unit| unit.called_modules()) {
+        is_called[callee.index()] = true;
+    }
+    for (index, unit) in built.units.iter_mut().enumerate() {
+        if members[index].interest == Interest::Caller && !is_called[index] {
+            let callees = unit.called_modules();
+            let mut involved: Vec<_> = callees
+                .filter(|id| members[id.index()].is_involved())
+                .collect();
+            involved.sort_unstable();
+            involved.dedup();
+            unit.focus = Focus::CallsTo(involved);
+        }
+    }
+}
+
+/// Marks the modules that are involved, and those whose outputs they need.
+pub fn mark_needed(program: &Program, members: &mut [Member]) {
+    let needed_callees = |id: &ModuleId| -> Vec<ModuleId> {
+        let unit = program.unit(*id);
+        let calls_others = || {
+            unit.called_modules()
+                .any(|id| !members[id.index()].is_involved())
+        };
+        match unit.focus {
+            Focus::CallsTo(_) if !members[id.index()].is_involved() => Vec::new(),
+            Focus::CallsTo(_) if calls_others() => program.callees_in_focus(*id),
+            _ => unit.called_modules().collect(),
+        }
+    };
+    let ids: Vec<ModuleId> = program.ids().collect();
+    let callees: Vec<_> = ids.par_iter().map(needed_callees).collect();
+    for id in program.ids().rev() {
+        let member = &mut members[id.index()];
+        member.is_needed |= member.is_involved();
+        if member.is_needed {
+            for callee in &callees[id.index()] {
+                members[callee.index()].is_needed = true;
+            }
+        }
+    }
+}
+
+pub(crate) fn mark_lent_files(program: &Program, batch: &Batch, members: &mut [Member]) {
+    for id in program
+        .ids()
+        .filter(|id| program.usage(*id) == Usage::Uncalled)
+    {
+        members[id.index()].lent_files = lent_files(program.module(id), batch);
+    }
+}

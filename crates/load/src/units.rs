@@ -1,0 +1,161 @@
+//! Makes one unit for each distinct way in which roots use a directory.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tflint_infer::{Callee, Focus, ModuleId, Ownership, ProviderVersions, Unit, UnitContext};
+use tflint_module::Module;
+
+use crate::Loader;
+use crate::call_tree::{CallTree, Language, Step, VisitId};
+use crate::directories::{Directories, DirectoryId};
+
+/// Each list is by module. A unit comes after those that it calls.
+#[derive(Default)]
+pub(crate) struct Units {
+    pub units: Vec<Unit>,
+    pub contexts: Vec<UnitContext>,
+    pub directories: Vec<DirectoryId>,
+}
+
+/// All that a module's analysis depends on.
+#[derive(PartialEq, Eq, Hash)]
+struct UnitKey {
+    directory: DirectoryId,
+    ownership: Ownership,
+    language: Language,
+    providers: ProviderVersions,
+    callees: Vec<Callee>,
+}
+
+pub(crate) struct UnitBuilder<'a> {
+    loader: &'a Loader<'a>,
+    directories: &'a Directories,
+    tree: &'a CallTree,
+    built: Units,
+    by_key: FxHashMap<UnitKey, ModuleId>,
+    /// By a root's provider versions, the unit of each visit.
+    by_visit: FxHashMap<Arc<ProviderVersions>, FxHashMap<VisitId, ModuleId>>,
+    first_units: FxHashMap<(DirectoryId, Ownership), ModuleId>,
+    modules: FxHashMap<(DirectoryId, Language), Arc<Module>>,
+}
+
+impl<'a> UnitBuilder<'a> {
+    pub fn new(loader: &'a Loader<'a>, directories: &'a Directories, tree: &'a CallTree) -> Self {
+        UnitBuilder {
+            loader,
+            directories,
+            tree,
+            built: Units::default(),
+            by_key: FxHashMap::default(),
+            by_visit: FxHashMap::default(),
+            first_units: FxHashMap::default(),
+            modules: FxHashMap::default(),
+        }
+    }
+
+    /// The unit of a root, and those below it. A call that would close a cycle is cut.
+    pub fn add_root(&mut self, root: VisitId, providers: &Arc<ProviderVersions>) -> ModuleId {
+        let tree = self.tree;
+        let mut done = self.by_visit.remove(providers).unwrap_or_default();
+        let place = |id: VisitId| (tree[id].directory, tree[id].ownership);
+        let mut open = FxHashSet::default();
+        // The visits from the root down, each with the callees that it has so far.
+        let mut stack = Vec::new();
+        if !done.contains_key(&root) {
+            open.insert(place(root));
+            stack.push((root, Vec::new()));
+        }
+        while let Some((visit, callees)) = stack.last_mut() {
+            match tree.steps(*visit).get(callees.len()) {
+                Some(Step::Missing) => callees.push(Callee::Missing),
+                Some(Step::Unresolved(_)) => callees.push(Callee::Unavailable),
+                Some(Step::Visit(next)) => match done.get(next) {
+                    Some(id) => callees.push(Callee::Module(*id)),
+                    None if open.insert(place(*next)) => stack.push((*next, Vec::new())),
+                    None => callees.push(Callee::Cyclic),
+                },
+                None => {
+                    let id = self.unit_for(*visit, providers, std::mem::take(callees));
+                    done.insert(*visit, id);
+                    open.remove(&place(*visit));
+                    stack.pop();
+                }
+            }
+        }
+        let id = done[&root];
+        self.by_visit.insert(providers.clone(), done);
+        id
+    }
+
+    pub fn finish(self) -> Units {
+        self.built
+    }
+
+    fn unit_for(
+        &mut self,
+        id: VisitId,
+        providers: &ProviderVersions,
+        callees: Vec<Callee>,
+    ) -> ModuleId {
+        let visit = &self.tree[id];
+        let module = self.module_in(visit.directory, visit.language);
+        let key = UnitKey {
+            directory: visit.directory,
+            ownership: visit.ownership,
+            language: visit.language,
+            providers: providers.for_module(&module),
+            callees,
+        };
+        let entry = match self.by_key.entry(key) {
+            Entry::Occupied(known) => return *known.get(),
+            Entry::Vacant(entry) => entry,
+        };
+        let key = entry.key();
+        let unit_id = ModuleId(self.built.units.len() as u32);
+        let first_unit = self.first_units.entry((key.directory, key.ownership));
+        let mut unresolved = Vec::new();
+        for (call, step) in module.calls.iter().zip(self.tree.steps(id)) {
+            if let Step::Unresolved(reason) = step {
+                unresolved.push((call.name.clone(), reason.clone()));
+            }
+        }
+        self.built.contexts.push(UnitContext {
+            first_unit: *first_unit.or_insert(unit_id),
+            providers: key.providers.clone(),
+            unresolved,
+        });
+        self.built.units.push(Unit {
+            distant_providers: self
+                .loader
+                .ancestors
+                .distant_providers(self.loader, &module),
+            module,
+            callees: key.callees.clone(),
+            value_sets: Vec::new(),
+            ownership: key.ownership,
+            focus: Focus::Everything,
+        });
+        self.built.directories.push(key.directory);
+        *entry.insert(unit_id)
+    }
+
+    /// The directory's module, declared again if its callers say more of the language than it does.
+    fn module_in(&mut self, directory: DirectoryId, language: Language) -> Arc<Module> {
+        let module = &self.directories[directory].module;
+        if language == Language::default().with(module) {
+            return module.clone();
+        }
+        let inheriting = || {
+            let release = language
+                .release
+                .map(|demand| demand.constraint(language.dialect));
+            Arc::new(module.inheriting(language.dialect, release.unwrap_or_default()))
+        };
+        self.modules
+            .entry((directory, language))
+            .or_insert_with(inheriting)
+            .clone()
+    }
+}
