@@ -364,3 +364,53 @@ fn the_variables_of_a_git_hook_change_nothing() {
         assert!(run.stdout.contains("input a: new and required"), "{run:?}");
     }
 }
+
+/// The resources that are listed as destroyed between two texts of `main.tf`, which may call `../child`.
+fn destroyed(old: &str, new: &str) -> Vec<String> {
+    let child = "resource \"a\" \"inner\" {}";
+    let files = [
+        ("old/main.tf", old),
+        ("new/main.tf", new),
+        ("child/main.tf", child),
+    ];
+    let project = Project::new(&files);
+    let run = project.run("diff old new");
+    assert_eq!(run.status, 0, "{run:?}");
+    let lines = run
+        .stdout
+        .lines()
+        .skip_while(|line| !line.starts_with("Destroyed"));
+    let listed: Vec<String> = lines
+        .filter_map(|line| line.strip_prefix("  "))
+        .map(str::to_owned)
+        .collect();
+    let report = project.run("diff old new --format json").json();
+    assert_eq!(report["destroyed"].as_array().unwrap().len(), listed.len());
+    listed
+}
+
+#[test]
+fn resources_that_vanish_or_change_their_keys() {
+    let cases = r#"
+        resource "a" "b" {} | resource "a" "c" {} | a.b: no longer declared
+        resource "a" "b" {} | resource "a" "c" {}; moved {; from = a.b; to = a.c; }
+        resource "a" "b" {} | resource "a" "c" {}; moved {; from = a.b; to = a.d; } | a.d: no longer declared
+        resource "a" "b" {}; data "a" "b" {} | removed { from = a.b }
+        resource "a" "b" {} | resource "a" "b" { count = 1 }
+        resource "a" "b" { count = 2 } | resource "a" "b" {} | a.b: loses [1]
+        resource "a" "b" { count = 2 } | resource "a" "b" { for_each = { x = 1 } } | a.b: now has `for_each`, so its keys change
+        resource "a" "b" { count = 1 } | resource "a" "b" { for_each = { x = 1 } }; moved {; from = a.b[0]; to = a.b["x"]; }
+        resource "a" "b" { for_each = { x = 1, y = 1 } } | resource "a" "b" { for_each = { x = 1, z = 1 } } | a.b: loses ["y"]
+        variable "v" {}; resource "a" "b" { for_each = var.v } | variable "v" {}; resource "a" "b" { for_each = { x = 1 } }
+        variable "v" {}; resource "a" "b" { for_each = var.v } | variable "v" {}; resource "a" "b" { count = var.v } | a.b: now has `count`, so its keys change
+        module "m" { source = "../child" } | module "n" { source = "../child" } | module.m: no longer declared
+        module "m" { source = "../child" } | module "m" {; source = "../child"; count = 1; } | module.m: now has `count`, so its keys change
+        module "m" { source = "../child" } | module "m" {; source = "../child"; count = 1; }; moved {; from = module.m; to = module.m[0]; }
+        resource "a" "b" {} | module "m" { source = "../child" }; moved {; from = a.b; to = module.m.a.inner; }
+    "#;
+    for case in cases.lines().map(str::trim).filter(|line| !line.is_empty()) {
+        let text = case.replace("; ", "\n");
+        let parts: Vec<&str> = text.split(" | ").collect();
+        assert_eq!(destroyed(parts[0], parts[1]), parts[2..], "{case}");
+    }
+}

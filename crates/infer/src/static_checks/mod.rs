@@ -18,6 +18,7 @@ use crate::event::{Event, Evidence};
 use crate::expansion::{Absence, Expansion};
 use crate::problem::Problem;
 use crate::program::Program;
+use crate::root::Usage;
 use crate::site::{Anchor, ModuleId, Site};
 
 /// Past this many findings in one module, no more names are suggested, since that takes long.
@@ -39,7 +40,10 @@ pub(crate) fn check(program: &Program, id: ModuleId, analysis: &Analysis) -> Vec
         let mut expansion = Expansion::new(program, id, analysis, &analysis.for_any_input.values);
         checker.check_moves(&mut expansion);
         checker.check_removals(&mut expansion);
-        checker.check_imports(&mut expansion);
+        // Terraform does not carry out the imports of a called module.
+        if program.usage(id) != Usage::OnlyCalled {
+            checker.check_imports(&mut expansion);
+        }
     }
     checker.events
 }

@@ -82,9 +82,7 @@ fn provider_uses(module: &Module) -> impl Iterator<Item = ProviderReference> {
 
 /// An empty block only says that the module expects a configuration.
 fn is_configured(provider: &ProviderConfig) -> bool {
-    !provider.arguments.is_empty()
-        || !provider.blocks.is_empty()
-        || provider.declaration.argument("version").is_some()
+    provider.is_configured() || provider.declaration.argument("version").is_some()
 }
 
 impl Checker<'_> {
@@ -127,7 +125,7 @@ impl Checker<'_> {
     /// A caller can pass an alias that is not declared, so in a called module each call is checked.
     fn check_undeclared_aliases(&mut self) {
         let aliases = Aliases::of(self.module);
-        if aliases.undeclared.is_empty() || self.program.working_directory(self.id).is_none() {
+        if aliases.undeclared.is_empty() || !self.program.calls_to(self.id).is_empty() {
             return;
         }
         let mut first_uses = FxHashMap::default();
@@ -142,7 +140,7 @@ impl Checker<'_> {
             let is_own_provider = |provider: &ProviderConfig| provider.name == used.name.local_name;
             let evidence = if self.module.providers.iter().any(is_own_provider) {
                 Evidence::AlwaysFails
-            } else if suggestion.is_some() {
+            } else if suggestion.is_some() || self.module.backends().next().is_some() {
                 Evidence::FailsSometimes(Circumstance::Inputs)
             } else {
                 Evidence::MayBeIntended

@@ -90,7 +90,8 @@ impl<'a> Checker<'a> {
     /// Terraform reads only the lock file of the module in which it runs.
     fn check_lock_file(&mut self, requirements: &[Requirement]) {
         let locked = &self.module.settings.locked_providers;
-        if locked.is_empty() || self.program.working_directory(self.id).is_none() {
+        let working_directory = self.program.working_directory(self.id);
+        if locked.is_empty() || working_directory != Some(&self.module.directory) {
             return;
         }
         // Both tools may have left an entry for one provider.

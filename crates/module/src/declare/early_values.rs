@@ -26,6 +26,15 @@ pub(super) fn check_early_values(cx: &mut Context, found: &Collected, calls: &[C
             if cx.has_unread_override || report_late_reference(cx, name, value) {
                 continue;
             }
+            let is_wrong_type = match cx.value(value) {
+                Expr::Null => name == "source",
+                other => matches!(other, Expr::Tuple(_) | Expr::Object(_)),
+            };
+            if is_wrong_type {
+                let message = format!("`{name}` must be a string");
+                cx.report_unknown(StructureProblem::new(cx.place(value), message));
+                continue;
+            }
             if cx.dialect == Dialect::OpenTofu {
                 continue;
             }

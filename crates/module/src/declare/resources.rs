@@ -1,14 +1,21 @@
 //! Blocks whose arguments a provider defines.
 
+use smol_str::SmolStr;
+
 use super::layers::{Content, Layers, merge};
 use super::settings::{check_provider_name, version_constraint};
 use crate::context::Context;
 use crate::literal;
-use crate::model::{BlockRef, Dialect, Place, ProviderConfig, Repetition, Resource, ResourceMode};
+use crate::model::{
+    BlockRef, Dialect, ExprRef, Place, ProviderConfig, Repetition, Resource, ResourceMode,
+};
 use crate::problem::StructureProblem;
 use crate::provider_reference::ProviderReference;
+use crate::source::is_provider_word;
 use crate::structure::{DATA, NAME_HELP, PROVIDER, RESOURCE, check_dynamic_blocks, generated_type};
-use crate::version::Subject;
+use crate::version::{Subject, Version};
+
+const PROVIDER_PREFIXES_CHECKED: Version = Version::new(1, 3, 0);
 
 pub(super) fn resource(cx: &mut Context, layers: &Layers) -> Resource {
     let base = layers.base();
@@ -28,9 +35,7 @@ pub(super) fn resource(cx: &mut Context, layers: &Layers) -> Resource {
 
     let type_name = base.label(0);
     let provider_argument = layers.argument("provider");
-    let provider = provider_argument
-        .and_then(|at| ProviderReference::read(&cx.file(at.file).tree, at))
-        .map(|reference| reference.name.local_name);
+    let provider = provider_name(cx, base, provider_argument);
     let conditions = |kind| {
         base.nested("lifecycle")
             .flat_map(|lifecycle| lifecycle.conditions(kind))
@@ -38,8 +43,7 @@ pub(super) fn resource(cx: &mut Context, layers: &Layers) -> Resource {
     };
     Resource {
         mode,
-        provider: provider
-            .unwrap_or_else(|| type_name.split('_').next().unwrap_or_default().into()),
+        provider,
         type_name,
         name: base.label(1),
         declaration: base.clone(),
@@ -51,7 +55,8 @@ pub(super) fn resource(cx: &mut Context, layers: &Layers) -> Resource {
         preconditions: conditions("precondition"),
         postconditions: conditions("postcondition"),
         provisioning: match mode {
-            ResourceMode::Managed => {
+            // Terraform never looks into a connection that no provisioner uses.
+            ResourceMode::Managed if !layers.blocks("provisioner").is_empty() => {
                 [layers.blocks("connection"), layers.blocks("provisioner")].concat()
             }
             _ => Vec::new(),
@@ -65,6 +70,26 @@ fn action_config(action: &BlockRef) -> Option<Content> {
         arguments: config.arguments().collect(),
         blocks: config.all_nested().collect(),
     })
+}
+
+/// The provider's local name: from the `provider` argument, else the type's prefix.
+fn provider_name(cx: &mut Context, resource: &BlockRef, argument: Option<ExprRef>) -> SmolStr {
+    if let Some(at) = argument
+        && let Some(reference) = ProviderReference::read(&cx.file(at.file).tree, at)
+    {
+        check_provider_name(cx, &reference.name.local_name, cx.place(at));
+        return reference.name.local_name;
+    }
+    let type_name = resource.label(0);
+    let prefix = type_name.split('_').next().unwrap_or_default();
+    if argument.is_none() && literal::is_identifier(&type_name) && !is_provider_word(prefix) {
+        let message = "this type does not start with a valid name for a provider";
+        cx.report_since(
+            PROVIDER_PREFIXES_CHECKED,
+            StructureProblem::new(resource.header(), message),
+        );
+    }
+    prefix.into()
 }
 
 /// `dynamic` makes only the blocks that a provider defines.

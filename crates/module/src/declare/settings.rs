@@ -174,7 +174,16 @@ fn read_provider_item(
                 return;
             };
             provider.source = provider_address(text);
-            if provider.source.is_none() {
+            let type_name = provider
+                .source
+                .as_ref()
+                .and_then(|source| source.rsplit('/').next());
+            if type_name.is_some_and(|type_name| type_name.starts_with("terraform-")) {
+                let message = "a provider's source has no `terraform-provider-` in its last part";
+                let problem = StructureProblem::new(cx.place(value), message);
+                let help = "write the provider's name, not that of its repository";
+                cx.report_since(PROVIDER_KEYS_CHECKED, problem.with_help(help));
+            } else if provider.source.is_none() {
                 let problem =
                     StructureProblem::new(cx.place(value), "this is not a valid provider source");
                 let help = "write `namespace/type` or `host/namespace/type`, with only letters, digits and `-` in the names";
@@ -269,6 +278,9 @@ pub(super) fn check_provider_meta(cx: &mut Context, settings: &[BlockRef]) {
         .iter()
         .flat_map(|block| block.nested("provider_meta"))
     {
+        if meta.block.labels.len() == 1 {
+            check_provider_name(cx, &meta.label(0), meta.header());
+        }
         for argument in meta.arguments() {
             if let Some(part) =
                 first_non_constant(cx, argument.value).filter(|_| cx.knows_language())
