@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_infer::{
-    Circumstance, Event, Evidence, Input, InputSource, ModuleId, ObserverKind, Ownership, Program,
+    Circumstance, Event, Evidence, Input, InputSource, ModuleId, ObserverKind, Ownership, Problem,
+    Program,
 };
 use tflint_load::Interest;
 use tflint_report::{RunError, guarded};
@@ -90,8 +91,11 @@ impl Group<'_> {
         }
         for event in &self.program.findings(id) {
             let at_site = cx.in_module(event.site.module);
-            let worded = self.linter.rules.iter().find_map(|rule| match rule.check {
-                Check::Event(word) => Some((*rule, word(&at_site, event)?)),
+            let mut rules = self.linter.rules.iter();
+            let worded = rules.find_map(|rule| match (&event.problem, &rule.check) {
+                (Problem::Worded(problem), _) => (rule.name == problem.rule)
+                    .then(|| (*rule, crate::worded::draft(&at_site, event, problem))),
+                (_, Check::Event(word)) => Some((*rule, word(&at_site, event)?)),
                 _ => None,
             });
             findings.extend(worded.map(|(rule, draft)| {
@@ -109,7 +113,9 @@ impl Group<'_> {
                 )
             }));
         }
-        (findings, errors)
+        let findings = findings.into_iter();
+        let findings = findings.filter_map(|finding| self.in_written_files(finding));
+        (findings.collect(), errors)
     }
 }
 

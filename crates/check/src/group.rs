@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use tflint_infer::{ModuleId, Ownership, Program};
 use tflint_load::{Interest, Member};
-use tflint_module::{FileRole, Problem};
+use tflint_module::Problem;
 use tflint_parser::Span;
 use tflint_report::{Report, RunError, Summary, guarded};
 use tflint_rule_api::Location;
@@ -180,6 +180,7 @@ impl Group<'_> {
 
     fn summary(&self) -> Summary {
         let mut summary = Summary::default();
+        let mut counted = rustc_hash::FxHashSet::default();
         for id in self
             .program
             .ids()
@@ -190,7 +191,7 @@ impl Group<'_> {
             summary.files += module
                 .files
                 .iter()
-                .filter(|file| file.role != FileRole::Values || file.path.is_absolute())
+                .filter(|file| file.path.is_absolute() && counted.insert(file.path.as_os_str()))
                 .count();
             let Some(gaps) = self.program.analysis(id).map(|analysis| &analysis.gaps) else {
                 continue;

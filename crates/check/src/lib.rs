@@ -1,12 +1,14 @@
 //! Analyses loaded modules, runs the rules, and turns what they say into diagnostics.
 
 mod finding;
+mod generated;
 mod group;
 mod linter;
 mod publish;
 mod secrets;
 mod shown;
 pub mod suppress;
+mod worded;
 
 pub use finding::Finding;
 pub use group::Group;

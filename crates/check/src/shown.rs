@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rustc_hash::FxHashSet;
 use tflint_infer::{ModuleId, Ownership, Problem, ReferenceProblem};
 use tflint_load::Interest;
-use tflint_module::{Call, FileRole, Place};
+use tflint_module::{Call, Place};
 use tflint_rule_api::{Check, Location};
 
 use crate::finding::Finding;
@@ -69,6 +69,14 @@ impl<'g> Shown<'g> {
         if self.group.interest(location.module) == Interest::Callee {
             return false;
         }
+        if program.context(location.module).driver.is_some() {
+            let analysis = program.analysis(location.module).into_iter();
+            let mut uses = analysis.flat_map(|analysis| &analysis.flows.uses);
+            return uses.any(|(place, module)| {
+                members[module.index()].leads_to == Interest::Asked
+                    && overlap(*place, location.place)
+            });
+        }
         let unit = program.unit(location.module);
         let calls = program.calls_behind(location.module, location.place);
         calls.into_iter().any(|index| {
@@ -91,6 +99,12 @@ impl<'g> Shown<'g> {
     }
 }
 
+fn overlap(left: Place, right: Place) -> bool {
+    left.file == right.file
+        && left.span.start <= right.span.end
+        && right.span.start <= left.span.end
+}
+
 fn holds(call: &Call, place: Place) -> bool {
     call.declaration.file == place.file && call.declaration.block.span.contains(place.span)
 }
@@ -104,7 +118,7 @@ fn is_fragment(group: &Group, id: ModuleId) -> bool {
     let module = group.program.module(id);
     let mut configuration = module
         .file_ids()
-        .filter(|file| module.file(*file).role != FileRole::Values);
+        .filter(|file| module.file(*file).role.is_configuration());
     let mut events = group
         .program
         .analysis(id)

@@ -9,6 +9,7 @@ use tflint_module::{ExprRef, Module, VariableId};
 use tflint_types::{Type, Value};
 
 use crate::event::{Event, EventKey, Evidence};
+use crate::external::Flows;
 use crate::graph::{Graph, Node, Reference};
 use crate::instance::{Bindings, CallCache, Evaluation, Receiver, Values};
 use crate::repeats::RepeatKey;
@@ -20,6 +21,8 @@ pub struct Analysis {
     /// considers its callers, and merges repeats.
     pub events: Vec<Event>,
     pub gaps: Gaps,
+    /// Empty unless the module has a driver.
+    pub flows: Flows,
     /// Each variable's type, with its optional attributes and their defaults.
     pub constraints: Vec<Type>,
     /// Each variable's converted default.

@@ -12,6 +12,7 @@ mod environment;
 mod eval;
 mod event;
 mod expansion;
+mod external;
 mod functions;
 mod graph;
 mod instance;
@@ -36,6 +37,7 @@ pub use event::{
     Circumstance, Event, Evidence, Input, InputSource, Observer, ObserverKind, TemplateLine,
 };
 pub use expansion::{Absence, Existence, Expansion, Extent, Instances, KnownKeys};
+pub use external::{Driver, Effects, Failure, Flows, RunArgument, Scope, Worded};
 pub use graph::Reference;
 pub use problem::*;
 pub use program::{

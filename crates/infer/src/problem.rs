@@ -175,6 +175,8 @@ pub enum Problem {
     Hazard {
         input: Origin,
     },
+    /// Raised in another tool's file.
+    Worded(Box<crate::external::Worded>),
     /// Internal: a value that `conversion` changed reached something that can tell.
     #[doc(hidden)]
     Observed {
@@ -388,6 +390,7 @@ impl Problem {
     /// Whether a particular value is at fault, so that another value of the same type would work.
     pub(crate) fn hangs_on_value(&self) -> bool {
         match self {
+            Problem::Worded(problem) => problem.hangs_on_value,
             Problem::Unfit {
                 fault: Fault::Mismatch(mismatch),
                 ..

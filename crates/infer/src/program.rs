@@ -10,6 +10,7 @@ use tflint_schemas::Provider;
 use crate::analyser::{analyse, trace};
 use crate::analysis::{Analysis, Version};
 use crate::environment::Environment;
+use crate::external::Driver;
 use crate::graph::Graph;
 use crate::provider_versions::ProviderVersions;
 use crate::providers::{self, Trust};
@@ -24,7 +25,7 @@ use crate::usage::Uses;
 #[derive(Clone)]
 pub struct Unit {
     pub module: Arc<Module>,
-    /// What each of `module.calls` calls.
+    /// What each of `module.calls` calls. With a driver, the modules that the driver uses.
     pub callees: Vec<Callee>,
     /// The tfvars files of each of its roots. Within a set a later file wins.
     pub value_sets: Vec<Vec<FileId>>,
@@ -42,6 +43,8 @@ pub struct UnitContext {
     pub providers: ProviderVersions,
     /// By the name of a call, why its callee is [`Callee::Unavailable`].
     pub unresolved: Vec<(SmolStr, Unresolved)>,
+    /// Set if the module consists of another tool's files.
+    pub driver: Option<Arc<dyn Driver>>,
 }
 
 /// Why a called module is not read.
@@ -115,6 +118,7 @@ impl<'a> Program<'a> {
                 first_unit: id,
                 providers: ProviderVersions::default(),
                 unresolved: Vec::new(),
+                driver: None,
             });
             roots.push(Root::of(id, &unit.module, RootCertainty::Possible));
             for files in &unit.value_sets {

@@ -50,6 +50,28 @@ pub(crate) fn for_particular_inputs(event: &Event, reach: Reach) -> Option<Evide
     })
 }
 
+/// For an event in another tool's file, which may serve many units. `None` if it does not count.
+pub(crate) fn for_external_file(event: &Event, reach: Reach) -> Option<Evidence> {
+    let evidence = match &event.problem {
+        Problem::Worded(problem) => problem.evidence,
+        _ if event.evidence == Evidence::FailsOnOlderRelease => return None,
+        Problem::UnknownFunction { .. } => event.evidence,
+        problem if problem.must_hold_for_all_inputs() => return None,
+        _ => event.evidence,
+    };
+    if reach == Reach::Sure || !event.evidence.is_failure() {
+        return Some(evidence);
+    }
+    // A guard that we cannot decide may be there for this very value.
+    if event.problem.hangs_on_value() {
+        return None;
+    }
+    Some(match evidence.is_certain() {
+        true => Evidence::FailsSometimes(Circumstance::Reached),
+        false => evidence,
+    })
+}
+
 /// The inputs stand in the repository: a call's arguments, or a root's values.
 pub(crate) fn for_given_inputs(evidence: Evidence) -> Evidence {
     if evidence.is_certain() {

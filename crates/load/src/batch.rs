@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tflint_terragrunt::{Repository, UnitId};
 
 use crate::graph::{EdgeKind, NodeId, RepositoryGraph};
 use crate::prescan::{Contents, Prescanned};
@@ -27,6 +28,9 @@ pub enum Interest {
 pub struct Batch {
     /// By path.
     pub modules: Vec<(PathBuf, Interest)>,
+    pub units: Vec<(UnitId, Interest)>,
+    /// All of the repository's units, of which `units` are some.
+    pub terragrunt: Arc<Repository>,
     /// Tfvars files that belong to no module, checked for syntax alone.
     pub loose_files: Vec<PathBuf>,
     /// The real paths of the files to which some other directory links.
@@ -57,8 +61,19 @@ impl RepositoryGraph {
     /// The batch that checks one module.
     pub fn batch_for(&mut self, directory: &Path) -> Batch {
         let asked = self.add(directory);
+        self.one_batch(&[asked])
+    }
+
+    /// The batch that checks the Terragrunt units which read a file. `None` if none does.
+    pub fn batch_of_readers(&self, file: &Path) -> Option<Batch> {
+        let readers = self.dependents(self.find(file)?, EdgeKind::TerragruntFile);
+        let units: Vec<NodeId> = readers.filter(|id| self[*id].unit.is_some()).collect();
+        (!units.is_empty()).then(|| self.one_batch(&units))
+    }
+
+    fn one_batch(&self, asked: &[NodeId]) -> Batch {
         let mut batch = Batch::default();
-        for (id, interest) in self.interests(&[asked]) {
+        for (id, interest) in self.interests(asked) {
             self.join(&mut batch, id, interest);
         }
         batch
@@ -123,6 +138,10 @@ impl RepositoryGraph {
     fn join(&self, batch: &mut Batch, id: NodeId, interest: Interest) {
         if interest == Interest::Callee {
             return;
+        }
+        batch.terragrunt = self.terragrunt.clone();
+        if let Some(unit) = self[id].unit {
+            return batch.units.push((unit, interest));
         }
         let shared_files = self.dependencies(id, EdgeKind::LinkedFile);
         batch

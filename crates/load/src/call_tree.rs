@@ -58,7 +58,9 @@ pub(crate) enum Step {
 
 impl CallTree {
     pub fn add_root(&mut self, directories: &Directories, id: DirectoryId) -> VisitId {
-        self.add(directories, id, Ownership::Local, Language::default(), None)
+        let copy = directories[id].copy.as_ref();
+        let ownership = copy.map_or(Ownership::Local, |copy| copy.ownership);
+        self.add(directories, id, ownership, Language::default(), None)
     }
 
     /// Follows every call, and reads the installed modules that it meets.

@@ -7,9 +7,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use tflint_infer::Ownership;
 use tflint_module::{InstalledModules, Module, Trees};
 use tflint_report::{RunError, guarded};
 use tflint_settings::ModuleSettings;
+use tflint_terragrunt::{GeneratedFile, Repository};
 
 use crate::Loader;
 use crate::batch::Interest;
@@ -29,13 +31,23 @@ pub(crate) struct Directory {
     pub installed: Option<Arc<InstalledModules>>,
     /// Why its own settings or values could not be used.
     pub errors: Vec<RunError>,
+    /// Set if this is the directory as some Terragrunt units complete it.
+    pub copy: Option<WorkingCopy>,
+}
+
+pub(crate) struct WorkingCopy {
+    /// An earlier copy of the same directory, if there is one.
+    pub first: Option<DirectoryId>,
+    pub ownership: Ownership,
+    pub generated: Vec<GeneratedFile>,
 }
 
 #[derive(Default)]
 pub(crate) struct Directories {
     all: Vec<Directory>,
     by_path: FxHashMap<OsString, Result<DirectoryId, RunError>>,
-    trees: Trees,
+    pub trees: Trees,
+    pub terragrunt: Arc<Repository>,
 }
 
 impl Directories {
@@ -45,7 +57,7 @@ impl Directories {
             wave.retain(|path| !self.by_path.contains_key(path.as_os_str()));
             wave.sort_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
             wave.dedup();
-            let read = |path: &PathBuf| guarded(path, || read(loader, &self.trees, path)).flatten();
+            let read = |path: &PathBuf| guarded(path, || read(loader, self, path)).flatten();
             let results: Vec<_> = wave.par_iter().with_max_len(1).map(read).collect();
             for (path, result) in std::mem::take(&mut wave).into_iter().zip(results) {
                 let result = result.map(|directory| {
@@ -95,6 +107,7 @@ impl Directory {
             targets: Vec::new(),
             installed: None,
             errors: Vec::new(),
+            copy: None,
         }
     }
 
@@ -106,15 +119,27 @@ impl Directory {
     }
 }
 
-fn read(loader: &Loader, trees: &Trees, path: &Path) -> Result<Directory, RunError> {
-    let module = Confined::new(loader.files, loader.settings.root(), path)
+fn read(loader: &Loader, directories: &Directories, path: &Path) -> Result<Directory, RunError> {
+    let trees = &directories.trees;
+    let mut module = Confined::new(loader.files, loader.settings.root(), path)
         .and_then(|files| Module::load_sharing(&files, trees, path, loader.settings.dialect()))
-        .map_err(|error| {
-            RunError::at(
-                path,
-                format!("cannot read this directory: {}", error.kind()),
-            )
-        })?;
+        .map_err(|error| unreadable(path, &error))?;
+    if directories.terragrunt.may_complete(loader.files, &module) {
+        module = module.with_unknown_files();
+    }
+    Ok(with_calls(loader, module))
+}
+
+pub(crate) fn unreadable(path: &Path, error: &std::io::Error) -> RunError {
+    RunError::at(
+        path,
+        format!("cannot read this directory: {}", error.kind()),
+    )
+}
+
+/// The module with its settings, and with its calls resolved.
+pub(crate) fn with_calls(loader: &Loader, module: Module) -> Directory {
+    let path = &module.directory.clone();
     let mut directory = match loader.settings.for_module(path) {
         Ok(settings) => Directory::new(module, settings),
         Err(error) => Directory {
@@ -132,7 +157,7 @@ fn read(loader: &Loader, trees: &Trees, path: &Path) -> Result<Directory, RunErr
         let data_directory = path.join(loader.settings.data_directory());
         directory.installed = InstalledModules::load(loader.files, &data_directory).map(Arc::new);
     }
-    Ok(directory)
+    directory
 }
 
 impl Index<DirectoryId> for Directories {

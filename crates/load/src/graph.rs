@@ -5,14 +5,17 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_module::Files;
 use tflint_settings::Settings;
+use tflint_terragrunt::{Repository, UnitId};
 use tflint_walk::Walk;
 
+use crate::Loader;
 use crate::prescan::{Contents, Dependency, dependencies_in, prescan};
 
 /// Past this much text, files are read again when their turn comes, so that memory does not follow
@@ -24,6 +27,7 @@ pub struct RepositoryGraph {
     nodes: Vec<Node>,
     /// Paths are slow to hash, and their bytes are not.
     ids: FxHashMap<OsString, NodeId>,
+    pub(crate) terragrunt: Arc<Repository>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -34,6 +38,8 @@ pub(crate) struct Node {
     pub path: PathBuf,
     /// A module that a run over the whole repository checks, as opposed to an ignored one.
     pub is_walked: bool,
+    /// Set if it stands for a Terragrunt unit. Its path then names no file.
+    pub unit: Option<UnitId>,
     /// Of a module's configuration.
     pub bytes: usize,
     /// To what it depends on.
@@ -44,10 +50,13 @@ pub(crate) struct Node {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum EdgeKind {
-    /// From a module to one that it calls, by a local or a mapped source.
+    /// From a module to one that it calls, by a local or a mapped source. Also from a Terragrunt
+    /// unit to its module, and to those of its dependencies.
     Call,
     /// From a module to a file that it shares with others through links.
     LinkedFile,
+    /// From a Terragrunt unit to a file that it reads, or from its module to one that generates.
+    TerragruntFile,
 }
 
 impl EdgeKind {
@@ -55,16 +64,21 @@ impl EdgeKind {
     fn is_transitive(self) -> bool {
         match self {
             EdgeKind::Call => true,
-            EdgeKind::LinkedFile => false,
+            EdgeKind::LinkedFile | EdgeKind::TerragruntFile => false,
         }
     }
 }
 
 impl RepositoryGraph {
     /// The graph of the whole repository.
-    pub fn of_repository(settings: &Settings, files: &dyn Files) -> RepositoryGraph {
+    ///
+    /// Terragrunt's files are read through the loader, and all others from `files`.
+    pub fn of_repository(loader: &Loader, files: &dyn Files) -> RepositoryGraph {
+        let settings = loader.settings;
         let walk = settings.walk(settings.root(), tflint_walk::Recursion::Subdirectories);
-        RepositoryGraph::scan(settings, files, &walk, &|_| false).0
+        let mut graph = RepositoryGraph::scan(settings, files, &walk, &|_| false).0;
+        graph.add_terragrunt(loader, &walk);
+        graph
     }
 
     /// Also returns what was read in the directories that are worth keeping.
@@ -207,6 +221,7 @@ impl RepositoryGraph {
         self.nodes.push(Node {
             path: path.to_owned(),
             is_walked: false,
+            unit: None,
             bytes: 0,
             outgoing: BTreeSet::new(),
             incoming: BTreeSet::new(),
@@ -214,8 +229,23 @@ impl RepositoryGraph {
         id
     }
 
+    pub fn has_units(&self) -> bool {
+        self.terragrunt.ids().next().is_some()
+    }
+
+    pub(crate) fn add_unit(&mut self, path: &Path, unit: UnitId) -> NodeId {
+        let id = self.add(path);
+        self.nodes[id.0].unit = Some(unit);
+        self.nodes[id.0].is_walked = true;
+        id
+    }
+
+    pub(crate) fn node_ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.nodes.len()).map(NodeId)
+    }
+
     /// Returns whether the edge is new.
-    fn connect(&mut self, from: NodeId, kind: EdgeKind, to: NodeId) -> bool {
+    pub(crate) fn connect(&mut self, from: NodeId, kind: EdgeKind, to: NodeId) -> bool {
         from != to
             && self.nodes[from.0].outgoing.insert((kind, to))
             && self.nodes[to.0].incoming.insert((kind, from))

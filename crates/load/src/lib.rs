@@ -14,6 +14,7 @@ mod resolver;
 mod roots;
 mod selection;
 mod sets;
+mod terragrunt;
 mod units;
 
 use tflint_infer::{Environment, Reuse};

@@ -14,6 +14,7 @@ use crate::directories::Directories;
 use crate::inputs::read_loose;
 use crate::members::{Member, mark_lent_files, mark_needed, members, narrow_callers};
 use crate::roots::{FoundRoot, find_roots};
+use crate::terragrunt::WorkingCopies;
 use crate::units::{UnitBuilder, Units};
 
 pub struct LoadedProgram<'a> {
@@ -25,7 +26,9 @@ pub struct LoadedProgram<'a> {
 
 pub fn load<'a>(loader: &Loader<'a>, batch: &Batch) -> LoadedProgram<'a> {
     let mut directories = Directories::default();
-    let mut errors = read_batch(loader, batch, &mut directories);
+    directories.terragrunt = batch.terragrunt.clone();
+    let (copies, mut errors) = WorkingCopies::read(loader, batch, &mut directories);
+    errors.extend(read_batch(loader, batch, &mut directories));
     let mut found = find_roots(loader, batch, &mut directories);
     for file in &batch.loose_files {
         match read_loose(loader, file) {
@@ -45,6 +48,7 @@ pub fn load<'a>(loader: &Loader<'a>, batch: &Batch) -> LoadedProgram<'a> {
 
     let (mut built, roots) =
         build_units(loader, &directories, &tree, visits.into_iter().zip(found));
+    copies.add_units(loader, batch, &mut directories, &mut built);
     let mut members = members(&directories, &built);
     narrow_callers(&mut built, &members);
     let program = Program::with_roots(
@@ -65,6 +69,8 @@ pub fn load<'a>(loader: &Loader<'a>, batch: &Batch) -> LoadedProgram<'a> {
 /// Returns why asked modules could not be read.
 fn read_batch(loader: &Loader, batch: &Batch, directories: &mut Directories) -> Vec<RunError> {
     let paths = batch.modules.iter().map(|(path, _)| path.clone());
+    // What Terragrunt runs is read as it lies there only if something calls it.
+    let paths = paths.filter(|path| !batch.terragrunt.runs(path));
     directories.read(loader, paths.collect());
     let mut errors = Vec::new();
     for (path, interest) in &batch.modules {

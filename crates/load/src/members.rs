@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use tflint_infer::{Focus, ModuleId, Ownership, Program, Usage};
+use tflint_infer::{Callee, Focus, ModuleId, Ownership, Program, Usage};
 use tflint_module::FileId;
 use tflint_settings::ModuleSettings;
+use tflint_terragrunt::GeneratedFile;
 
 use crate::batch::{Batch, Interest};
 use crate::directories::Directories;
@@ -23,6 +24,10 @@ pub struct Member {
     pub is_needed: bool,
     /// The files that others link to, if nothing else says that the directory is a module.
     pub lent_files: Vec<FileId>,
+    /// The files that Terragrunt generates for it.
+    pub generated: Vec<GeneratedFile>,
+    /// For a Terragrunt unit, whether its module and those of its dependencies were all read.
+    pub has_its_modules: bool,
     pub settings: Arc<ModuleSettings>,
 }
 
@@ -53,6 +58,12 @@ pub(crate) fn members(directories: &Directories, built: &Units) -> Vec<Member> {
             leads_to: below.fold(own, Interest::max),
             is_needed: false,
             lent_files: Vec::new(),
+            generated: directory
+                .copy
+                .iter()
+                .flat_map(|copy| copy.generated.clone())
+                .collect(),
+            has_its_modules: !unit.callees.contains(&Callee::Unavailable),
             settings: directory.settings.clone(),
         });
     }
@@ -66,7 +77,8 @@ pub(crate) fn narrow_callers(built: &mut Units, members: &[Member]) {
         is_called[callee.index()] = true;
     }
     for (index, unit) in built.units.iter_mut().enumerate() {
-        if members[index].interest == Interest::Caller && !is_called[index] {
+        let is_driven = built.contexts[index].driver.is_some();
+        if members[index].interest == Interest::Caller && !is_called[index] && !is_driven {
             let callees = unit.called_modules();
             let mut involved: Vec<_> = callees
                 .filter(|id| members[id.index()].is_involved())

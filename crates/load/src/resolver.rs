@@ -68,7 +68,7 @@ fn resolve_local(loader: &Loader, path: &Path) -> CallTarget {
     }
 }
 
-fn remote_directory(
+pub(crate) fn remote_directory(
     loader: &Loader,
     source: &str,
     version: Option<&VersionConstraint>,

@@ -45,7 +45,10 @@ pub(crate) fn find_roots(
         .flat_map(|id| directories.local_callees(id));
     let called: FxHashSet<DirectoryId> = callees.collect();
     let mut members: Vec<DirectoryId> = directories.ids().collect();
-    members.retain(|id| directories[*id].interest != Interest::Callee);
+    members.retain(|id| {
+        let directory = &directories[*id];
+        directory.interest != Interest::Callee || directory.copy.is_some()
+    });
 
     let mut roots = Vec::new();
     for &id in &members {
@@ -76,6 +79,9 @@ pub(crate) fn find_roots(
 
 /// `None` for a module that is no root.
 fn certainty(directory: &Directory, batch: &Batch, is_called: bool) -> Option<RootCertainty> {
+    if directory.copy.is_some() {
+        return Some(RootCertainty::Sure);
+    }
     let module = &directory.module;
     let lent = lent_files(module, batch);
     let has_values = directory.settings.is_entry_point

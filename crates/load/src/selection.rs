@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use tflint_module::{FileRole, classify, normalize};
 use tflint_report::RunError;
 use tflint_settings::Settings;
-use tflint_walk::{Recursion, Walk, repository_root};
+use tflint_walk::{Recursion, Walk, is_terragrunt_file, repository_root};
 
 use crate::Loader;
 use crate::batch::Batch;
-use crate::graph::{EdgeKind, RepositoryGraph};
+use crate::graph::{EdgeKind, NodeId, RepositoryGraph};
 
 #[derive(Default)]
 struct Selection {
@@ -22,6 +22,8 @@ struct Selection {
     places: BTreeSet<PathBuf>,
     named_files: Vec<PathBuf>,
     loose_files: Vec<PathBuf>,
+    /// The directories that hold no module and no unit, each as it is named and with links resolved.
+    empty: Vec<(PathBuf, PathBuf)>,
 }
 
 /// The largest batch comes first.
@@ -36,8 +38,9 @@ pub fn batches(
     }
     let everything = selection.with_repositories(loader.settings);
     let is_asked = |directory: &Path| selection.asked.modules.contains(directory);
-    let (graph, kept) =
+    let (mut graph, kept) =
         RepositoryGraph::scan(loader.settings, loader.files, &everything, &is_asked);
+    graph.add_terragrunt(loader, &everything);
 
     let modules = selection.asked.modules.iter();
     let mut asked: Vec<_> = modules
@@ -52,6 +55,7 @@ pub fn batches(
         let holders = graph.dependents(file, EdgeKind::LinkedFile);
         asked.extend(holders.filter(|holder| graph[*holder].is_walked));
     }
+    asked.extend(selection.terragrunt_readers(&graph));
     let mut batches = graph.batches(&asked, kept);
     if !selection.loose_files.is_empty() {
         batches.push(Batch::of_loose_files(selection.loose_files));
@@ -76,11 +80,9 @@ impl Selection {
         recursion: Recursion,
     ) {
         let found = settings.walk(&real, recursion);
-        if found.modules.is_empty() && found.errors.is_empty() {
-            let message = "this directory holds no Terraform file (.tf, .tf.json or .tofu)";
-            self.asked
-                .errors
-                .push(RunError::at(normalize(path), message));
+        if found.modules.is_empty() && found.terragrunt_files.is_empty() && found.errors.is_empty()
+        {
+            self.empty.push((normalize(path), real.clone()));
         }
         self.asked.extend(found);
         if recursion == Recursion::Subdirectories {
@@ -127,8 +129,35 @@ impl Selection {
             _ if is_module => _ = self.asked.modules.insert(directory.clone()),
             _ => {}
         }
+        if is_terragrunt_file(name) {
+            self.asked.terragrunt_files.insert(file.clone());
+        }
         self.named_files.push(file);
         self.places.insert(directory);
+    }
+
+    /// The units that read a file among the paths, and the modules for which it generates.
+    fn terragrunt_readers(&mut self, graph: &RepositoryGraph) -> Vec<NodeId> {
+        let readers_of = |file: NodeId| graph.dependents(file, EdgeKind::TerragruntFile);
+        let mut files: Vec<NodeId> = Vec::new();
+        let named = self.named_files.iter().chain(&self.asked.terragrunt_files);
+        files.extend(named.filter_map(|file| graph.find(file)));
+        let is_read = |file: &NodeId| readers_of(*file).next().is_some();
+        for (path, real) in &self.empty {
+            let inside = graph
+                .node_ids()
+                .filter(|id| graph[*id].path.starts_with(real));
+            let known = files.len();
+            files.extend(inside.filter(is_read));
+            if files.len() == known {
+                let message = "this directory holds no Terraform file (.tf, .tf.json or .tofu)";
+                self.asked.errors.push(RunError::at(path, message));
+            }
+        }
+        self.loose_files
+            .retain(|file| !graph.find(file).is_some_and(|file| is_read(&file)));
+        let readers = files.into_iter().flat_map(readers_of);
+        readers.filter(|reader| graph[*reader].is_walked).collect()
     }
 
     /// The asked modules, and every other in the repositories that hold them.
@@ -136,6 +165,7 @@ impl Selection {
         let mut everything = Walk {
             modules: self.asked.modules.clone(),
             links: self.asked.links.clone(),
+            terragrunt_files: self.asked.terragrunt_files.clone(),
             errors: Vec::new(),
         };
         let tops = self

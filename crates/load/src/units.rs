@@ -114,7 +114,9 @@ impl<'a> UnitBuilder<'a> {
         };
         let key = entry.key();
         let unit_id = ModuleId(self.built.units.len() as u32);
-        let first_unit = self.first_units.entry((key.directory, key.ownership));
+        let copy = self.directories[key.directory].copy.as_ref();
+        let directory = copy.and_then(|copy| copy.first).unwrap_or(key.directory);
+        let first_unit = self.first_units.entry((directory, key.ownership));
         let mut unresolved = Vec::new();
         for (call, step) in module.calls.iter().zip(self.tree.steps(id)) {
             if let Step::Unresolved(reason) = step {
@@ -125,6 +127,7 @@ impl<'a> UnitBuilder<'a> {
             first_unit: *first_unit.or_insert(unit_id),
             providers: key.providers.clone(),
             unresolved,
+            driver: None,
         });
         self.built.units.push(Unit {
             distant_providers: self

@@ -32,8 +32,10 @@ pub struct Task {
 
 impl Editor {
     pub fn open(&mut self, item: TextDocumentItem) {
-        let is_terraform =
-            |path: &PathBuf| path.file_name().and_then(tflint_module::classify).is_some();
+        let is_terraform = |path: &PathBuf| {
+            path.file_name().and_then(tflint_module::classify).is_some()
+                || path.extension().is_some_and(|ending| ending == "hcl")
+        };
         let Some(path) = path_of(&item.uri).filter(is_terraform) else {
             return;
         };

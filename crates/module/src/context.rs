@@ -45,7 +45,8 @@ impl<'a> Context<'a> {
                 .filter(|file| !file.tree.errors.is_empty())
                 .map(|file| file.role),
         );
-        let has_unread_declarations = unread.iter().any(|role| *role != FileRole::Values);
+        let has_unread_declarations =
+            module.has_unknown_files || unread.iter().any(|role| role.is_configuration());
         Self {
             files: &module.files,
             dialect: module.dialect,

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 pub use disk::Disk;
 pub use memory::{MemoryFiles, Overlay};
-pub(crate) use names::{automatic_priority, is_opentofu_file, opentofu_twin};
-pub use names::{classify, normalize, relative_path};
+pub use names::{ValuesPriority, automatic_priority, classify, normalize, relative_path};
+pub(crate) use names::{is_opentofu_file, opentofu_twin};
 
 use crate::problem::UnreadReason;
 

@@ -128,7 +128,27 @@ impl Module {
 
     /// Whether the directory has a configuration file, and not just values.
     pub fn has_configuration(&self) -> bool {
-        self.files.iter().any(|file| file.role != FileRole::Values)
+        self.files.iter().any(|file| file.role.is_configuration())
+    }
+
+    /// Whether a configuration file could not be read to its end.
+    pub fn has_unread_files(&self) -> bool {
+        let broken = self
+            .file_ids()
+            .filter(|id| !self.file(*id).tree.errors.is_empty());
+        let mut unread = self.unread_files().chain(broken);
+        unread.any(|id| self.file(id).role.is_configuration())
+    }
+
+    /// Whether another tool adds files that may declare anything.
+    pub fn has_unknown_files(&self) -> bool {
+        self.has_unknown_files
+    }
+
+    /// The module as it is once another tool has added files that may declare anything.
+    pub fn with_unknown_files(mut self) -> Module {
+        self.has_unknown_files = true;
+        self.with_replaced_files(&[])
     }
 
     /// Adds a file whose role is [`FileRole::Values`], and its problems. It does not join `automatic_values`.
@@ -195,6 +215,7 @@ impl Module {
             inherited_release: self.inherited_release.clone(),
             dialect: self.dialect,
             dialect_is_chosen: self.dialect_is_chosen,
+            has_unknown_files: self.has_unknown_files,
             files,
             settings: Settings {
                 locked_providers: self.settings.locked_providers.clone(),

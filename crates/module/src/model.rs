@@ -31,6 +31,14 @@ pub enum FileRole {
     Override,
     /// Values for variables: a tfvars file, or a value given on the command line.
     Values,
+    /// Another tool's file, which declares nothing.
+    External,
+}
+
+impl FileRole {
+    pub fn is_configuration(self) -> bool {
+        matches!(self, FileRole::Primary | FileRole::Override)
+    }
 }
 
 /// A range in one of the module's files.
@@ -95,6 +103,8 @@ pub struct Module {
     pub has_unread_declarations: bool,
     /// The caller chose `dialect`. Otherwise it is a guess, and syntax that either tool accepts is not a problem.
     pub(crate) dialect_is_chosen: bool,
+    /// Another tool adds files before Terraform runs, and what they hold is not known.
+    pub(crate) has_unknown_files: bool,
     /// What a caller's `required_version` adds to its own.
     pub(crate) inherited_release: VersionConstraint,
     pub(crate) names: Names,

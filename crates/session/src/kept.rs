@@ -128,8 +128,11 @@ impl Kept {
                     .module()
                     .is_some_and(|id| group.members[id.index()].is_involved())
             };
-            let callees = callees_after_edit(&self.loaded[id.index()], &module, is_involved)
-                .ok_or(NeedsLoading)?;
+            let callees = match group.program.context(id).driver {
+                Some(_) => unit.callees.clone(),
+                None => callees_after_edit(&self.loaded[id.index()], &module, is_involved)
+                    .ok_or(NeedsLoading)?,
+            };
             let unit = Unit {
                 module: Arc::new(module),
                 callees,

@@ -30,6 +30,8 @@ pub struct Session {
     buffers: FxHashMap<PathBuf, Arc<str>>,
     /// Built when it is first needed.
     graph: Option<RepositoryGraph>,
+    /// Whether a file that Terragrunt may read was edited since the graph was built.
+    has_stale_units: bool,
     kept: FxHashMap<Subject, Kept>,
 }
 
@@ -37,7 +39,7 @@ pub struct Session {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Subject {
     Module(PathBuf),
-    /// A tfvars file that belongs to no module.
+    /// A tfvars file that belongs to no module, or one of Terragrunt's files.
     LooseFile(PathBuf),
 }
 
@@ -89,6 +91,7 @@ impl Session {
             disk: WatchedDisk::default(),
             buffers,
             graph: None,
+            has_stale_units: false,
             kept,
         }
     }
@@ -105,12 +108,13 @@ impl Session {
         };
     }
 
-    /// None for a file that Terraform does not read.
+    /// None for a file that neither Terraform nor Terragrunt reads.
     pub fn subjects_of(&self, file: &Path) -> Vec<Subject> {
         let Some((directory, name)) = file.parent().zip(file.file_name()) else {
             return Vec::new();
         };
         match classify(name) {
+            None if is_hcl(file) => vec![Subject::LooseFile(file.to_owned())],
             None => Vec::new(),
             Some((_, FileRole::Values)) => {
                 let mut owners = self.settings.modules_for_values(file);
@@ -128,7 +132,9 @@ impl Session {
 
     /// Sets a file's unsaved text or, with `None`, goes back to what is on disk.
     pub fn set_text(&mut self, file: &Path, text: Option<Arc<str>>) {
-        if let Some(text) = &text {
+        if is_hcl(file) || file.extension().is_some_and(|ending| ending == "tfvars") {
+            self.has_stale_units = true;
+        } else if let Some(text) = &text {
             self.learn(file, text.as_bytes());
         }
         let was_open = match text {
@@ -163,6 +169,7 @@ impl Session {
     /// Takes in the calls of a file that may not have been read yet.
     pub fn note_written(&mut self, file: &Path) {
         if self.graph.is_some()
+            && !is_hcl(file)
             && let Ok(text) = Disk.read(file, tflint_module::MAX_FILE_BYTES)
         {
             self.learn(file, &text);
@@ -302,19 +309,35 @@ impl Session {
     }
 
     fn batch_for(&mut self, subject: &Subject) -> Batch {
-        let directory = match subject {
-            Subject::Module(directory) => directory,
-            Subject::LooseFile(file) => return Batch::of_loose_files(vec![file.clone()]),
+        let is_stale = std::mem::take(&mut self.has_stale_units);
+        let may_have_units = |graph: &RepositoryGraph| {
+            graph.has_units() || matches!(subject, Subject::LooseFile(file) if is_hcl(file))
         };
+        self.graph
+            .take_if(|graph| is_stale && may_have_units(graph));
         let graph = self.graph.get_or_insert_with(|| {
-            let mut graph = RepositoryGraph::of_repository(&self.settings, &Disk);
-            for (file, text) in &self.buffers {
+            let files = overlay(&self.disk, &self.buffers);
+            let linter = Linter::new(&self.settings, &files, self.rules, tflint_fix::verify);
+            let mut graph = RepositoryGraph::of_repository(&linter.loader(), &Disk);
+            for (file, text) in self.buffers.iter().filter(|(file, _)| !is_hcl(file)) {
                 graph.learn(&self.settings, &Disk, file, text.as_bytes());
             }
             graph
         });
-        graph.batch_for(directory)
+        match subject {
+            Subject::Module(directory) => graph.batch_for(directory),
+            Subject::LooseFile(file) => match graph.batch_of_readers(file) {
+                Some(batch) => batch,
+                None if is_hcl(file) => Batch::default(),
+                None => Batch::of_loose_files(vec![file.clone()]),
+            },
+        }
     }
+}
+
+/// Any such file may be one that a Terragrunt unit reads.
+fn is_hcl(file: &Path) -> bool {
+    file.extension().is_some_and(|ending| ending == "hcl")
 }
 
 fn overlay<'a>(disk: &'a WatchedDisk, buffers: &FxHashMap<PathBuf, Arc<str>>) -> Overlay<'a> {

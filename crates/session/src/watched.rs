@@ -83,7 +83,7 @@ fn stamp(path: &Path) -> Option<Stamp> {
 
 /// Swap files and backups come and go all the time, and do not count.
 fn terraform_names(entries: &io::Result<Vec<Entry>>) -> Vec<OsString> {
-    let counts = |name: &&OsString| classify(name).is_some() || *name == ".terraform.lock.hcl";
+    let counts = |name: &&OsString| classify(name).is_some() || crate::is_hcl(Path::new(name));
     let mut names: Vec<OsString> = entries
         .iter()
         .flatten()

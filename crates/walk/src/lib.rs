@@ -1,7 +1,7 @@
 //! Finds the module directories under a path.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -21,6 +21,8 @@ pub struct Walk {
     pub modules: BTreeSet<PathBuf>,
     /// Configuration and tfvars files that are links.
     pub links: BTreeSet<PathBuf>,
+    /// The files from which Terragrunt starts.
+    pub terragrunt_files: BTreeSet<PathBuf>,
     pub errors: Vec<RunError>,
 }
 
@@ -28,6 +30,7 @@ impl Walk {
     pub fn extend(&mut self, other: Walk) {
         self.modules.extend(other.modules);
         self.links.extend(other.links);
+        self.terragrunt_files.extend(other.terragrunt_files);
         self.errors.extend(other.errors);
     }
 }
@@ -78,6 +81,9 @@ pub fn walk(
             Ok(entry) if entry.path_is_symlink() && classify(entry.file_name()).is_some() => {
                 found_so_far().links.insert(entry.into_path());
             }
+            Ok(entry) if is_terragrunt_file(entry.file_name()) => {
+                found_so_far().terragrunt_files.insert(entry.into_path());
+            }
             Ok(_) => {}
             Err(error) => found_so_far().errors.extend(unreadable(&error, start)),
         }
@@ -104,6 +110,11 @@ pub fn walk(
         modules,
         ..found.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Whether Terragrunt starts from a file of this name.
+pub fn is_terragrunt_file(name: &OsStr) -> bool {
+    name == "terragrunt.hcl" || name == "terragrunt.stack.hcl" || name == "terragrunt.hcl.json"
 }
 
 /// A `.gitignore` line that is not a valid pattern is git's business, so only I/O errors count.

@@ -1,7 +1,7 @@
 //! One configuration file, as the rules about expressions read and edit it.
 
 use tflint_infer::Reference;
-use tflint_module::{ExprRef, FileId, FileRole, Module, Place, SourceFile};
+use tflint_module::{ExprRef, FileId, Module, Place, SourceFile};
 use tflint_parser::{Expr, ExprId, FileKind, Span, Tree};
 use tflint_rule_api::{Context, Location, Repair, Safety};
 
@@ -18,7 +18,7 @@ pub(super) fn files<'a>(cx: &Context<'a>) -> impl Iterator<Item = Code<'a>> + us
     cx.module
         .file_ids()
         .map(move |id| Code::new(&cx, id))
-        .filter(|code| code.file.role != FileRole::Values)
+        .filter(|code| code.file.role.is_configuration())
 }
 
 pub(super) fn native_files<'a>(cx: &Context<'a>) -> impl Iterator<Item = Code<'a>> + use<'a> {
@@ -31,7 +31,7 @@ pub(super) fn is_whole(module: &Module) -> bool {
         && module
             .files
             .iter()
-            .all(|file| file.role == FileRole::Values || file.tree.errors.is_empty())
+            .all(|file| !file.role.is_configuration() || file.tree.errors.is_empty())
 }
 
 impl<'a> Code<'a> {

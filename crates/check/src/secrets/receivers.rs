@@ -68,6 +68,10 @@ pub(super) fn given_in<'a>(program: &'a Program, id: ModuleId) -> Given<'a> {
             &mut given,
         );
     }
+    if let Some(analysis) = program.analysis(id) {
+        let secrets = analysis.flows.secrets.iter();
+        given.extend(secrets.map(|secret| (*secret, Extent::Data(&TypeExpr::Any))));
+    }
     for file in module.file_ids() {
         add_values(module, file, &mut given);
         add_credentials(file, &module.file(file).tree.body, &mut given);

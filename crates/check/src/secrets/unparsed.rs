@@ -27,7 +27,7 @@ pub(super) fn secrets(module: &Module, file: &SourceFile) -> Vec<Span> {
     for span in parsed {
         let gap = text.get(start..span.start as usize).unwrap_or_default();
         let hides_all =
-            file.role == FileRole::Values || gap.contains("sensitive") || gap.contains("ephemeral");
+            !file.role.is_configuration() || gap.contains("sensitive") || gap.contains("ephemeral");
         let mut line_start = start;
         for line in gap.split_inclusive('\n') {
             let assignment = assignment_in(line).filter(|(name, _)| is_public(name));

@@ -106,6 +106,12 @@ fn sees_every_use(group: &Group, file: &IgnoringFile, rule: &Rule, reach: Reach)
     let has_every_caller =
         group.members[file.module.index()].settings.call_modules != CallModules::None;
     let has_every_holder = match file.source.role {
+        // Other units may read a shared file, and a module that is not at hand may object.
+        FileRole::External => {
+            let is_own = file.source.path.parent() == Some(&module.directory);
+            let is_driven = group.program.context(file.module).driver.is_some();
+            is_own && is_driven && group.members[file.module.index()].has_its_modules
+        }
         FileRole::Values if is_link => false,
         FileRole::Values => {
             module.automatic_values.contains(&file.id)

@@ -78,6 +78,7 @@ impl<'p> Analyser<'p> {
         let analysis = Analysis {
             events: Vec::new(),
             gaps: Gaps::default(),
+            flows: Default::default(),
             constraints: variables.constraints,
             defaults: variables.defaults,
             version: Version::fresh(),

@@ -33,6 +33,11 @@ pub(crate) fn analyse(program: &Program, id: ModuleId) -> Analysis {
         analyser.analysis.events.extend(events);
         analyser.try_failing_inputs();
     }
+    if let Some(driver) = &program.context(id).driver {
+        let (events, flows) = driver.drive(program, id).settle();
+        analyser.analysis.events.extend(events);
+        analyser.analysis.flows = flows;
+    }
     analyser.finish()
 }
 

@@ -26,6 +26,7 @@ pub(crate) use loops::{Element, Elements};
 pub(crate) use raised::{Raised, Reach};
 
 use crate::environment::Template;
+use crate::external::Scope;
 use crate::graph::{Graph, Node, NodeId, Resolution};
 use crate::instance::Run;
 use crate::problem::{Fault, Problem, Role};
@@ -60,6 +61,8 @@ pub(crate) struct Evaluator<'a, 'p> {
     tree: &'a Tree,
     resolutions: &'a [Resolution],
     pub scope: Vec<(SmolStr, Value)>,
+    /// Set in another tool's file.
+    pub external: Option<&'a dyn Scope>,
     /// The base of the innermost splat, if that is a map or an object.
     splat_base: Option<ExprId>,
     pub raised: Vec<Raised>,
@@ -91,6 +94,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             tree: &NO_TREE,
             resolutions: &[],
             scope: Vec::new(),
+            external: None,
             splat_base: None,
             raised: Vec::new(),
             risks: 0,
@@ -233,7 +237,12 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             Expr::Call(_) if matches!(self.context, ExprContext::Constant) => {
                 self.fail(id, Problem::NotConstant)
             }
-            Expr::Call(call) => self.call(id, call),
+            Expr::Call(call) => match self.external {
+                Some(scope) if scope.has_function(&call.name.text) => {
+                    self.external_call(scope, id, call)
+                }
+                _ => self.call(id, call),
+            },
             Expr::Unary { operator, operand } => self.unary(*operator, *operand),
             Expr::Binary {
                 operator,
@@ -255,7 +264,10 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             None if matches!(self.context, ExprContext::Constant) => {
                 self.fail(id, Problem::NotConstant)
             }
-            None => Value::unknown(Reason::Computed),
+            None => match self.external {
+                Some(scope) => self.external_name(scope, id, name),
+                None => Value::unknown(Reason::Computed),
+            },
         }
     }
 

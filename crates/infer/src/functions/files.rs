@@ -23,6 +23,7 @@ impl Evaluator<'_, '_> {
     /// A relative path starts where Terraform runs.
     fn file_path(&self, value: &Value) -> Option<PathBuf> {
         match &value.shape {
+            _ if let Some(scope) = self.external => scope.file_path(value.as_str()?),
             Shape::String(Text::Path(path)) => Some(normalize(Path::new(&**path))),
             Shape::String(Text::Known(path)) if !path.starts_with('~') => Some(normalize(
                 &self.run.working_directory()?.join(path.as_str()),

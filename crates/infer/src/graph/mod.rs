@@ -74,6 +74,7 @@ pub(crate) enum ResourceArgument {
     Block(u32),
 }
 
+#[derive(Default)]
 pub(crate) struct Graph {
     pub nodes: Vec<Node>,
     /// Dependencies first, except on a cycle.
@@ -136,7 +137,10 @@ impl Graph {
         let resolutions = module
             .files
             .iter()
-            .map(|file| vec![Resolution::Nothing; file.tree.expr_count()])
+            .map(|file| match file.role {
+                tflint_module::FileRole::External => Vec::new(),
+                _ => vec![Resolution::Nothing; file.tree.expr_count()],
+            })
             .collect();
         let mut graph = Graph {
             order: Vec::new(),

@@ -180,25 +180,30 @@ impl<'a> Walker<'a> {
         suggestion: Option<String>,
         last: &Name,
     ) {
-        if name
-            .split('.')
-            .any(|word| self.module.may_declare_unread(word))
-        {
-            return self.note(at, Resolution::Unknown);
-        }
+        let module = self.module;
+        let may_be_declared = name.split('.').any(|word| module.may_declare_unread(word));
+        // A generated file hardly declares a name that is spelt almost like one of the module's.
+        let is_respelling = |meant: &String| meant.rsplit('.').next() != Some(&last.text);
+        let is_typo = module.has_unknown_files()
+            && suggestion.as_ref().is_some_and(is_respelling)
+            && !module.has_unread_files();
         let name_place = Place {
             file: at.file,
             span: last.span,
         };
-        self.reject(
-            at,
-            ReferenceProblem::Undeclared {
-                kind,
-                name,
-                suggestion,
-                name_place,
-            },
-        );
+        let problem = ReferenceProblem::Undeclared {
+            kind,
+            name,
+            suggestion,
+            name_place,
+        };
+        if !may_be_declared {
+            return self.reject(at, problem);
+        }
+        self.note(at, Resolution::Unknown);
+        if is_typo {
+            self.report(at, Problem::Reference(problem), Evidence::NeverWorks);
+        }
     }
 
     fn incomplete(&mut self, root: &SmolStr, at: ExprRef) {

@@ -207,7 +207,7 @@ impl<'p> Evaluator<'_, 'p> {
         result.outputs.clone()
     }
 
-    fn instantiate(
+    pub(crate) fn instantiate(
         &mut self,
         id: ModuleId,
         analysis: &Analysis,

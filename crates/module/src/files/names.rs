@@ -82,13 +82,13 @@ pub fn relative_path(path: &Path, base: &Path) -> PathBuf {
 
 /// Among files of one priority, the later name wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum ValuesPriority {
+pub enum ValuesPriority {
     TerraformTfvars,
     AutoTfvars,
 }
 
 /// `None` unless this is a tfvars file that is loaded without being asked for.
-pub(crate) fn automatic_priority(name: &OsStr) -> Option<ValuesPriority> {
+pub fn automatic_priority(name: &OsStr) -> Option<ValuesPriority> {
     match without_json(name).0 {
         b"terraform.tfvars" => Some(ValuesPriority::TerraformTfvars),
         name => name
