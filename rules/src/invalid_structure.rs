@@ -1,6 +1,9 @@
 use tflint_infer::Evidence;
 use tflint_module::{Problem, StructureProblem};
+use tflint_parser::is_identifier;
 use tflint_rule_api::{Check, Context, Draft, Repair, Rule, Safety};
+
+use crate::support::safety_of_renaming;
 
 pub(crate) static RULE: Rule = Rule {
     name: "invalid_structure",
@@ -32,13 +35,20 @@ fn word(cx: &Context, problem: &StructureProblem) -> Draft {
     if let Some((place, label)) = &problem.related {
         draft = draft.related(cx.at(*place), label);
     }
-    let repair = problem.replacement.as_ref().map(|text| {
-        Repair::replace(
-            Safety::Safe,
-            format!("write {text}"),
-            location,
-            text.as_str(),
-        )
+    let repair = problem.replacement.as_deref().map(|text| {
+        let safety = safety_of_replacing(cx.text(location), text);
+        Repair::replace(safety, format!("write {text}"), location, text)
     });
     draft.repair(repair)
+}
+
+/// What is not a name is the modern spelling of what was written.
+fn safety_of_replacing(written: &str, meant: &str) -> Safety {
+    let written = written.trim_matches('"');
+    let meant = meant.trim_matches('"');
+    if written != meant && is_identifier(meant) {
+        safety_of_renaming(written, meant)
+    } else {
+        Safety::Safe
+    }
 }

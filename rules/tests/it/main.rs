@@ -1,7 +1,9 @@
 //! Runs the rules on small projects that are written out as text.
 
 mod edits;
+mod events;
 mod fixes;
+mod lists;
 mod mutations;
 mod pages;
 mod properties;

@@ -26,6 +26,14 @@ fn every_page_is_true() {
     );
 }
 
+pub(crate) fn bad_examples() -> impl Iterator<Item = String> {
+    let all = tflint_rules::all()
+        .iter()
+        .flat_map(|rule| fences(rule.page));
+    all.filter(|fence| fence.kind == "hcl bad")
+        .map(|fence| fence.text)
+}
+
 struct Fence {
     kind: &'static str,
     line: usize,

@@ -179,6 +179,11 @@ fn provider_cases() {
 }
 
 #[test]
+fn trust_cases() {
+    require_cases("cases/trust");
+}
+
+#[test]
 fn the_demo_has_its_findings() {
     let project = Project::new(&files_as_text(&testdata("demo")), "");
     let report = project.check(Flags::default());
@@ -207,59 +212,67 @@ fn the_demo_has_its_findings() {
     );
 }
 
-/// Every `bad` module has a finding at one of its marks, and no `good` one has an error or a warning.
+/// Every `bad` module has the finding that its case names at one of its marks, and no `good` one has an error or a
+/// warning.
 fn require_cases(folder: &str) {
     let modules = entries(&testdata(folder))
         .into_iter()
         .flat_map(|case| [case.join("bad"), case.join("good")]);
-    require(modules.filter(|it| it.is_dir()).map(|module| {
-        let marked = files_as_text(&module);
-        let unmarked = marked
-            .lines()
-            .flat_map(|line| [line.split(EXPECT_MARK).next().unwrap(), "\n"]);
-        let project = Project::new(&unmarked.collect::<String>(), "");
-        let found = findings(&project);
-        let is_met = |(file, line, least): &(String, usize, Severity)| {
-            let is_there = |it: &Range| {
-                project.name(&it.source.path) == *file
-                    && (it.start.line..=it.end.line).contains(line)
-            };
-            found
-                .iter()
-                .any(|it| it.severity >= *least && ranges(it).chain(&it.callers).any(is_there))
-        };
-        let holds = if module.ends_with("bad") {
-            marks(&marked).iter().any(is_met)
-        } else {
-            found.iter().all(|it| it.severity == Severity::Notice)
-        };
-        if holds {
-            Ok(())
-        } else {
-            Err(format!("{}{}", module.display(), listed(&found)))
-        }
-    }));
+    require(
+        modules
+            .filter(|module| module.is_dir())
+            .map(|module| replay_case(&module)),
+    );
 }
 
-/// The file and line of each mark, and the lowest severity that satisfies it.
-fn marks(text: &str) -> Vec<(String, usize, Severity)> {
+fn replay_case(module: &Path) -> Result<(), String> {
+    let marked = files_as_text(module);
+    let unmarked = marked
+        .lines()
+        .flat_map(|line| [line.split(EXPECT_MARK).next().unwrap(), "\n"]);
+    let project = Project::new(&unmarked.collect::<String>(), "");
+    let found = findings(&project);
+    let failure = |wanted: &str| format!("{}: wanted {wanted}{}", module.display(), listed(&found));
+    if module.ends_with("good") {
+        let is_quiet = found
+            .iter()
+            .all(|finding| finding.severity == Severity::Notice);
+        return is_quiet
+            .then_some(())
+            .ok_or_else(|| failure("notices at most"));
+    }
+    let case: Json = serde_json::from_str(&read(&module.with_file_name("case.json"))).unwrap();
+    let Some(wanted) = case["finding"].as_str() else {
+        return Err(failure("a key \"finding\": \"LEVEL RULE\" in case.json"));
+    };
+    let marks = marks(&marked);
+    let is_marked = |range: &Range| {
+        let lines = range.start.line..=range.end.line;
+        let name = project.name(&range.source.path);
+        marks
+            .iter()
+            .any(|(file, line)| *file == name && lines.contains(line))
+    };
+    let is_wanted = |finding: &Diagnostic| {
+        format!("{} {}", finding.severity.name(), finding.rule.name) == wanted
+            && ranges(finding).chain(&finding.callers).any(is_marked)
+    };
+    found
+        .iter()
+        .any(is_wanted)
+        .then_some(())
+        .ok_or_else(|| failure(wanted))
+}
+
+/// The file and line of each mark.
+fn marks(text: &str) -> Vec<(String, usize)> {
     let mut marks = Vec::new();
     for (file, text) in crate::split_files(text) {
-        for (kind, line) in text
+        let marked = text
             .lines()
             .zip(1..)
-            .filter_map(|(text, line)| Some((text.split_once(EXPECT_MARK)?.1, line)))
-        {
-            marks.push((
-                file.clone(),
-                line,
-                if kind.starts_with("notice") {
-                    Severity::Notice
-                } else {
-                    Severity::Warning
-                },
-            ));
-        }
+            .filter(|(line, _)| line.contains(EXPECT_MARK));
+        marks.extend(marked.map(|(_, number)| (file.clone(), number)));
     }
     marks
 }

@@ -67,7 +67,7 @@ fn quoted_type(cx: &mut Context, at: ExprRef, name: &str) -> TypeExpr {
     } else {
         format!("{name}(any)")
     };
-    let problem = StructureProblem::new(cx.place(at), "a type is written without quotes");
+    let problem = StructureProblem::new(cx.place(at), "a type must not be in quotes");
     invalid(
         cx,
         problem
@@ -92,7 +92,7 @@ fn read(cx: &mut Context, at: ExprRef) -> TypeExpr {
         },
         Expr::Call(call) => constructor(cx, at, call),
         Expr::String(_) if cx.is_native(at.file) => {
-            invalid(cx, problem("a type is written without quotes", TYPES_HELP))
+            invalid(cx, problem("a type must not be in quotes", TYPES_HELP))
         }
         Expr::Object(_) => invalid(
             cx,
