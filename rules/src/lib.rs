@@ -1,5 +1,6 @@
 //! The rules of tflint-rs. Each is `name.rs` beside its page `name.md`, plus one line here.
 
+mod duplicate_key;
 mod style;
 mod support;
 
@@ -80,6 +81,7 @@ static TYPE_RULES: &[&Rule] = &[
     &output_type_change::RULE,
     &shallow_merge::RULE,
     &literal_key::RULE,
+    &duplicate_key::RULE,
     &unchecked_file::RULE,
     &unused_ignore::RULE,
 ];

@@ -1,5 +1,5 @@
-use tflint_infer::{Event, Problem, Reference};
-use tflint_module::{Repetition, closest, is_slip};
+use tflint_infer::{Event, ModuleId, Problem, Reference, Site, StateRead};
+use tflint_module::{Repetition, StateReaderKind, closest, is_slip};
 use tflint_parser::Expr;
 use tflint_rule_api::{Check, Context, Draft, Repair, Rule, Safety};
 use tflint_types::{Mapping, Marks, Value, is_plain_name, quote};
@@ -13,6 +13,20 @@ pub(crate) static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
+    if let Problem::StateDefault {
+        name,
+        producer,
+        suggestion,
+    } = &event.problem
+    {
+        return Some(word_state_default(
+            cx,
+            event,
+            name,
+            *producer,
+            suggestion.as_deref(),
+        ));
+    }
     let Problem::Attribute { base, name } = &event.problem else {
         return None;
     };
@@ -35,7 +49,9 @@ pub(crate) fn word(cx: &Context, event: &Event, base: &Value, name: &str) -> Dra
     let whole = cx.at_site(event.site);
     let subject = parts.map_or_else(|| "this".to_owned(), |(base, _)| base.named_or("this"));
     let mapping = base.members().iter().find_map(Value::as_mapping);
+    let state = mapping.and_then(|_| cx.state_read_of(Site::of_origin(base.origin)?));
     let message = match mapping {
+        Some(_) if let Some(read) = state => absent_output(cx, read, name),
         Some(mapping) => {
             let member = member_word(parts.map(|(base, _)| base), mapping);
             format!("{subject} has no {member} `{name}`")
@@ -51,7 +67,7 @@ pub(crate) fn word(cx: &Context, event: &Event, base: &Value, name: &str) -> Dra
     } else {
         format!("read from {}", base.brief())
     });
-    if event.inputs.is_empty() && !base.holds_secret() && !is_from_schema(base) {
+    if state.is_none() && event.inputs.is_empty() && !base.holds_secret() && !is_from_schema(base) {
         draft = draft.related(
             origin_of(cx, base.origin, whole),
             format!("it is {} from here", base.noun()),
@@ -116,6 +132,47 @@ pub(crate) fn word(cx: &Context, event: &Event, base: &Value, name: &str) -> Dra
         )),
         None if deeper.is_empty() => draft.help(format!("it has {}", and_list(names()))),
         None => draft.help(format!("further down there is {}", and_list(deeper))),
+    }
+}
+
+fn absent_output(cx: &Context, read: &StateRead, name: &str) -> String {
+    let Some(producer) = read.link.settled.and_then(|index| read.producers[index]) else {
+        return format!(
+            "the state that `{}` reads has no output `{name}`",
+            read.link.name
+        );
+    };
+    let producer = cx.in_module(producer).module;
+    let directory = cx.shown_path(&producer.directory);
+    let why = match (producer.output_id(name), read.link.kind) {
+        (None, _) => "",
+        (Some(id), StateReaderKind::TfeOutputs) if producer[id].sensitive => {
+            " that is not sensitive"
+        }
+        (Some(_), _) => ", since a null is not stored",
+    };
+    format!(
+        "the state of `{}` has no output `{name}`{why}",
+        directory.display()
+    )
+}
+
+fn word_state_default(
+    cx: &Context,
+    event: &Event,
+    name: &str,
+    producer: ModuleId,
+    meant: Option<&str>,
+) -> Draft {
+    let directory = cx.shown_path(&cx.in_module(producer).module.directory);
+    let message = format!(
+        "`{}` declares no output `{name}`, so this default is always used",
+        directory.display()
+    );
+    let draft = Draft::new(cx.at_site(event.site), message);
+    match meant {
+        Some(meant) => draft.help(did_you_mean(meant)),
+        None => draft,
     }
 }
 

@@ -9,6 +9,7 @@ mod fixes;
 mod formats;
 mod ignore_comments;
 mod lsp;
+mod repositories;
 mod roots;
 mod secrets;
 mod selection;

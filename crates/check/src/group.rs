@@ -45,8 +45,7 @@ impl Group<'_> {
         for id in self.program.ids() {
             let height = self
                 .program
-                .unit(id)
-                .called_modules()
+                .dependencies(id)
                 .map(|it| heights[it.index()] + 1)
                 .max()
                 .unwrap_or(0);
@@ -166,7 +165,27 @@ impl Group<'_> {
             .unwrap_or(path)
     }
 
+    /// TFLint's users have comments and baselines for its rule, which does not read tfvars.
+    fn is_left_to_style_rule(&self, finding: &Finding) -> bool {
+        if finding.rule.name != "duplicate_key" {
+            return false;
+        }
+        let location = finding.draft.location;
+        let file = self
+            .program
+            .module(location.module)
+            .file(location.place.file);
+        let settings = &self.members[finding.checked.index()].settings;
+        let mut rules = self.linter.rules.iter();
+        let style_rule = rules.find(|rule| rule.name == "terraform_map_duplicate_keys");
+        file.role.is_configuration()
+            && style_rule.is_some_and(|rule| settings.level(rule, &file.path) != Level::Off)
+    }
+
     pub fn with_configured_level(&self, mut finding: Finding) -> Option<Finding> {
+        if self.is_left_to_style_rule(&finding) {
+            return None;
+        }
         match self.members[finding.checked.index()]
             .settings
             .level(finding.rule, &self.path(finding.draft.location))

@@ -77,6 +77,13 @@ impl<'g> Shown<'g> {
                     && overlap(*place, location.place)
             });
         }
+        let producers = program.producers_behind(location.module, location.place);
+        if producers
+            .iter()
+            .any(|id| members[id.index()].leads_to == Interest::Asked)
+        {
+            return true;
+        }
         let unit = program.unit(location.module);
         let calls = program.calls_behind(location.module, location.place);
         calls.into_iter().any(|index| {
@@ -94,8 +101,11 @@ impl<'g> Shown<'g> {
     /// The linked files are checked where they are used. Of the others only the form can be.
     fn holds_in_fragment(&self, finding: &Finding) -> bool {
         let lent = &self.group.members[finding.checked.index()].lent_files;
-        matches!(finding.rule.check, Check::Loading(_))
-            && !lent.contains(&finding.draft.location.place.file)
+        match finding.rule.check {
+            Check::Event(_) => false,
+            Check::Loading(_) => !lent.contains(&finding.draft.location.place.file),
+            Check::Style(_) | Check::UnusedIgnore => true,
+        }
     }
 }
 

@@ -61,7 +61,7 @@ pub(crate) fn regions(verifier: &FixVerifier, findings: &[FindingId]) -> Vec<Reg
     }
     for (group, is_affected) in verifier.groups.iter().zip(&mut affected) {
         for id in group.program.ids() {
-            for callee in group.program.unit(id).called_modules() {
+            for callee in group.program.dependencies(id) {
                 if is_affected[callee.index()] {
                     is_affected[id.index()] = true;
                     sets.unite(directory(group, id), directory(group, callee));
@@ -113,8 +113,9 @@ impl Region {
             let mut callers = Vec::new();
             for &id in modules {
                 let unit = group.program.unit(id);
-                let is_caller = unit
-                    .called_modules()
+                let is_caller = group
+                    .program
+                    .dependencies(id)
                     .any(|callee| affected.contains(&callee));
                 if is_caller {
                     affected.insert(id);

@@ -250,7 +250,7 @@ impl<'b, 'a> FixVerifier<'b, 'a> {
                 is_needed[id.index()] = true;
             }
             for id in new.program.ids().rev() {
-                for callee in new.program.unit(id).called_modules() {
+                for callee in new.program.dependencies(id) {
                     is_needed[callee.index()] |= is_needed[id.index()];
                 }
             }

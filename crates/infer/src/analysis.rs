@@ -38,6 +38,8 @@ pub struct Analysis {
     pub(crate) with_defaults: Evaluation,
     pub(crate) with_values: Option<Values>,
     pub(crate) outputs: Value,
+    /// What its state holds, if something may read that.
+    pub(crate) stored_outputs: Option<Value>,
     pub(crate) evidence_at: FxHashMap<EventKey, Evidence>,
     pub(crate) repeat_keys: FxHashMap<EventKey, RepeatKey>,
     pub(crate) weaknesses: FxHashMap<VariableId, Weakness>,

@@ -123,6 +123,8 @@ pub enum InputSource {
     Given,
     /// A value that we chose for a flag.
     Flag,
+    /// A workspace that the module names. Its `variable` is `terraform.workspace`.
+    Workspace,
 }
 
 /// What makes two events the same finding.

@@ -41,7 +41,7 @@ pub use external::{Driver, Effects, Failure, Flows, RunArgument, Scope, Worded};
 pub use graph::Reference;
 pub use problem::*;
 pub use program::{
-    Callee, DetachedProgram, Focus, Ownership, Program, Unit, UnitContext, Unresolved,
+    Callee, DetachedProgram, Focus, Ownership, Program, StateRead, Unit, UnitContext, Unresolved,
 };
 pub use provider_versions::ProviderVersions;
 pub use providers::ruled_out_providers;

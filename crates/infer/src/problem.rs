@@ -121,6 +121,12 @@ pub enum Problem {
         after: Value,
         role: Role,
     },
+    /// A reader's default for an output that the producer of the state does not declare.
+    StateDefault {
+        name: SmolStr,
+        producer: ModuleId,
+        suggestion: Option<SmolStr>,
+    },
     DroppedAttribute {
         name: SmolStr,
         path: Path,

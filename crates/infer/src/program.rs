@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use smol_str::SmolStr;
-use tflint_module::{FileId, Module, Place};
+use tflint_module::{FileId, Module, Place, Resource, StateLink, StateReaderKind};
 use tflint_schemas::Provider;
 
 use crate::analyser::{analyse, trace};
@@ -43,8 +43,19 @@ pub struct UnitContext {
     pub providers: ProviderVersions,
     /// By the name of a call, why its callee is [`Callee::Unavailable`].
     pub unresolved: Vec<(SmolStr, Unresolved)>,
+    pub reads: Vec<StateRead>,
+    /// Whether some unit may read its state.
+    pub is_producer: bool,
     /// Set if the module consists of another tool's files.
     pub driver: Option<Arc<dyn Driver>>,
+}
+
+/// A data source that may read the state of a root in the program.
+#[derive(Clone)]
+pub struct StateRead {
+    pub link: Arc<StateLink>,
+    /// By candidate of the link. Each comes before the reader.
+    pub producers: Vec<Option<ModuleId>>,
 }
 
 /// Why a called module is not read.
@@ -115,6 +126,8 @@ impl<'a> Program<'a> {
         let mut roots = Vec::new();
         for (id, unit) in (0..).map(ModuleId).zip(&units) {
             contexts.push(UnitContext {
+                reads: Vec::new(),
+                is_producer: false,
                 first_unit: id,
                 providers: ProviderVersions::default(),
                 unresolved: Vec::new(),
@@ -174,6 +187,7 @@ impl<'a> Program<'a> {
             let has_same_schemas = new.distant_providers[index] == old.distant_providers[index];
             let has_stale_callee = new.units[index]
                 .called_modules()
+                .chain(new.contexts[index].producers())
                 .any(|callee| is_stale[callee.index()]);
             is_stale[index] |= !has_same_schemas || has_stale_callee;
             if !is_stale[index] {
@@ -196,6 +210,36 @@ impl<'a> Program<'a> {
 
     pub fn context(&self, id: ModuleId) -> &UnitContext {
         &self.state.contexts[id.index()]
+    }
+
+    /// The modules that must be analysed before this one: its callees, and the roots whose state it reads.
+    pub fn dependencies(&self, id: ModuleId) -> impl Iterator<Item = ModuleId> {
+        self.unit(id)
+            .called_modules()
+            .chain(self.context(id).producers())
+    }
+
+    pub fn state_read(&self, id: ModuleId, resource: &Resource) -> Option<&StateRead> {
+        let mut reads = self.context(id).reads.iter();
+        reads.find(|read| {
+            read.link.name == resource.name && Some(read.link.kind) == StateReaderKind::of(resource)
+        })
+    }
+
+    /// The roots whose outputs may reach the expression at `place` through their state.
+    pub fn producers_behind(&self, id: ModuleId, place: Place) -> Vec<ModuleId> {
+        let Some(analysis) = self
+            .analysis(id)
+            .filter(|_| !self.context(id).reads.is_empty())
+        else {
+            return Vec::new();
+        };
+        let module = self.module(id);
+        let resources = analysis.graph.resources_behind(module, place).into_iter();
+        let reads = resources.filter_map(|resource| self.state_read(id, &module[resource]));
+        reads
+            .flat_map(|read| read.producers.iter().flatten().copied())
+            .collect()
     }
 
     pub(crate) fn uses(&self) -> &Uses {
@@ -314,6 +358,15 @@ fn distant_providers(environment: &Environment, units: &[Unit]) -> Vec<Vec<Strin
 impl Unit {
     pub fn called_modules(&self) -> impl Iterator<Item = ModuleId> {
         self.callees.iter().filter_map(Callee::module)
+    }
+}
+
+impl UnitContext {
+    /// The roots whose states the unit may read.
+    pub fn producers(&self) -> impl Iterator<Item = ModuleId> {
+        self.reads
+            .iter()
+            .flat_map(|read| read.producers.iter().flatten().copied())
     }
 }
 

@@ -3,6 +3,8 @@
 use tflint_builtins::Availability;
 use tflint_module::{Dialect, Module, Version, VersionConstraint};
 
+use crate::problem::{Fault, Problem, Role};
+
 /// The first releases that we know nothing about.
 const UNSEEN_TERRAFORM: Version = Version::new(1, 16, 0);
 const UNSEEN_OPENTOFU: Version = Version::new(1, 12, 0);
@@ -93,6 +95,20 @@ pub(crate) fn support(module: &Module, feature: Availability) -> Support {
 pub(crate) fn needs_unseen_release(module: &Module) -> bool {
     let unseen = first_unseen(module.dialect);
     !module.settings.required_version.allows_below(unseen)
+}
+
+/// Whether it is a refusal by a function, of a kind that a release we do not know may have lifted.
+pub(crate) fn may_be_lifted(module: &Module, problem: &Problem) -> bool {
+    let is_refusal = match problem {
+        Problem::ArgumentCount { given, min, .. } => given > min,
+        Problem::Unfit {
+            role: Role::Argument { .. },
+            fault: Fault::Null | Fault::Value(_),
+            ..
+        } => true,
+        _ => false,
+    };
+    is_refusal && needs_unseen_release(module)
 }
 
 /// `list()` and `map()` went in 0.15.

@@ -62,6 +62,10 @@ pub enum InputOrigin {
     AutomaticFile,
     /// A tfvars file that a flag or the configuration names. It may serve other modules too.
     NamedFile,
+    /// A tfvars file that its place and its keys show to be one environment of the module.
+    MatchedFile,
+    /// One that lies beside such a file, and serves all environments.
+    SharedFile,
     /// `--var`.
     Flag,
 }
@@ -97,6 +101,13 @@ impl Root {
             providers: Arc::default(),
             installed: None,
         }
+    }
+
+    /// Whether its files were only found, so that others may well be used with them.
+    pub(crate) fn is_partial(&self) -> bool {
+        self.inputs
+            .iter()
+            .any(|layer| layer.origin == InputOrigin::MatchedFile)
     }
 
     /// The tfvars files among its inputs, from the lowest priority to the highest.

@@ -17,6 +17,7 @@ use crate::eval::Reach;
 use crate::event::{Circumstance, Event, Evidence, InputSource, ObserverKind};
 use crate::problem::{Fault, Problem};
 use crate::program::Program;
+use crate::release::may_be_lifted;
 use crate::site::ModuleId;
 
 /// For an event that was raised while the inputs were unknown.
@@ -111,6 +112,7 @@ impl Program<'_> {
             return event.evidence;
         };
         let may_be_intended = match event.evidence {
+            _ if may_be_lifted(self.module(event.site.module), &event.problem) => true,
             Evidence::FailsSometimes(Circumstance::Inputs) => {
                 is_rejected_default(analysis, event)
                     || self.needs_unused_default(id, analysis, event)

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_terragrunt::{Repository, UnitId};
 
+use crate::between_roots::Matches;
 use crate::graph::{EdgeKind, NodeId, RepositoryGraph};
 use crate::prescan::{Contents, Prescanned};
 use crate::sets::Sets;
@@ -35,6 +36,7 @@ pub struct Batch {
     pub loose_files: Vec<PathBuf>,
     /// The real paths of the files to which some other directory links.
     pub link_targets: FxHashSet<PathBuf>,
+    pub matches: Arc<Matches>,
     pub bytes: usize,
     pub prescanned: Prescanned,
 }
@@ -64,11 +66,16 @@ impl RepositoryGraph {
         self.one_batch(&[asked])
     }
 
-    /// The batch that checks the Terragrunt units which read a file. `None` if none does.
+    /// The batch that checks the Terragrunt units which read a file, or the modules to which it is
+    /// matched. `None` if there are none.
     pub fn batch_of_readers(&self, file: &Path) -> Option<Batch> {
-        let readers = self.dependents(self.find(file)?, EdgeKind::TerragruntFile);
-        let units: Vec<NodeId> = readers.filter(|id| self[*id].unit.is_some()).collect();
-        (!units.is_empty()).then(|| self.one_batch(&units))
+        let file = self.find(file)?;
+        let readers = self.dependents(file, EdgeKind::TerragruntFile);
+        let units = readers.filter(|id| self[*id].unit.is_some());
+        let asked: Vec<NodeId> = units
+            .chain(self.dependents(file, EdgeKind::Values))
+            .collect();
+        (!asked.is_empty()).then(|| self.one_batch(&asked))
     }
 
     fn one_batch(&self, asked: &[NodeId]) -> Batch {
@@ -88,8 +95,10 @@ impl RepositoryGraph {
         let interests = self.interests(asked);
         let mut sets = Sets::default();
         for (id, _) in &interests {
-            for (_, dependency) in &self[*id].outgoing {
-                sets.unite(&self[*id].path, &self[*dependency].path);
+            for (kind, dependency) in &self[*id].outgoing {
+                if *kind != EdgeKind::Values {
+                    sets.unite(&self[*id].path, &self[*dependency].path);
+                }
             }
         }
         let paths = interests.iter().map(|(id, _)| self[*id].path.clone());
@@ -139,6 +148,7 @@ impl RepositoryGraph {
         if interest == Interest::Callee {
             return;
         }
+        batch.matches = self.matches.clone();
         batch.terragrunt = self.terragrunt.clone();
         if let Some(unit) = self[id].unit {
             return batch.units.push((unit, interest));

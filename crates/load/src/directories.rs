@@ -31,6 +31,10 @@ pub(crate) struct Directory {
     pub installed: Option<Arc<InstalledModules>>,
     /// Why its own settings or values could not be used.
     pub errors: Vec<RunError>,
+    /// Whether a loaded module may read its state.
+    pub is_producer: bool,
+    /// The tfvars files that lie where its own would, and that turned out not to be.
+    pub foreign_values: Vec<PathBuf>,
     /// Set if this is the directory as some Terragrunt units complete it.
     pub copy: Option<WorkingCopy>,
 }
@@ -107,6 +111,8 @@ impl Directory {
             targets: Vec::new(),
             installed: None,
             errors: Vec::new(),
+            is_producer: false,
+            foreign_values: Vec::new(),
             copy: None,
         }
     }

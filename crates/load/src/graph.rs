@@ -16,7 +16,9 @@ use tflint_terragrunt::{Repository, UnitId};
 use tflint_walk::Walk;
 
 use crate::Loader;
+use crate::between_roots::Matches;
 use crate::prescan::{Contents, Dependency, dependencies_in, prescan};
+use crate::state_links::StateMentions;
 
 /// Past this much text, files are read again when their turn comes, so that memory does not follow
 /// the repository.
@@ -27,6 +29,7 @@ pub struct RepositoryGraph {
     nodes: Vec<Node>,
     /// Paths are slow to hash, and their bytes are not.
     ids: FxHashMap<OsString, NodeId>,
+    pub(crate) matches: Arc<Matches>,
     pub(crate) terragrunt: Arc<Repository>,
 }
 
@@ -42,6 +45,7 @@ pub(crate) struct Node {
     pub unit: Option<UnitId>,
     /// Of a module's configuration.
     pub bytes: usize,
+    pub state: StateMentions,
     /// To what it depends on.
     pub outgoing: BTreeSet<(EdgeKind, NodeId)>,
     /// From what depends on it.
@@ -55,6 +59,10 @@ pub(crate) enum EdgeKind {
     Call,
     /// From a module to a file that it shares with others through links.
     LinkedFile,
+    /// From a module to a tfvars file that is mapped to it, or that lies where its own would.
+    Values,
+    /// From a module to a root whose state it may read.
+    StateRead,
     /// From a Terragrunt unit to a file that it reads, or from its module to one that generates.
     TerragruntFile,
 }
@@ -63,8 +71,8 @@ impl EdgeKind {
     /// Whether a change at the far end can break the modules that depend on the near end too.
     fn is_transitive(self) -> bool {
         match self {
-            EdgeKind::Call => true,
-            EdgeKind::LinkedFile | EdgeKind::TerragruntFile => false,
+            EdgeKind::Call | EdgeKind::StateRead => true,
+            EdgeKind::Values | EdgeKind::LinkedFile | EdgeKind::TerragruntFile => false,
         }
     }
 }
@@ -78,6 +86,7 @@ impl RepositoryGraph {
         let walk = settings.walk(settings.root(), tflint_walk::Recursion::Subdirectories);
         let mut graph = RepositoryGraph::scan(settings, files, &walk, &|_| false).0;
         graph.add_terragrunt(loader, &walk);
+        graph.add_matches(settings, files, &walk);
         graph
     }
 
@@ -112,6 +121,7 @@ impl RepositoryGraph {
             let known = graph.nodes.len();
             for (id, scan) in wave.into_iter().zip(scans) {
                 graph.nodes[id.0].bytes = scan.bytes;
+                graph.nodes[id.0].state = scan.state;
                 kept.extend(scan.contents.map(|contents| (id, contents)));
                 for (kind, path) in scan.dependencies {
                     let target = graph.add(&path);
@@ -223,6 +233,7 @@ impl RepositoryGraph {
             is_walked: false,
             unit: None,
             bytes: 0,
+            state: StateMentions::default(),
             outgoing: BTreeSet::new(),
             incoming: BTreeSet::new(),
         });

@@ -2,6 +2,7 @@
 
 mod ancestors;
 mod batch;
+mod between_roots;
 mod call_tree;
 mod directories;
 mod graph;
@@ -14,8 +15,11 @@ mod resolver;
 mod roots;
 mod selection;
 mod sets;
+mod state_links;
+mod state_settings;
 mod terragrunt;
 mod units;
+mod values_files;
 
 use tflint_infer::{Environment, Reuse};
 use tflint_module::Files;
@@ -28,6 +32,7 @@ pub use load::{LoadedProgram, load};
 pub use members::{Member, mark_needed};
 pub use selection::{batches, is_automatic};
 pub use sets::Sets;
+pub use state_links::mentions_state;
 
 /// What modules are read with.
 #[derive(Clone, Copy)]

@@ -1,5 +1,7 @@
 //! Reads a batch of modules and everything that they call, as a program with its roots.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -29,8 +31,9 @@ pub fn load<'a>(loader: &Loader<'a>, batch: &Batch) -> LoadedProgram<'a> {
     directories.terragrunt = batch.terragrunt.clone();
     let (copies, mut errors) = WorkingCopies::read(loader, batch, &mut directories);
     errors.extend(read_batch(loader, batch, &mut directories));
+    read_producers(loader, batch, &mut directories);
     let mut found = find_roots(loader, batch, &mut directories);
-    for file in &batch.loose_files {
+    for file in &loose_files(batch, &directories) {
         match read_loose(loader, file) {
             Ok(directory) => {
                 let id = directories.add(directory);
@@ -46,8 +49,13 @@ pub fn load<'a>(loader: &Loader<'a>, batch: &Batch) -> LoadedProgram<'a> {
     tree.expand(loader, &mut directories);
     errors.extend(errors_of_asked(&directories));
 
-    let (mut built, roots) =
-        build_units(loader, &directories, &tree, visits.into_iter().zip(found));
+    let (mut built, roots) = build_units(
+        loader,
+        batch,
+        &directories,
+        &tree,
+        visits.into_iter().zip(found).collect(),
+    );
     copies.add_units(loader, batch, &mut directories, &mut built);
     let mut members = members(&directories, &built);
     narrow_callers(&mut built, &members);
@@ -85,6 +93,30 @@ fn read_batch(loader: &Loader, batch: &Batch, directories: &mut Directories) -> 
     errors
 }
 
+/// Reads the roots whose states the loaded modules may read.
+fn read_producers(loader: &Loader, batch: &Batch, directories: &mut Directories) {
+    let links = directories
+        .ids()
+        .filter_map(|id| batch.matches.states.get(&directories[id].module.directory));
+    let candidates = links.flatten().flat_map(|link| &link.candidates);
+    let paths: Vec<PathBuf> = candidates
+        .map(|producer| producer.directory.clone())
+        .collect();
+    directories.read(loader, paths.clone());
+    for path in paths {
+        if let Some(id) = directories.find(&path) {
+            directories[id].is_producer = true;
+        }
+    }
+}
+
+fn loose_files(batch: &Batch, directories: &Directories) -> BTreeSet<PathBuf> {
+    let all = directories.ids().map(|id| &directories[id]);
+    let asked = all.filter(|directory| directory.interest == Interest::Asked);
+    let foreign = asked.flat_map(|directory| &directory.foreign_values);
+    foreign.chain(&batch.loose_files).cloned().collect()
+}
+
 /// What is wrong with a module that was not asked for is not this run's to report.
 fn errors_of_asked(directories: &Directories) -> Vec<RunError> {
     let mut errors = Vec::new();
@@ -99,16 +131,18 @@ fn errors_of_asked(directories: &Directories) -> Vec<RunError> {
     errors
 }
 
+/// A producer is first built as if it read no state, so that no reads can form a cycle.
 fn build_units(
     loader: &Loader,
+    batch: &Batch,
     directories: &Directories,
     tree: &CallTree,
-    found: impl Iterator<Item = (VisitId, FoundRoot)>,
+    found: Vec<(VisitId, FoundRoot)>,
 ) -> (Units, Vec<Root>) {
     let mut builder = UnitBuilder::new(loader, directories, tree);
     let mut versions_by_visit = FxHashMap::default();
     let mut roots = Vec::new();
-    for (visit, root) in found {
+    let mut build = |builder: &mut UnitBuilder, (visit, root): (VisitId, FoundRoot)| {
         let providers = versions_by_visit.entry(visit).or_insert_with(|| {
             let below = tree.directories_below(visit).into_iter();
             let modules: Vec<&Module> = below.map(|id| &*directories[id].module).collect();
@@ -119,14 +153,34 @@ fn build_units(
         });
         let id = builder.add_root(visit, providers);
         let directory = &directories[root.directory];
-        roots.push(Root {
+        Root {
             working_directory: root.working_directory,
             inputs: root.inputs,
             workspace: root.workspace,
             providers: providers.clone(),
             installed: directory.installed.clone(),
             ..Root::of(id, &directory.module, root.certainty)
-        });
+        }
+    };
+    let mut producers = FxHashMap::default();
+    for (visit, root) in found
+        .iter()
+        .filter(|(_, root)| directories[root.directory].is_producer)
+    {
+        let built = build(&mut builder, (*visit, root.clone()));
+        producers.insert(root.directory, built.module);
+        roots.push(built);
+    }
+    builder.read_states(&batch.matches.states, producers.clone());
+    for (visit, root) in found {
+        let directory = &directories[root.directory];
+        let as_producer = producers.get(&root.directory).copied();
+        if as_producer.is_none() || directory.interest != Interest::Callee {
+            let built = build(&mut builder, (visit, root));
+            if as_producer != Some(built.module) {
+                roots.push(built);
+            }
+        }
     }
     let mut built = builder.finish();
     for root in roots.iter().filter(|root| !root.inputs.is_empty()) {

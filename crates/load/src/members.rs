@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use tflint_infer::{Callee, Focus, ModuleId, Ownership, Program, Usage};
+use tflint_infer::{Callee, Focus, ModuleId, Ownership, Program, UnitContext, Usage};
 use tflint_module::FileId;
 use tflint_settings::ModuleSettings;
 use tflint_terragrunt::GeneratedFile;
@@ -41,14 +41,15 @@ impl Member {
 /// By module.
 pub(crate) fn members(directories: &Directories, built: &Units) -> Vec<Member> {
     let mut members: Vec<Member> = Vec::new();
-    for (unit, directory) in built.units.iter().zip(&built.directories) {
-        let directory = &directories[*directory];
+    for (index, unit) in built.units.iter().enumerate() {
+        let directory = &directories[built.directories[index]];
         let own = match directory.interest {
             Interest::Caller => Interest::Callee,
             other => other,
         };
         let below = unit
             .called_modules()
+            .chain(built.contexts[index].producers())
             .map(|callee| members[callee.index()].leads_to);
         members.push(Member {
             interest: match unit.ownership {
@@ -73,12 +74,25 @@ pub(crate) fn members(directories: &Directories, built: &Units) -> Vec<Member> {
 /// Of an outermost caller, only the calls that lead to what is shown are evaluated.
 pub(crate) fn narrow_callers(built: &mut Units, members: &[Member]) {
     let mut is_called = vec![false; members.len()];
-    for callee in built.units.iter().flat_map(|unit| unit.called_modules()) {
+    let producers = built.contexts.iter().flat_map(UnitContext::producers);
+    for callee in built
+        .units
+        .iter()
+        .flat_map(|unit| unit.called_modules())
+        .chain(producers)
+    {
         is_called[callee.index()] = true;
     }
     for (index, unit) in built.units.iter_mut().enumerate() {
         let is_driven = built.contexts[index].driver.is_some();
-        if members[index].interest == Interest::Caller && !is_called[index] && !is_driven {
+        let reads_involved = built.contexts[index]
+            .producers()
+            .any(|id| members[id.index()].is_involved());
+        if members[index].interest == Interest::Caller
+            && !reads_involved
+            && !is_called[index]
+            && !is_driven
+        {
             let callees = unit.called_modules();
             let mut involved: Vec<_> = callees
                 .filter(|id| members[id.index()].is_involved())
@@ -110,7 +124,11 @@ pub fn mark_needed(program: &Program, members: &mut [Member]) {
         let member = &mut members[id.index()];
         member.is_needed |= member.is_involved();
         if member.is_needed {
-            for callee in &callees[id.index()] {
+            for callee in callees[id.index()]
+                .iter()
+                .copied()
+                .chain(program.context(id).producers())
+            {
                 members[callee.index()].is_needed = true;
             }
         }

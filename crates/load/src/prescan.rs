@@ -13,6 +13,7 @@ use tflint_module::{
 use tflint_settings::Settings;
 
 use crate::graph::EdgeKind;
+use crate::state_links::StateMentions;
 
 /// The path may hold links, and need not exist.
 pub(crate) type Dependency = (EdgeKind, PathBuf);
@@ -21,6 +22,7 @@ pub(crate) type Dependency = (EdgeKind, PathBuf);
 pub(crate) struct Prescan {
     pub dependencies: Vec<Dependency>,
     pub bytes: usize,
+    pub state: StateMentions,
     pub contents: Option<Contents>,
 }
 
@@ -52,6 +54,7 @@ pub(crate) fn prescan(settings: &Settings, files: &dyn Files, directory: &Path) 
             && let Ok(text) = files.read(&directory.join(name), MAX_FILE_BYTES)
         {
             prescan.bytes += text.len();
+            prescan.state.add(&text);
             prescan
                 .dependencies
                 .extend(dependencies_in(settings, directory, &text));

@@ -10,9 +10,10 @@ use tflint_module::{FileId, FileRole, Module};
 use crate::Loader;
 use crate::batch::{Batch, Interest};
 use crate::directories::{Directories, Directory, DirectoryId};
-use crate::inputs::input_sets;
+use crate::inputs::{InputSet, fitting_values, input_sets};
 
 /// A root, before the calls below it are followed.
+#[derive(Clone)]
 pub(crate) struct FoundRoot {
     pub directory: DirectoryId,
     pub working_directory: PathBuf,
@@ -47,17 +48,33 @@ pub(crate) fn find_roots(
     let mut members: Vec<DirectoryId> = directories.ids().collect();
     members.retain(|id| {
         let directory = &directories[*id];
-        directory.interest != Interest::Callee || directory.copy.is_some()
+        directory.interest != Interest::Callee || directory.is_producer || directory.copy.is_some()
     });
 
     let mut roots = Vec::new();
     for &id in &members {
-        let Some(certainty) = certainty(&directories[id], batch, called.contains(&id)) else {
+        let proposals = batch.matches.values.get(&directories[id].module.directory);
+        let matched = fitting_values(
+            loader,
+            &mut directories[id],
+            proposals.map_or(&[], Vec::as_slice),
+        );
+        let certainty = certainty(
+            &directories[id],
+            batch,
+            called.contains(&id),
+            !matched.is_empty(),
+        );
+        let Some(certainty) = certainty.or(directories[id]
+            .is_producer
+            .then_some(RootCertainty::Possible))
+        else {
             continue;
         };
-        for inputs in input_sets(loader, &mut directories[id]) {
+        for InputSet { inputs, workspace } in input_sets(loader, &mut directories[id], matched) {
             roots.push(FoundRoot {
                 inputs,
+                workspace,
                 ..FoundRoot::new(directories, id, certainty)
             });
         }
@@ -78,13 +95,19 @@ pub(crate) fn find_roots(
 }
 
 /// `None` for a module that is no root.
-fn certainty(directory: &Directory, batch: &Batch, is_called: bool) -> Option<RootCertainty> {
+fn certainty(
+    directory: &Directory,
+    batch: &Batch,
+    is_called: bool,
+    has_matched_values: bool,
+) -> Option<RootCertainty> {
     if directory.copy.is_some() {
         return Some(RootCertainty::Sure);
     }
     let module = &directory.module;
     let lent = lent_files(module, batch);
-    let has_values = directory.settings.is_entry_point
+    let has_values = has_matched_values
+        || directory.settings.is_entry_point
         || !directory.settings.alternative_values.is_empty()
         || module
             .automatic_values

@@ -11,6 +11,9 @@ use tflint_walk::{Recursion, Walk, is_terragrunt_file, repository_root};
 use crate::Loader;
 use crate::batch::Batch;
 use crate::graph::{EdgeKind, NodeId, RepositoryGraph};
+use crate::values_files::{Layout, is_template};
+
+const LOOSE_FILES_PER_BATCH: usize = 64;
 
 #[derive(Default)]
 struct Selection {
@@ -41,6 +44,8 @@ pub fn batches(
     let (mut graph, kept) =
         RepositoryGraph::scan(loader.settings, loader.files, &everything, &is_asked);
     graph.add_terragrunt(loader, &everything);
+    graph.add_matches(loader.settings, loader.files, &everything);
+    selection.add_values_users(loader.settings, &graph, &everything);
 
     let modules = selection.asked.modules.iter();
     let mut asked: Vec<_> = modules
@@ -57,9 +62,8 @@ pub fn batches(
     }
     asked.extend(selection.terragrunt_readers(&graph));
     let mut batches = graph.batches(&asked, kept);
-    if !selection.loose_files.is_empty() {
-        batches.push(Batch::of_loose_files(selection.loose_files));
-    }
+    let loose = selection.loose_files.chunks(LOOSE_FILES_PER_BATCH);
+    batches.extend(loose.map(|files| Batch::of_loose_files(files.to_vec())));
     (batches, selection.asked.errors)
 }
 
@@ -80,7 +84,10 @@ impl Selection {
         recursion: Recursion,
     ) {
         let found = settings.walk(&real, recursion);
-        if found.modules.is_empty() && found.terragrunt_files.is_empty() && found.errors.is_empty()
+        if found.modules.is_empty()
+            && found.values_files.is_empty()
+            && found.terragrunt_files.is_empty()
+            && found.errors.is_empty()
         {
             self.empty.push((normalize(path), real.clone()));
         }
@@ -117,14 +124,13 @@ impl Selection {
         });
         match classify(name) {
             Some((_, FileRole::Values)) => {
-                let mut owners = loader.settings.modules_for_values(&file);
+                self.asked
+                    .modules
+                    .extend(loader.settings.modules_for_values(&file));
                 if is_module && is_automatic(&name.to_string_lossy()) {
-                    owners.push(directory.clone());
+                    self.asked.modules.insert(directory.clone());
                 }
-                if owners.is_empty() {
-                    self.loose_files.push(file.clone());
-                }
-                self.asked.modules.extend(owners);
+                self.asked.values_files.insert(file.clone());
             }
             _ if is_module => _ = self.asked.modules.insert(directory.clone()),
             _ => {}
@@ -140,7 +146,11 @@ impl Selection {
     fn terragrunt_readers(&mut self, graph: &RepositoryGraph) -> Vec<NodeId> {
         let readers_of = |file: NodeId| graph.dependents(file, EdgeKind::TerragruntFile);
         let mut files: Vec<NodeId> = Vec::new();
-        let named = self.named_files.iter().chain(&self.asked.terragrunt_files);
+        let named = self
+            .named_files
+            .iter()
+            .chain(&self.asked.terragrunt_files)
+            .chain(&self.asked.values_files);
         files.extend(named.filter_map(|file| graph.find(file)));
         let is_read = |file: &NodeId| readers_of(*file).next().is_some();
         for (path, real) in &self.empty {
@@ -154,10 +164,27 @@ impl Selection {
                 self.asked.errors.push(RunError::at(path, message));
             }
         }
-        self.loose_files
-            .retain(|file| !graph.find(file).is_some_and(|file| is_read(&file)));
         let readers = files.into_iter().flat_map(readers_of);
         readers.filter(|reader| graph[*reader].is_walked).collect()
+    }
+
+    /// A tfvars file stands for the modules that use it. One that has none is checked by itself.
+    fn add_values_users(
+        &mut self,
+        settings: &Settings,
+        graph: &RepositoryGraph,
+        everything: &Walk,
+    ) {
+        let layout = Layout::new(&everything.modules);
+        let named: BTreeSet<&PathBuf> = self.named_files.iter().collect();
+        for file in &self.asked.values_files {
+            self.asked.modules.extend(graph.modules_for_values(file));
+            let is_tfvars = file.file_name().and_then(classify).is_some();
+            let is_wanted = named.contains(file) || !is_template(settings.root(), file);
+            if is_tfvars && is_wanted && !graph.is_read(file) && !layout.is_automatic(file) {
+                self.loose_files.push(file.clone());
+            }
+        }
     }
 
     /// The asked modules, and every other in the repositories that hold them.
@@ -166,6 +193,7 @@ impl Selection {
             modules: self.asked.modules.clone(),
             links: self.asked.links.clone(),
             terragrunt_files: self.asked.terragrunt_files.clone(),
+            values_files: self.asked.values_files.clone(),
             errors: Vec::new(),
         };
         let tops = self

@@ -206,6 +206,8 @@ impl WorkingCopies {
             });
             built.directories.push(directories.add(directory));
             built.contexts.push(UnitContext {
+                reads: Vec::new(),
+                is_producer: false,
                 first_unit: id,
                 providers: ProviderVersions::default(),
                 unresolved: Vec::new(),

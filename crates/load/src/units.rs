@@ -4,12 +4,15 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tflint_infer::{Callee, Focus, ModuleId, Ownership, ProviderVersions, Unit, UnitContext};
-use tflint_module::Module;
+use tflint_infer::{
+    Callee, Focus, ModuleId, Ownership, ProviderVersions, StateRead, Unit, UnitContext,
+};
+use tflint_module::{Module, StateLink, StateProducer};
 
 use crate::Loader;
 use crate::call_tree::{CallTree, Language, Step, VisitId};
 use crate::directories::{Directories, DirectoryId};
+use crate::state_links::StateLinks;
 
 /// Each list is by module. A unit comes after those that it calls.
 #[derive(Default)]
@@ -27,6 +30,7 @@ struct UnitKey {
     language: Language,
     providers: ProviderVersions,
     callees: Vec<Callee>,
+    producers: Vec<Option<ModuleId>>,
 }
 
 pub(crate) struct UnitBuilder<'a> {
@@ -34,6 +38,9 @@ pub(crate) struct UnitBuilder<'a> {
     directories: &'a Directories,
     tree: &'a CallTree,
     built: Units,
+    states: Option<&'a StateLinks>,
+    /// The units whose outputs readers see.
+    producers: FxHashMap<DirectoryId, ModuleId>,
     by_key: FxHashMap<UnitKey, ModuleId>,
     /// By a root's provider versions, the unit of each visit.
     by_visit: FxHashMap<Arc<ProviderVersions>, FxHashMap<VisitId, ModuleId>>,
@@ -48,6 +55,8 @@ impl<'a> UnitBuilder<'a> {
             directories,
             tree,
             built: Units::default(),
+            states: None,
+            producers: FxHashMap::default(),
             by_key: FxHashMap::default(),
             by_visit: FxHashMap::default(),
             first_units: FxHashMap::default(),
@@ -89,6 +98,17 @@ impl<'a> UnitBuilder<'a> {
         id
     }
 
+    /// From now on, units read the states of these.
+    pub fn read_states(
+        &mut self,
+        states: &'a StateLinks,
+        producers: FxHashMap<DirectoryId, ModuleId>,
+    ) {
+        self.states = Some(states);
+        self.producers = producers;
+        self.by_visit.clear();
+    }
+
     pub fn finish(self) -> Units {
         self.built
     }
@@ -101,7 +121,12 @@ impl<'a> UnitBuilder<'a> {
     ) -> ModuleId {
         let visit = &self.tree[id];
         let module = self.module_in(visit.directory, visit.language);
+        let reads = self.state_reads(&module);
         let key = UnitKey {
+            producers: reads
+                .iter()
+                .flat_map(|read| read.producers.clone())
+                .collect(),
             directory: visit.directory,
             ownership: visit.ownership,
             language: visit.language,
@@ -127,6 +152,8 @@ impl<'a> UnitBuilder<'a> {
             first_unit: *first_unit.or_insert(unit_id),
             providers: key.providers.clone(),
             unresolved,
+            reads,
+            is_producer: self.directories[key.directory].is_producer,
             driver: None,
         });
         self.built.units.push(Unit {
@@ -142,6 +169,19 @@ impl<'a> UnitBuilder<'a> {
         });
         self.built.directories.push(key.directory);
         *entry.insert(unit_id)
+    }
+
+    fn state_reads(&self, module: &Module) -> Vec<StateRead> {
+        let unit_of = |producer: &StateProducer| {
+            let directory = self.directories.find(&producer.directory)?;
+            self.producers.get(&directory).copied()
+        };
+        let read = |link: &Arc<StateLink>| StateRead {
+            link: link.clone(),
+            producers: link.candidates.iter().map(unit_of).collect(),
+        };
+        let links = self.states.and_then(|states| states.get(&module.directory));
+        links.into_iter().flatten().map(read).collect()
     }
 
     /// The directory's module, declared again if its callers say more of the language than it does.

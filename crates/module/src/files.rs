@@ -10,7 +10,9 @@ use std::path::{Path, PathBuf};
 
 pub use disk::Disk;
 pub use memory::{MemoryFiles, Overlay};
-pub use names::{ValuesPriority, automatic_priority, classify, normalize, relative_path};
+pub use names::{
+    ValuesPriority, automatic_priority, classify, is_shared_name, normalize, relative_path,
+};
 pub(crate) use names::{is_opentofu_file, opentofu_twin};
 
 use crate::problem::UnreadReason;

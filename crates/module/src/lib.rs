@@ -17,8 +17,10 @@ mod model;
 mod problem;
 mod provider_reference;
 mod source;
+mod state;
 mod state_address;
 mod structure;
+mod text_pattern;
 mod traversal;
 mod trees;
 mod version;
@@ -34,7 +36,11 @@ pub use model::*;
 pub use problem::*;
 pub use provider_reference::{PassedProvider, ProviderName, ProviderReference};
 pub use source::{AddressKind, address_kind, local_sources, written_sources};
+pub use state::{
+    StateLink, StateLocation, StateProducer, StateReaderKind, StateSettings, backend_settings,
+};
 pub use state_address::{AddressError, Move, ObjectName, Segment, StateAddress};
+pub use text_pattern::TextPattern;
 pub use traversal::{InstanceKey, Traversal, TraversalStep};
 pub use trees::Trees;
 pub use version::*;

@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use tflint_infer::{Analysis, Callee, ModuleId, Program, Site, Unresolved};
-use tflint_module::{Call, ExprRef, MAX_FILE_BYTES, Module, Place, relative_path};
+use tflint_infer::{Analysis, Callee, ModuleId, Program, Site, StateRead, Unresolved};
+use tflint_module::{Call, ExprRef, MAX_FILE_BYTES, Module, Place, Resource, relative_path};
 
 use crate::draft::Location;
 use crate::options::{OptionsByRule, RuleOptions};
@@ -57,6 +57,16 @@ impl<'a> Context<'a> {
         let module = self.module;
         let unresolved = self.program().context(self.id).unresolved.iter();
         unresolved.filter_map(move |(name, reason)| Some((&module[module.call_id(name)?], reason)))
+    }
+
+    /// The reader of remote state that made this object of outputs.
+    pub fn state_read_of(&self, outputs: Site) -> Option<&'a StateRead> {
+        let program = self.program();
+        let mut readers = program.module(outputs.module).resources.iter();
+        let first = |reader: &Resource| reader.arguments.first().map(|argument| argument.value);
+        let reader = readers
+            .find(|reader| first(reader).is_some() && first(reader) == outputs.anchor.expr())?;
+        program.state_read(outputs.module, reader)
     }
 
     /// The texts of the wanted files that lie in a folder of the module and were not loaded with it.

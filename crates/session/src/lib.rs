@@ -5,13 +5,14 @@ mod kept;
 mod stages;
 mod watched;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tflint_check::{FixSearch, Group, Linter, secrets_in};
 use tflint_infer::{ModuleId, Program, Trace};
-use tflint_load::{Batch, RepositoryGraph, is_automatic};
+use tflint_load::{Batch, RepositoryGraph, is_automatic, mentions_state};
 use tflint_module::{Disk, FileId, FileRole, Files, Overlay, Place, SourceFile, classify};
 use tflint_parser::Span;
 use tflint_report::{Diagnostic, Report, RunError, guarded};
@@ -39,7 +40,7 @@ pub struct Session {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Subject {
     Module(PathBuf),
-    /// A tfvars file that belongs to no module, or one of Terragrunt's files.
+    /// A tfvars file that is neither automatic nor mapped, or one of Terragrunt's files.
     LooseFile(PathBuf),
 }
 
@@ -118,7 +119,9 @@ impl Session {
             None => Vec::new(),
             Some((_, FileRole::Values)) => {
                 let mut owners = self.settings.modules_for_values(file);
-                owners.extend(is_automatic(&name.to_string_lossy()).then(|| directory.to_owned()));
+                if is_automatic(&name.to_string_lossy()) && self.is_module(directory) {
+                    owners.push(directory.to_owned());
+                }
                 let subjects: Vec<Subject> = owners.into_iter().map(Subject::Module).collect();
                 if subjects.is_empty() {
                     vec![Subject::LooseFile(file.to_owned())]
@@ -172,7 +175,11 @@ impl Session {
             && !is_hcl(file)
             && let Ok(text) = Disk.read(file, tflint_module::MAX_FILE_BYTES)
         {
-            self.learn(file, &text);
+            // The graph matches readers and backends as they are on disk.
+            match mentions_state(&text) {
+                true => self.start_afresh(),
+                false => self.learn(file, &text),
+            }
         }
     }
 
@@ -271,6 +278,20 @@ impl Session {
                 self.kept.remove(&Subject::Module(directory));
             }
         }
+    }
+
+    fn is_module(&self, directory: &Path) -> bool {
+        let is_configuration =
+            |name: &OsStr| classify(name).is_some_and(|(_, role)| role.is_configuration());
+        let unsaved = self
+            .buffers
+            .keys()
+            .filter(|file| file.parent() == Some(directory));
+        let entries = Disk.list(directory).unwrap_or_default();
+        let saved = entries.iter().map(|entry| entry.name.as_os_str());
+        saved
+            .chain(unsaved.filter_map(|file| file.file_name()))
+            .any(is_configuration)
     }
 
     fn start_afresh(&mut self) {

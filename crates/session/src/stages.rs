@@ -89,8 +89,7 @@ fn callees_of(group: &Group, subject: ModuleId) -> Vec<bool> {
         if id == subject || is_called[id.index()] {
             group
                 .program
-                .unit(id)
-                .called_modules()
+                .dependencies(id)
                 .for_each(|callee| is_called[callee.index()] = true);
         }
     }

@@ -183,6 +183,17 @@ impl Settings {
         self.own.sources.directory_of(source)
     }
 
+    /// The root that the configuration names for a reader of remote state.
+    pub fn state_producer(&self, directory: &Path, reader: &str) -> Option<&Path> {
+        let key = (directory.to_owned(), reader.to_owned());
+        self.own.state_producers.get(&key).map(PathBuf::as_path)
+    }
+
+    /// Each module directory with each tfvars file that is mapped to it.
+    pub fn mapped_values(&self) -> impl Iterator<Item = (&Path, &Path)> {
+        self.own.values.pairs()
+    }
+
     /// The module directories to which a tfvars file is mapped.
     pub fn modules_for_values(&self, file: &Path) -> Vec<PathBuf> {
         self.own.values.modules_for(file)

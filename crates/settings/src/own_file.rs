@@ -17,7 +17,7 @@ use crate::{Level, find_rule};
 
 pub(crate) const OWN_FILE_NAME: &str = ".tflint-rs.toml";
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
     "exclude",
     "preset",
     "dialect",
@@ -28,6 +28,7 @@ const KEYS: [&str; 10] = [
     "overrides",
     "tfvars",
     "modules",
+    "remote_state",
 ];
 const PRESETS: [(&str, Preset); 3] = [
     ("none", Preset::None),
@@ -59,6 +60,8 @@ pub(crate) struct OwnFile {
     pub overrides: Arc<[Override]>,
     pub values: ValueMap,
     pub sources: SourceMap,
+    /// By the directory and the name of a reader, the directory of its producer.
+    pub state_producers: FxHashMap<(PathBuf, String), PathBuf>,
     /// Mappings that lead nowhere. They are no error, since what they name may not be checked in.
     pub notices: Vec<RunError>,
 }
@@ -127,6 +130,7 @@ impl OwnFile {
                         file.sources.add(&mapping.key, directory);
                     }
                 }
+                "remote_state" => file.add_state_producers(entry, &base)?,
                 _ => return Err(entry.unknown_key("key", KEYS)),
             }
         }
@@ -134,6 +138,34 @@ impl OwnFile {
             file.values.retain(|path| !exclude.matches(path));
         }
         Ok(file)
+    }
+
+    fn add_state_producers(&mut self, table: &Node, base: &Path) -> Result<(), RunError> {
+        for readers in table.entries()? {
+            let directory = self.directory(readers, &readers.key, base);
+            for reader in readers.entries()? {
+                let producer = self.directory(reader, reader.text()?, base);
+                if let Some((directory, producer)) = directory.clone().zip(producer) {
+                    self.state_producers
+                        .insert((directory, reader.key.clone()), producer);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// With links resolved. One that is not there gets a notice.
+    fn directory(&mut self, node: &Node, path: &str, base: &Path) -> Option<PathBuf> {
+        let real = base
+            .join(path)
+            .canonicalize()
+            .ok()
+            .filter(|real| real.is_dir());
+        if real.is_none() {
+            let message = format!("there is no directory `{}`", path.escape_debug());
+            self.notices.push(node.error(message));
+        }
+        real
     }
 
     fn add_rule(&mut self, entry: &Node, rules: &[&'static Rule]) -> Result<(), RunError> {

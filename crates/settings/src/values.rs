@@ -92,6 +92,14 @@ impl ValueMap {
         self.0.get(directory).cloned().unwrap_or_default()
     }
 
+    pub fn pairs(&self) -> impl Iterator<Item = (&Path, &Path)> {
+        self.0.iter().flat_map(|(directory, sets)| {
+            sets.iter()
+                .flatten()
+                .map(|file| (directory.as_path(), file.as_path()))
+        })
+    }
+
     pub fn modules_for(&self, file: &Path) -> Vec<PathBuf> {
         let using = self
             .0

@@ -23,6 +23,8 @@ pub struct Walk {
     pub links: BTreeSet<PathBuf>,
     /// The files from which Terragrunt starts.
     pub terragrunt_files: BTreeSet<PathBuf>,
+    /// Tfvars files, and those for `-backend-config`.
+    pub values_files: BTreeSet<PathBuf>,
     pub errors: Vec<RunError>,
 }
 
@@ -31,6 +33,7 @@ impl Walk {
         self.modules.extend(other.modules);
         self.links.extend(other.links);
         self.terragrunt_files.extend(other.terragrunt_files);
+        self.values_files.extend(other.values_files);
         self.errors.extend(other.errors);
     }
 }
@@ -78,8 +81,12 @@ pub fn walk(
                     found_so_far().links.insert(entry.into_path());
                 }
             }
-            Ok(entry) if entry.path_is_symlink() && classify(entry.file_name()).is_some() => {
-                found_so_far().links.insert(entry.into_path());
+            Ok(entry) if is_values_file(&entry) && !is_excluded(entry.path()) => {
+                let mut found = found_so_far();
+                if entry.path_is_symlink() {
+                    found.links.insert(entry.path().to_owned());
+                }
+                found.values_files.insert(entry.into_path());
             }
             Ok(entry) if is_terragrunt_file(entry.file_name()) => {
                 found_so_far().terragrunt_files.insert(entry.into_path());
@@ -115,6 +122,18 @@ pub fn walk(
 /// Whether Terragrunt starts from a file of this name.
 pub fn is_terragrunt_file(name: &OsStr) -> bool {
     name == "terragrunt.hcl" || name == "terragrunt.stack.hcl" || name == "terragrunt.hcl.json"
+}
+
+fn is_values_file(entry: &ignore::DirEntry) -> bool {
+    let is_backend = entry
+        .path()
+        .extension()
+        .is_some_and(|ending| ending == "tfbackend");
+    let is_values = classify(entry.file_name()).is_some_and(|(_, role)| role == FileRole::Values);
+    (is_backend || is_values)
+        && entry
+            .file_type()
+            .is_some_and(|kind| kind.is_file() || kind.is_symlink())
 }
 
 /// A `.gitignore` line that is not a valid pattern is git's business, so only I/O errors count.

@@ -174,6 +174,11 @@ fn reported_cases() {
 }
 
 #[test]
+fn repository_cases() {
+    require_cases("cases/repository");
+}
+
+#[test]
 fn provider_cases() {
     require_cases("cases/providers");
 }

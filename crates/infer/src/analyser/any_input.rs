@@ -89,6 +89,7 @@ impl<'p> Analyser<'p> {
             for_any_input: instance.evaluation,
             with_defaults: Evaluation::default(),
             with_values: None,
+            stored_outputs: None,
             evidence_at: FxHashMap::default(),
             repeat_keys: FxHashMap::default(),
             weaknesses: FxHashMap::default(),

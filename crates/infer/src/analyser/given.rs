@@ -1,21 +1,29 @@
 //! The evaluations for the values that the repository gives to a root.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
+use smallvec::SmallVec;
 use smol_str::SmolStr;
-use tflint_module::{Argument, VariableId, closest};
+use tflint_module::{Argument, Place, VariableId, closest};
+use tflint_parser::Span;
+use tflint_types::join;
 
 use super::Analyser;
+use super::workspaces::Workspaces;
 use crate::causes::narrow_causes;
 use crate::eval::{Evaluator, Raised};
 use crate::event::{Event, Evidence, Input, InputSource};
 use crate::graph::NodeId;
-use crate::instance::{Bindings, Instance};
+use crate::instance::{Bindings, Instance, Values, as_stored, evaluate, outputs_object};
 use crate::problem::{Giver, Problem};
-use crate::root::{GivenInput, InputOrigin, Root};
+use crate::program::Ownership;
+use crate::root::{GivenInput, InputOrigin, InputValues, Root};
 use crate::severity;
 use crate::site::Site;
 
+/// No more of the tfvars files that were matched to one module are evaluated.
+const MAX_PARTIAL_ROOTS: usize = 32;
 /// For one file, no more pairs of an undeclared and a declared name are compared.
 const MAX_COMPARED_NAMES: usize = 50_000;
 
@@ -24,21 +32,63 @@ type Assignments = BTreeMap<VariableId, GivenInput>;
 
 impl Analyser<'_> {
     pub(super) fn try_given_inputs(&mut self) {
-        for root in self.run.program.roots_of(self.id) {
-            if !root.inputs.is_empty() {
-                self.try_root(root);
-            }
+        let program = self.run.program;
+        let mut partial_roots = 0;
+        let mut has_inputs = false;
+        for root in program
+            .roots_of(self.id)
+            .filter(|root| !root.inputs.is_empty())
+        {
+            has_inputs = true;
+            partial_roots += usize::from(root.is_partial());
+            self.try_root(
+                root,
+                !root.is_partial() || partial_roots <= MAX_PARTIAL_ROOTS,
+            );
+        }
+        if !has_inputs
+            && program.unit(self.id).ownership == Ownership::Local
+            && self.analysis.graph.reads_workspace()
+        {
+            let workspaces = self.named_workspaces(&self.analysis.with_defaults.values.clone());
+            self.try_workspaces(workspaces, &Bindings::new(), |this, variable, _| {
+                this.default_input(variable)
+            });
+        }
+        if program.context(self.id).is_producer && self.analysis.stored_outputs.is_none() {
+            self.analysis.stored_outputs = Some(as_stored(&self.analysis.outputs));
         }
     }
 
-    fn try_root(&mut self, root: &Root) {
+    /// Without `is_evaluated`, the values only meet the variables' types.
+    fn try_root(&mut self, root: &Root, is_evaluated: bool) {
         let assignments = self.assignments(root);
-        let (bindings, mut raised_by_values) = self.bindings(&assignments);
+        let (given, mut raised_by_values) = self.bindings(&assignments);
+        if self.run.program.context(self.id).is_producer {
+            self.add_stored_outputs(&given);
+        }
+        let bindings = match root.is_partial() {
+            true => self.with_others_open(&given),
+            false => given,
+        };
         let Instance {
             evaluation,
             mut raised,
-        } = self.evaluate(&bindings);
+        } = match is_evaluated {
+            true => self.evaluate(&bindings),
+            false => self.unevaluated(&bindings),
+        };
         raised.append(&mut raised_by_values);
+        let input =
+            |this: &Self, variable: VariableId, values: &Values| match assignments.get(&variable) {
+                Some(given) => Some(Input {
+                    variable: this.module[variable].name.clone(),
+                    value: values[variable.index()].clone()?,
+                    source: InputSource::Given,
+                    site: this.site(given.argument.value),
+                }),
+                None => this.default_input(variable).filter(|_| !root.is_partial()),
+            };
         for mut caused in self.events_of(&evaluation, raised) {
             narrow_causes(
                 &mut self.run,
@@ -47,17 +97,12 @@ impl Analyser<'_> {
                 &evaluation,
                 &mut caused,
             );
-            let input = |variable: &VariableId| match assignments.get(variable) {
-                Some(given) => Some(Input {
-                    variable: self.module[*variable].name.clone(),
-                    value: evaluation.values[variable.index()].clone()?,
-                    source: InputSource::Given,
-                    site: self.site(given.argument.value),
-                }),
-                None => self.default_input(*variable),
-            };
             let mut event = caused.event;
-            event.inputs = caused.variables.iter().filter_map(input).collect();
+            event.inputs = caused
+                .variables
+                .iter()
+                .filter_map(|id| input(self, *id, &evaluation.values))
+                .collect();
             // A default may be overridden by a file that we were not told of.
             if self.is_caused_by_values(&event, &assignments) {
                 event.evidence = severity::for_given_inputs(event.evidence);
@@ -69,7 +114,85 @@ impl Analyser<'_> {
             // These say nothing about other callers, so they hide nothing from them.
             self.analysis.events.push(event);
         }
-        self.analysis.with_values.get_or_insert(evaluation.values);
+        if is_evaluated {
+            let workspaces = self.workspaces_of(root, &evaluation.values);
+            self.try_workspaces(workspaces, &bindings, input);
+        }
+        if !root.is_partial() {
+            self.analysis.with_values.get_or_insert(evaluation.values);
+        }
+    }
+
+    /// A tfvars file for one environment is not tried in the workspaces of the others.
+    fn workspaces_of(&mut self, root: &Root, values: &Values) -> Workspaces {
+        let mut workspaces = self.named_workspaces(values);
+        let chosen =
+            root.inputs
+                .iter()
+                .rev()
+                .find_map(|layer| match (layer.origin, &layer.values) {
+                    (
+                        InputOrigin::NamedFile | InputOrigin::MatchedFile,
+                        InputValues::File(file),
+                    ) => Some(*file),
+                    _ => None,
+                });
+        let Some(file) = chosen else {
+            return workspaces;
+        };
+        if let Some(name) = root
+            .workspace
+            .clone()
+            .filter(|_| self.analysis.graph.reads_workspace())
+        {
+            let top = Place {
+                file,
+                span: Span::default(),
+            };
+            workspaces.entry(name).or_insert(self.site(top));
+        }
+        let path = &self.module.file(file).path;
+        let names = [path.file_prefix(), path.parent().and_then(Path::file_name)];
+        workspaces.retain(|name, _| names.contains(&Some(name.as_str().as_ref())));
+        workspaces
+    }
+
+    /// Every other variable may be anything.
+    fn with_others_open(&self, given: &Bindings) -> Bindings {
+        let open = self
+            .module
+            .variable_ids()
+            .map(|id| (id, self.analysis.any_value(id)));
+        let mut bindings: Bindings = open.collect();
+        for (variable, value) in given {
+            bindings[variable.index()].1 = value.clone();
+        }
+        bindings
+    }
+
+    fn unevaluated(&mut self, bindings: &Bindings) -> Instance {
+        let variables = self.analysis.bind(bindings);
+        evaluate(
+            &mut self.run,
+            self.id,
+            &self.analysis.graph,
+            variables,
+            &[],
+            SmallVec::new(),
+        )
+    }
+
+    /// A state comes of one of the roots, whose defaults may be replaced where we cannot see.
+    fn add_stored_outputs(&mut self, given: &Bindings) {
+        let values = self
+            .evaluate(&self.with_others_open(given))
+            .evaluation
+            .values;
+        let own = as_stored(&outputs_object(self.module, &self.analysis.graph, &values));
+        self.analysis.stored_outputs = Some(match &self.analysis.stored_outputs {
+            Some(others) => join(others, &own),
+            None => own,
+        });
     }
 
     /// A later layer wins.
@@ -133,7 +256,10 @@ impl Analyser<'_> {
         is_set: &[bool],
         origin: InputOrigin,
     ) {
-        if undeclared.is_empty() || self.module.has_unread_declarations {
+        if undeclared.is_empty()
+            || origin == InputOrigin::SharedFile
+            || self.module.has_unread_declarations
+        {
             return;
         }
         let variables = self.module.variables.iter().zip(is_set);
@@ -145,7 +271,9 @@ impl Analyser<'_> {
             let suggestion = closest(&argument.name, candidates.iter().copied()).map(SmolStr::new);
             let evidence = match (&suggestion, origin) {
                 (Some(_), _) => Evidence::ChangesData,
-                (None, InputOrigin::AutomaticFile) => Evidence::MayBeIntended,
+                (None, InputOrigin::AutomaticFile | InputOrigin::MatchedFile) => {
+                    Evidence::MayBeIntended
+                }
                 (None, _) => continue,
             };
             let problem = Problem::UnknownInput {

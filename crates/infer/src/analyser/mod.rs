@@ -6,6 +6,7 @@ mod defaults;
 mod failing_inputs;
 mod given;
 mod omissions;
+mod workspaces;
 
 use smallvec::smallvec;
 use smol_str::SmolStr;

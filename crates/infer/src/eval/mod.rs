@@ -212,7 +212,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
                 .run
                 .working_directory()
                 .map_or_else(Value::some_string, path),
-            Resolution::Workspace | Resolution::SomeString => Value::some_string(),
+            Resolution::SomeString => Value::some_string(),
             Resolution::Invalid => Value::failed(),
             _ => Value::unknown(Reason::Computed),
         }

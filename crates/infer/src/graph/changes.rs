@@ -87,6 +87,7 @@ fn has_same_code(node: Node, module: &Module, old: &Module) -> bool {
             value == old[id].value
                 && Arc::ptr_eq(&module.file(value.file).tree, &old.file(value.file).tree)
         }
+        Node::Workspace => true,
         Node::Variable(id) | Node::Validation(id) => {
             is_same_block(&module[id].declaration, &old[id].declaration)
         }

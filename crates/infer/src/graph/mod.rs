@@ -48,6 +48,8 @@ impl NodeId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Node {
     Variable(VariableId),
+    /// `terraform.workspace`.
+    Workspace,
     Local(LocalId),
     /// The instances of a resource, which depend on its `count` or `for_each` alone.
     Resource(ResourceId),
@@ -88,6 +90,7 @@ pub(crate) struct Graph {
     is_needed: Vec<bool>,
     /// By node, whether it mentions `each` or `count`.
     reads_instance: Vec<bool>,
+    reads_workspace: bool,
     /// By file, then by expression.
     resolutions: Vec<Vec<Resolution>>,
     edges: Vec<Edge>,
@@ -123,6 +126,7 @@ struct Layout {
     bodies: usize,
     providers: usize,
     other_blocks: usize,
+    workspace: usize,
     validations: FxHashMap<VariableId, NodeId>,
     preconditions: FxHashMap<ResourceId, NodeId>,
     /// By resource, and then the end of the last one's.
@@ -148,13 +152,16 @@ impl Graph {
             schemas: Vec::new(),
             is_needed: vec![true; nodes.len()],
             reads_instance: Vec::with_capacity(nodes.len()),
+            reads_workspace: false,
             resolutions,
             edges: Vec::with_capacity(2 * nodes.len()),
             edges_of: Vec::with_capacity(nodes.len()),
             layout,
             nodes,
         };
-        let mut events = walk::resolve_all(id, module, &mut graph);
+        let mut events = walk::resolve_all(program, id, &mut graph);
+        let workspace = graph.workspace();
+        graph.reads_workspace = graph.edges.iter().any(|edge| edge.target == workspace);
         graph.order = order::dependencies_first(&graph);
         events.extend(cycles::cycles(program, id, &graph));
         let unit = program.unit(id);
@@ -186,6 +193,15 @@ impl Graph {
 
     pub fn variable(&self, id: VariableId) -> NodeId {
         NodeId::new(id.index())
+    }
+
+    pub fn workspace(&self) -> NodeId {
+        NodeId::new(self.layout.workspace)
+    }
+
+    /// Whether the module reads the workspace, or calls one that does.
+    pub fn reads_workspace(&self) -> bool {
+        self.reads_workspace
     }
 
     pub fn local(&self, id: LocalId) -> NodeId {
@@ -281,6 +297,7 @@ fn lay_out(module: &Module) -> (Vec<Node>, Layout) {
         bodies: add(&mut module.resource_ids().map(Node::ResourceBody)),
         providers: add(&mut module.provider_ids().map(Node::Provider)),
         other_blocks: add(&mut (0..module.other_blocks.len() as u32).map(Node::OtherBlock)),
+        workspace: add(&mut [Node::Workspace].into_iter()),
         ..Layout::default()
     };
     for id in module.variable_ids() {

@@ -1,7 +1,7 @@
 //! What a node or an expression depends on, at any depth.
 
 use rustc_hash::FxHashSet;
-use tflint_module::{BlockRef, CallId, ExprRef, Module, Place, VariableId};
+use tflint_module::{BlockRef, CallId, ExprRef, Module, Place, ResourceId, VariableId};
 
 use super::{Graph, Node, NodeId, Resolution, repetition_expr};
 
@@ -67,6 +67,29 @@ impl Graph {
 
     /// The module calls on which the declaration at `place` depends, itself included.
     pub fn calls_behind(&self, module: &Module, place: Place) -> Vec<CallId> {
+        let as_call = |node| match self.node(node) {
+            Node::Call(id) => Some(id),
+            _ => None,
+        };
+        self.nodes_behind(module, place)
+            .into_iter()
+            .filter_map(as_call)
+            .collect()
+    }
+
+    /// Likewise the resources.
+    pub fn resources_behind(&self, module: &Module, place: Place) -> Vec<ResourceId> {
+        let as_resource = |node| match self.node(node) {
+            Node::Resource(id) | Node::ResourceBody(id) => Some(id),
+            _ => None,
+        };
+        self.nodes_behind(module, place)
+            .into_iter()
+            .filter_map(as_resource)
+            .collect()
+    }
+
+    fn nodes_behind(&self, module: &Module, place: Place) -> Vec<NodeId> {
         let is_in = |whole: Place| whole.file == place.file && whole.span.contains(place.span);
         let is_in_block = |declaration: &BlockRef| {
             is_in(Place {
@@ -82,12 +105,7 @@ impl Graph {
             Node::Provider(id) => is_in_block(&module[id].declaration),
             _ => false,
         };
-        let as_call = |node| match self.node(node) {
-            Node::Call(id) => Some(id),
-            _ => None,
-        };
-        let reached = self.with_dependencies(self.ids().filter(holds_place).collect());
-        reached.into_iter().filter_map(as_call).collect()
+        self.with_dependencies(self.ids().filter(holds_place).collect())
     }
 
     /// `nodes` and all that they depend on, depth first and from the last.

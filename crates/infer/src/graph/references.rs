@@ -98,7 +98,7 @@ impl<'a> Walker<'a> {
             ("each" | "count", _) => return self.instance_member(root, chain.root, at, name),
             ("path", "module") => return self.note(at, Resolution::ModulePath),
             ("path", "root") => return self.note(at, Resolution::RootPath),
-            ("terraform", "workspace") => return self.note(at, Resolution::Workspace),
+            ("terraform", "workspace") => return self.link(at, self.graph.workspace()),
             ("path", "cwd") => {
                 return self.note(at, Resolution::SomeString);
             }

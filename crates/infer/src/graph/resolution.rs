@@ -17,7 +17,6 @@ pub(crate) enum Resolution {
     Instance,
     ModulePath,
     RootPath,
-    Workspace,
     SomeString,
     Unknown,
     /// Already reported.
@@ -49,16 +48,16 @@ impl Graph {
                 Node::Local(id) => Reference::Local(id),
                 Node::Resource(id) => Reference::Resource(id),
                 Node::Call(id) => Reference::Call(id),
+                Node::Workspace => Reference::Environment,
                 _ => return None,
             },
             Resolution::Bound(collection) => Reference::LoopVariable {
                 collection: expr.with(collection),
             },
             Resolution::Instance => Reference::Instance,
-            Resolution::ModulePath
-            | Resolution::RootPath
-            | Resolution::Workspace
-            | Resolution::SomeString => Reference::Environment,
+            Resolution::ModulePath | Resolution::RootPath | Resolution::SomeString => {
+                Reference::Environment
+            }
             Resolution::Nothing | Resolution::Unknown | Resolution::Invalid => return None,
         })
     }

@@ -10,9 +10,11 @@ use tflint_parser::{Block, Body, Expr, ExprId, Loop, Name, TemplatePart, Tree};
 use super::{Edge, EdgeKind, Graph, Node, NodeId, ResourceArgument};
 use crate::event::{Event, Evidence};
 use crate::problem::Problem;
+use crate::program::Program;
 use crate::site::{Anchor, ModuleId, Site};
 
 pub(super) struct Walker<'a> {
+    program: &'a Program<'a>,
     pub id: ModuleId,
     pub module: &'a Module,
     pub graph: &'a mut Graph,
@@ -93,10 +95,11 @@ pub(crate) fn repetition_expr(repetition: Repetition) -> Option<ExprRef> {
     }
 }
 
-pub(super) fn resolve_all(id: ModuleId, module: &Module, graph: &mut Graph) -> Vec<Event> {
+pub(super) fn resolve_all(program: &Program, id: ModuleId, graph: &mut Graph) -> Vec<Event> {
     let mut walker = Walker {
+        program,
         id,
-        module,
+        module: program.module(id),
         graph,
         events: Vec::new(),
         scope: Vec::new(),
@@ -136,9 +139,12 @@ impl Walker<'_> {
     fn node(&mut self, node: Node) {
         let module = self.module;
         match node {
-            Node::Variable(_) => {}
+            Node::Variable(_) | Node::Workspace => {}
             Node::Local(id) => self.expr(module[id].value),
             Node::Repetition(id) => self.exprs(repetition_expr(module[id].repetition)),
+            Node::Resource(id) if self.program.state_read(self.id, &module[id]).is_some() => {
+                self.state_reader(id)
+            }
             Node::Resource(id) => self.depend_on(self.graph.repetition(id), EdgeKind::Value),
             Node::Preconditions(id) => {
                 self.depend_on(self.graph.repetition(id), EdgeKind::Value);
@@ -153,6 +159,11 @@ impl Walker<'_> {
                 self.depends_on(call.depends_on);
                 self.repetition = call.repetition;
                 self.contents(&call.arguments, &[]);
+                let callee = self.program.unit(self.id).callees[id.index()].module();
+                let callee = callee.and_then(|callee| self.program.analysis(callee));
+                if callee.is_some_and(|callee| callee.graph.reads_workspace()) {
+                    self.depend_on(self.graph.workspace(), EdgeKind::Value);
+                }
             }
             Node::Output(id) => {
                 let output = &module[id];
@@ -171,6 +182,20 @@ impl Walker<'_> {
                 self.contents(&provider.arguments, &provider.blocks);
             }
             Node::OtherBlock(index) => self.other_block(&module.other_blocks[index as usize]),
+        }
+    }
+
+    /// Its arguments decide whose outputs it has. Their own nodes report what is wrong with them.
+    fn state_reader(&mut self, id: ResourceId) {
+        let reader = &self.module[id];
+        let known_events = self.events.len();
+        let known_edges = self.graph.edges.len();
+        self.depend_on(self.graph.repetition(id), EdgeKind::Value);
+        self.repetition = reader.repetition;
+        self.contents(&reader.arguments, &[]);
+        self.events.truncate(known_events);
+        for edge in &mut self.graph.edges[known_edges..] {
+            edge.kind = EdgeKind::Value;
         }
     }
 

@@ -3,12 +3,15 @@
 mod built_in;
 mod names;
 mod resource;
+mod state;
 
 use smol_str::SmolStr;
 use tflint_module::{Argument, BlockRef, ExprRef, FileId, Place, ProviderConfig, Repetition};
 use tflint_parser::{Block, FileKind};
 use tflint_schemas as schemas;
 use tflint_types::{Converter, Field, Value};
+
+pub(crate) use state::as_stored;
 
 use super::repetition::MAX_INSTANCES;
 

@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHasher};
+use smol_str::SmolStr;
 use tflint_types::Value;
 
 use super::{Bindings, Run, Validity};
@@ -17,6 +18,8 @@ pub(crate) struct CallKey {
     /// Of the other fields, which are slow to hash.
     hash: u64,
     callee: Version,
+    /// Only if the callee reads it.
+    workspace: Option<SmolStr>,
     pub(super) arguments: Bindings,
 }
 
@@ -28,15 +31,16 @@ pub(crate) struct CallResult {
 }
 
 impl CallKey {
-    pub fn new(callee: Version, arguments: Bindings) -> CallKey {
+    pub fn new(callee: Version, workspace: Option<SmolStr>, arguments: Bindings) -> CallKey {
         let mut hasher = FxHasher::default();
-        callee.hash(&mut hasher);
+        (callee, &workspace).hash(&mut hasher);
         for (variable, value) in &arguments {
             (variable, value, value.origin).hash(&mut hasher);
         }
         CallKey {
             hash: hasher.finish(),
             callee,
+            workspace,
             arguments,
         }
     }
@@ -48,6 +52,7 @@ impl PartialEq for CallKey {
         let mut pairs = self.arguments.iter().zip(&other.arguments);
         self.hash == other.hash
             && self.callee == other.callee
+            && self.workspace == other.workspace
             && self.arguments.len() == other.arguments.len()
             && pairs.all(|(a, b)| a.0 == b.0 && a.1.is_identical_to(&b.1))
     }

@@ -213,7 +213,12 @@ impl<'p> Evaluator<'_, 'p> {
         analysis: &Analysis,
         arguments: Bindings,
     ) -> Arc<CallResult> {
-        let key = CallKey::new(analysis.version, arguments);
+        let workspace = self
+            .run
+            .workspace
+            .clone()
+            .filter(|_| analysis.graph.reads_workspace());
+        let key = CallKey::new(analysis.version, workspace, arguments);
         let result = match self.run.cached_call(&key) {
             Some(known) => known,
             None => Arc::new(self.evaluate_call(id, analysis, &key.arguments)),

@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 use tflint_module::VariableId;
 use tflint_types::{Reason, Value};
 
+pub(crate) use body::as_stored;
 pub(crate) use call_cache::CallCache;
 pub(crate) use calls::outputs_object;
 pub(crate) use inputs::Receiver;
@@ -52,8 +53,13 @@ pub(crate) fn evaluate(
     let mut raised = Vec::new();
     run.fuel -= (graph.nodes.len() / 16) as i64;
     for &node in nodes {
-        if let Node::Variable(_) = graph.node(node) {
-            continue;
+        match graph.node(node) {
+            Node::Variable(_) => continue,
+            Node::Workspace => {
+                values[node.index()] = Some(run.workspace_value());
+                continue;
+            }
+            _ => {}
         }
         let known = previous
             .iter_mut()
@@ -107,6 +113,7 @@ impl Evaluator<'_, '_> {
             Node::Output(id) => return Some(self.output(id)),
             Node::Validation(id) => return Some(self.validation(id)),
             Node::Preconditions(id) => return Some(self.preconditions(id)),
+            Node::Workspace => return Some(self.run.workspace_value()),
             Node::Variable(_) => {}
             Node::ResourceArgument(id, argument) => self.resource_argument(id, argument),
             Node::ResourceBody(id) => self.resource_body(id),

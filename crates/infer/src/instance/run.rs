@@ -4,7 +4,9 @@ use std::cell::Cell;
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
 use tflint_module::Place;
+use tflint_types::Value;
 
 use super::{CallCache, Evaluation, Validity};
 use crate::program::Program;
@@ -30,6 +32,8 @@ pub(crate) struct Run<'p> {
     /// A call gives its callee's outputs for any input.
     pub summarises_calls: bool,
     pub checks_names: bool,
+    /// `None` when it may be any.
+    pub workspace: Option<SmolStr>,
     /// The content of each dynamic block that expanded while names were being checked.
     pub expanded: FxHashSet<Place>,
     pub trace: Option<Trace>,
@@ -52,6 +56,7 @@ impl<'p> Run<'p> {
             probe: None,
             summarises_calls: false,
             checks_names: false,
+            workspace: None,
             expanded: FxHashSet::default(),
             trace: None,
             call_cache: CallCache::default(),
@@ -87,6 +92,12 @@ impl<'p> Run<'p> {
     pub fn working_directory(&self) -> Option<&'p Path> {
         self.mark_uncacheable();
         self.program.working_directory(self.root)
+    }
+
+    pub fn workspace_value(&self) -> Value {
+        self.workspace
+            .clone()
+            .map_or_else(Value::some_string, Value::string)
     }
 
     pub fn has_fuel(&self) -> bool {

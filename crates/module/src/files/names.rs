@@ -42,6 +42,11 @@ pub fn classify(name: &OsStr) -> Option<(FileKind, FileRole)> {
     ))
 }
 
+/// Whether a file with this stem, among those of several environments, serves them all.
+pub fn is_shared_name(stem: &str) -> bool {
+    matches!(stem, "base" | "common" | "global" | "globals" | "shared")
+}
+
 /// Folds `.` and `..` away without looking at the disk. The working directory is `.`.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut folded = PathBuf::with_capacity(path.as_os_str().len());

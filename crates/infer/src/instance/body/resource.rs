@@ -14,6 +14,9 @@ use crate::providers::Trust;
 
 impl<'a, 'p: 'a> Evaluator<'a, 'p> {
     pub(in crate::instance) fn resource(&mut self, id: ResourceId) -> Value {
+        if let Some(reader) = self.state_reader(id) {
+            return reader;
+        }
         let repetition = self.module[id].repetition;
         let instance = self.instance_of(id);
         if let Repetition::Single = repetition {
@@ -105,7 +108,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         })
     }
 
-    fn instance_of(&self, id: ResourceId) -> Value {
+    pub(super) fn instance_of(&self, id: ResourceId) -> Value {
         match self.schema_of(id) {
             Some(schema) if schema.trust == Trust::Exact => schema.block.value().clone(),
             Some(schema) => schema.block.open_value().clone(),
@@ -116,11 +119,11 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         }
     }
 
-    fn repetition_value(&self, id: ResourceId) -> Option<&'a Value> {
+    pub(super) fn repetition_value(&self, id: ResourceId) -> Option<&'a Value> {
         self.values[self.graph.repetition(id).index()].as_ref()
     }
 
-    fn resource_rounds(&mut self, id: ResourceId) -> Elements {
+    pub(super) fn resource_rounds(&mut self, id: ResourceId) -> Elements {
         self.rounds(self.module[id].repetition, self.repetition_value(id))
     }
 
