@@ -122,21 +122,24 @@ fn a_mapping_wins_over_a_files_place() {
 #[test]
 fn comments_the_baseline_and_fixes_work_in_a_matched_file() {
     let project = Project::new(&[
-        ("main.tf", "variable \"node_count\" { default = 1 }\n"),
+        (
+            "main.tf",
+            "variable \"pool\" { type = object({ count = optional(number) }) }\n",
+        ),
         (
             "env/a.tfvars",
-            "node_cuont = 2 # tflint-ignore: unknown_input\r\n",
+            "pool = { cuont = 2 } # tflint-ignore: dropped_attribute\r\n",
         ),
-        ("env/b.tfvars", "\u{feff}node_cuont = 3"),
+        ("env/b.tfvars", "\u{feff}pool = { cuont = 3 }"),
     ]);
     assert_eq!(
         project.findings("."),
-        ["env/b.tfvars:1 warning unknown_input"]
+        ["env/b.tfvars:1 warning dropped_attribute"]
     );
     project.run("--write-baseline known.json");
     assert_eq!(project.findings("env/b.tfvars --baseline known.json"), NONE);
     project.run("--fix --unsafe-fixes");
-    assert_eq!(project.read("env/b.tfvars"), "\u{feff}node_count = 3");
+    assert_eq!(project.read("env/b.tfvars"), "\u{feff}pool = { count = 3 }");
 }
 
 #[test]

@@ -194,7 +194,12 @@ fn a_file_that_git_crypt_has_not_unlocked_is_a_notice() {
     ] {
         project.write(name, b"\0GITCRYPT\0\x01\x02");
     }
-    let notices = ["named.tfvars", "secret.tf", "terraform.tfvars"];
+    let notices = [
+        "loose.tfvars",
+        "named.tfvars",
+        "secret.tf",
+        "terraform.tfvars",
+    ];
     let notices = notices.map(|name| format!("{name}:1 info unchecked_file"));
     assert_eq!(project.findings(". --var-file named.tfvars"), notices);
     assert_eq!(

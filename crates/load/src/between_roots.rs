@@ -55,7 +55,9 @@ impl RepositoryGraph {
             self.connect_values(module, file);
         }
         let mut free: Vec<&Path> = walk.values_files.iter().map(PathBuf::as_path).collect();
-        free.retain(|file| !layout.is_automatic(file) && !self.is_read(file));
+        free.retain(|file| {
+            !layout.is_automatic(file) && !self.is_read(file) && !settings.claims_values(file)
+        });
         let mut proposals = layout.propose(settings.root(), &free);
         proposals.retain(|module, _| {
             !self.terragrunt.runs(module) && !self.lends_all_files(files, module)

@@ -189,6 +189,11 @@ impl Settings {
         self.own.state_producers.get(&key).map(PathBuf::as_path)
     }
 
+    /// Whether a `[[tfvars]]` table speaks of the file, so that its place does not.
+    pub fn claims_values(&self, file: &Path) -> bool {
+        self.own.values.claims(file)
+    }
+
     /// Each module directory with each tfvars file that is mapped to it.
     pub fn mapped_values(&self) -> impl Iterator<Item = (&Path, &Path)> {
         self.own.values.pairs()

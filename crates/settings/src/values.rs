@@ -1,6 +1,6 @@
 //! Which tfvars files belong to which module: the `[[tfvars]]` tables.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
@@ -12,9 +12,13 @@ use crate::node::Node;
 
 const KEYS: [&str; 3] = ["files", "module", "common"];
 
-/// For each module directory, its sets of files. The last of a set is the alternative; the others are common.
 #[derive(Default)]
-pub(crate) struct ValueMap(BTreeMap<PathBuf, Vec<Vec<PathBuf>>>);
+pub(crate) struct ValueMap {
+    /// By module directory. The last file of a set is the alternative; the others are common.
+    sets: BTreeMap<PathBuf, Vec<Vec<PathBuf>>>,
+    /// Every file that a pattern matches, even if its module does not exist.
+    claimed: BTreeSet<PathBuf>,
+}
 
 /// A glob in which `{name}` captures part of a file or directory name.
 struct Pattern {
@@ -60,12 +64,13 @@ impl ValueMap {
                     .filter_map(filled)
                     .filter(|it| it.is_file())
                     .collect();
+                self.claimed.insert(file.clone());
                 let directory = filled(module)
                     .and_then(|it| it.canonicalize().ok())
                     .filter(|it| it.is_dir());
                 if let Some(directory) = directory.filter(|_| !set.contains(&file)) {
                     set.push(file);
-                    self.0.entry(directory).or_default().push(set);
+                    self.sets.entry(directory).or_default().push(set);
                     is_used = true;
                 }
             }
@@ -82,18 +87,22 @@ impl ValueMap {
 
     /// Keeps the sets whose alternative and module are wanted.
     pub fn retain(&mut self, is_wanted: impl Fn(&Path) -> bool) {
-        self.0.retain(|directory, _| is_wanted(directory));
-        self.0
+        self.sets.retain(|directory, _| is_wanted(directory));
+        self.sets
             .values_mut()
             .for_each(|sets| sets.retain(|set| set.last().is_some_and(|it| is_wanted(it))));
     }
 
     pub fn sets_for(&self, directory: &Path) -> Vec<Vec<PathBuf>> {
-        self.0.get(directory).cloned().unwrap_or_default()
+        self.sets.get(directory).cloned().unwrap_or_default()
+    }
+
+    pub fn claims(&self, file: &Path) -> bool {
+        self.claimed.contains(file)
     }
 
     pub fn pairs(&self) -> impl Iterator<Item = (&Path, &Path)> {
-        self.0.iter().flat_map(|(directory, sets)| {
+        self.sets.iter().flat_map(|(directory, sets)| {
             sets.iter()
                 .flatten()
                 .map(|file| (directory.as_path(), file.as_path()))
@@ -102,7 +111,7 @@ impl ValueMap {
 
     pub fn modules_for(&self, file: &Path) -> Vec<PathBuf> {
         let using = self
-            .0
+            .sets
             .iter()
             .filter(|(_, sets)| sets.iter().flatten().any(|it| it == file));
         using.map(|(directory, _)| directory.clone()).collect()
