@@ -5,6 +5,7 @@ mod baseline;
 mod command_line;
 mod configuration;
 mod diff;
+mod fetch;
 mod fixes;
 mod formats;
 mod ignore_comments;

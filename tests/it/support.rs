@@ -61,6 +61,7 @@ impl Project {
             .filter(|name| name.as_encoded_bytes().starts_with(b"TF"))
             .for_each(|name| _ = command.env_remove(name));
         command
+            .env("TFLINT_RS_CACHE_DIR", self.path("../cache"))
             .env("HOME", self.path("../home"))
             .env("USERPROFILE", self.path("../home"));
         command

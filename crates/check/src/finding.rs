@@ -175,7 +175,12 @@ fn with_evidence(cx: &Context, event: &Event, mut draft: Draft) -> Draft {
             )
         }
         Evidence::FailsWithKnownSchema => {
-            "This goes by the provider schema that is built in; your release may differ.".to_owned()
+            "This goes by the schema of a nearby release; `tflint-rs fetch` brings your own."
+                .to_owned()
+        }
+        Evidence::MayBeInNewerRelease => {
+            "A release newer than our schema may have it; `tflint-rs fetch` settles that."
+                .to_owned()
         }
         _ => return draft,
     };

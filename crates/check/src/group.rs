@@ -198,7 +198,10 @@ impl Group<'_> {
     }
 
     fn summary(&self) -> Summary {
-        let mut summary = Summary::default();
+        let mut summary = Summary {
+            coverage: self.coverage(),
+            ..Summary::default()
+        };
         let mut counted = rustc_hash::FxHashSet::default();
         for id in self
             .program

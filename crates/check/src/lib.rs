@@ -1,5 +1,6 @@
 //! Analyses loaded modules, runs the rules, and turns what they say into diagnostics.
 
+mod coverage;
 mod finding;
 mod generated;
 mod group;

@@ -8,6 +8,7 @@ use clap::{ArgAction, ArgGroup, Args, ColorChoice, Parser, Subcommand, ValueHint
 use tflint_engine::Severity;
 use tflint_engine::settings::{CallModules, Flags};
 
+use crate::coverage::CoverageFormat;
 use crate::output::Format;
 use crate::types::TypesFormat;
 
@@ -16,12 +17,17 @@ Examples:
   tflint-rs                          Check every module under this directory
   tflint-rs modules/vpc/main.tf      Check a file's module, and the modules that call it
   tflint-rs --var-file prod.tfvars   Check with these values too
+  tflint-rs --fetch                  Check with remote modules and exact provider schemas
   tflint-rs --diff                   Show what --fix would change
   tflint-rs -f sarif -o out.sarif    Write a report for code scanning
   tflint-rs explain lossy_concat     Read about a rule
   tflint-rs types modules/vpc        Show the inferred types
 
 Exit status: 0 clean, 2 findings at or above the failure level, 1 could not run.";
+
+const FETCH_NOTES: &str = "\
+It runs your terraform or tofu in a temporary directory, and starts provider programs as `terraform validate` does.
+TFLINT_RS_CACHE_DIR moves the cache, and TFLINT_RS_TERRAFORM names another program.";
 
 /// A static type checker and linter for Terraform. It needs no `terraform init`.
 #[derive(Parser)]
@@ -46,6 +52,11 @@ pub enum Command {
     /// Check every module under each PATH (the default command)
     #[command(after_help = EXAMPLES)]
     Check(Box<CheckArguments>),
+    /// Bring the remote modules and provider schemas that the roots need into the cache
+    #[command(after_help = FETCH_NOTES)]
+    Fetch(FetchArguments),
+    /// List what is and is not checked, by root, with the reason and the remedy of each gap
+    Coverage(CoverageArguments),
     /// Show the inferred types of a module's variables, locals and outputs
     Types(TypesArguments),
     /// List the rules, or show the page of one
@@ -149,6 +160,9 @@ pub struct CheckArguments {
     #[command(flatten)]
     pub inputs: InputArguments,
 
+    /// First run `fetch`, which uses the network and starts terraform or tofu
+    #[arg(long, help_heading = "Running")]
+    pub fetch: bool,
     /// How many threads to use [default: one for each core]
     #[arg(
         long,
@@ -175,7 +189,7 @@ pub struct CheckArguments {
     langserver: bool,
 }
 
-/// What both `check` and `types` read.
+/// What every command that loads modules reads.
 #[derive(Args)]
 #[command(next_help_heading = "Inputs")]
 pub struct InputArguments {
@@ -191,8 +205,8 @@ pub struct InputArguments {
     /// Set variables from a tfvars file
     #[arg(long, value_name = "FILE", value_delimiter = ',')]
     var_file: Vec<PathBuf>,
-    /// Use the output of `terraform providers schema -json`
-    #[arg(long, value_name = "FILE")]
+    /// Use the output of `terraform providers schema -json`, for every release or for one
+    #[arg(long, value_name = "[SOURCE@VERSION=]FILE", value_hint = ValueHint::FilePath)]
     provider_schema: Vec<PathBuf>,
     /// Which module calls to follow [default: all]
     #[arg(long, value_name = "TYPE", value_parser = one_of(&CallModules::NAMES))]
@@ -200,6 +214,30 @@ pub struct InputArguments {
     /// Do not follow calls with this source
     #[arg(long, value_name = "SOURCE", value_delimiter = ',')]
     ignore_module: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct FetchArguments {
+    /// Directories and files; a file stands for its module
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// Resolve ranges of versions and branches again
+    #[arg(long)]
+    pub upgrade: bool,
+    #[command(flatten)]
+    pub inputs: InputArguments,
+}
+
+#[derive(Args)]
+pub struct CoverageArguments {
+    /// Directories and files; a file stands for its module
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// How to print it
+    #[arg(short, long, value_enum, default_value_t)]
+    pub format: CoverageFormat,
+    #[command(flatten)]
+    pub inputs: InputArguments,
 }
 
 #[derive(Args)]

@@ -11,10 +11,12 @@ use tflint_engine::{
     Checker, Diagnostic, FixSearch, FixState, Recursion, Report, Request, RunError, Safety,
     Settings, relative_path,
 };
+use tflint_fetch::Resolved;
 use tflint_module::{Disk, closest, normalize};
 
 use crate::arguments::{Arguments, CheckArguments};
 use crate::console::{print, seen_from, tell, uses_color};
+use crate::fetch::fetch;
 use crate::filter::Filter;
 use crate::interrupt::uninterrupted;
 use crate::output::{self, Format, Printing};
@@ -164,14 +166,20 @@ impl<'a> Run<'a> {
     }
 
     fn perform(&self, destination: &Destination) -> Result<Report, RunError> {
+        let failures = match self.arguments.fetch {
+            true => fetch(self.settings, &self.request, Resolved::Keep),
+            false => Vec::new(),
+        };
         if self.arguments.diff {
-            return self.print_patch(destination);
+            return self.print_patch(destination, failures);
         }
         let mut report = if self.arguments.fix {
             self.fix()
         } else {
             self.check()
         };
+        report.errors.extend(failures);
+        report.sort();
         if let Some(path) = &self.arguments.write_baseline {
             let written =
                 self.write_baseline(&normalize(&self.settings.start().join(path)), &mut report);
@@ -245,13 +253,18 @@ impl<'a> Run<'a> {
     }
 
     /// Nothing is fixed, so the report fails the run as a plain check would.
-    fn print_patch(&self, destination: &Destination) -> Result<Report, RunError> {
+    fn print_patch(
+        &self,
+        destination: &Destination,
+        failures: Vec<RunError>,
+    ) -> Result<Report, RunError> {
         let Outcome {
             mut report,
             changes,
         } = self.fix_in_memory();
         destination
             .send(|out| out.write_all(&fix::diff(&changes, self.settings.working_directory())))?;
+        report.errors.extend(failures);
         // A patch, like the compact format, has no summary.
         destination.write_errors_as(Format::Compact, &report);
         let fixed = report.diagnostics.iter().filter(|it| it.is_fixed()).count();

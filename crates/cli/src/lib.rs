@@ -3,7 +3,9 @@
 mod arguments;
 mod check;
 mod console;
+mod coverage;
 mod explain;
+mod fetch;
 mod filter;
 mod interrupt;
 pub mod output;
@@ -17,7 +19,7 @@ use std::process::ExitCode;
 use std::{env, thread};
 
 use clap::CommandFactory;
-use tflint_engine::{RunError, STACK_BYTES};
+use tflint_engine::{FixSearch, Recursion, Request, RunError, STACK_BYTES, Settings};
 
 use crate::arguments::{Arguments, Command, requested_format};
 use crate::console::print;
@@ -69,6 +71,14 @@ fn run(command: Command) -> Result<ExitCode, RunError> {
         Command::Types(arguments) => {
             start_threads(None)?;
             rayon::scope(|_| types::run(&arguments))?
+        }
+        Command::Fetch(arguments) => {
+            start_threads(None)?;
+            rayon::scope(|_| fetch::run(&arguments))?
+        }
+        Command::Coverage(arguments) => {
+            start_threads(None)?;
+            rayon::scope(|_| coverage::run(&arguments))?
         }
         Command::Explain { rule } => explain::run(rule.as_deref())?,
         Command::Diff(arguments) => return Ok(tflint_diff::run(arguments)),
@@ -128,6 +138,18 @@ fn no_threads(error: impl std::fmt::Display) -> RunError {
 
 fn internal_error() -> RunError {
     RunError::new("internal error; this is a bug in tflint-rs, please report it")
+}
+
+/// For the paths of a command line, with no fixes.
+fn request_for(settings: &Settings, paths: &[PathBuf]) -> Request {
+    Request {
+        paths: paths
+            .iter()
+            .map(|path| settings.start().join(path))
+            .collect(),
+        recursion: Recursion::Subdirectories,
+        fixes: FixSearch::Skipped,
+    }
 }
 
 fn working_directory() -> Result<PathBuf, RunError> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
+use tflint_cache::Needs;
 use tflint_check::{FixSearch, Group, Linter, Request};
 use tflint_infer::Reuse;
 use tflint_load::Batch;
@@ -107,6 +108,19 @@ impl<'a> Checker<'a> {
         parts.into_iter().for_each(|(_, part)| report.absorb(part));
         report.sort();
         report
+    }
+
+    /// The remote modules and providers that the roots of a request need, as far as can be read.
+    pub fn needs(&self, request: &Request) -> (Needs, Vec<RunError>) {
+        let (batches, mut errors) = self.linter.batches(request);
+        let needs_of = |batch: &Batch| tflint_load::needs(&self.linter.loader(), batch);
+        let mut needs = Needs::default();
+        for (part, part_errors) in batches.par_iter().map(needs_of).collect::<Vec<_>>() {
+            needs.modules.extend(part.modules);
+            needs.providers.extend(part.providers);
+            errors.extend(part_errors);
+        }
+        (needs, errors)
     }
 
     /// Checks these module directories, and looks at no other unless they call it. They need not be on disk.

@@ -8,7 +8,7 @@ pub use tflint_check::{FixSearch, Group, Request, Secrecy};
 pub use tflint_module::relative_path;
 pub use tflint_report::{
     Diagnostic, Edit, Fix, FixState, Label, MaskedFile as Source, Position, Range, Report,
-    RunError, Summary,
+    RunError, Summary, coverage,
 };
 pub use tflint_rule_api::{
     Check, Context, Draft, LinkedFiles, Location, Preset, Repair, Rule, Safety, Severity, Style,

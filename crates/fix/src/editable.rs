@@ -308,7 +308,11 @@ fn is_editable(groups: &[&Group], holder: Holder, real: &Path) -> bool {
             || it == data_directory
     };
     let is_off_limits = |path: &Path| {
-        !path.starts_with(&root) || settings.is_excluded(path) || path.ancestors().any(is_installed)
+        let is_fetched = settings.downloads().is_some_and(|cache| cache.holds(path));
+        !path.starts_with(&root)
+            || is_fetched
+            || settings.is_excluded(path)
+            || path.ancestors().any(is_installed)
     };
     // A values file may serve modules that are not at hand.
     let has_all_users = || {

@@ -35,6 +35,8 @@ pub enum Evidence {
     FailsSometimes(Circumstance),
     /// It fails with the provider release whose schema we have, which may not be the one in use.
     FailsWithKnownSchema,
+    /// Our schema lacks the name, and the root allows a newer release that may have it.
+    MayBeInNewerRelease,
     /// Terraform rejects it and OpenTofu does not, and nothing says which of them is used.
     FailsOnTerraform,
     /// Data changes silently where something can tell.

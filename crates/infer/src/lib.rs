@@ -19,7 +19,6 @@ mod instance;
 mod observers;
 mod problem;
 mod program;
-mod provider_versions;
 mod providers;
 mod release;
 mod repeats;
@@ -31,6 +30,7 @@ mod static_checks;
 mod trace;
 mod usage;
 
+pub use analyser::{EarlyCall, EarlyInputs, early_calls};
 pub use analysis::{Analysis, Declarations, Gaps};
 pub use environment::{Environment, MAX_DATA_FILE_BYTES, Reuse};
 pub use event::{
@@ -43,8 +43,10 @@ pub use problem::*;
 pub use program::{
     Callee, DetachedProgram, Focus, Ownership, Program, StateRead, Unit, UnitContext, Unresolved,
 };
-pub use provider_versions::ProviderVersions;
-pub use providers::ruled_out_providers;
+pub use providers::{
+    AllowedVersions, ProviderSchemas, ProviderVersions, SchemaChoice, Trust, VersionCertainty,
+    kind_of, ruled_out_providers, source_of,
+};
 pub use release::ReleaseDemand;
 pub use root::{InputLayer, InputOrigin, InputValues, Root, RootCertainty, Usage};
 pub use site::{Anchor, ModuleId, Site};

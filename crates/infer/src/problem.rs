@@ -371,6 +371,17 @@ pub enum SchemaFault {
     ArgumentAsBlock,
 }
 
+impl SchemaFault {
+    pub(crate) fn suggestion(&self) -> Option<&SmolStr> {
+        match self {
+            SchemaFault::UnknownType { suggestion }
+            | SchemaFault::UnknownArgument { suggestion }
+            | SchemaFault::UnknownBlock { suggestion } => suggestion.as_ref(),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Cause {
     Conditional(Branches),

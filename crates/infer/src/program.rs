@@ -5,15 +5,13 @@ use std::sync::{Arc, OnceLock};
 
 use smol_str::SmolStr;
 use tflint_module::{FileId, Module, Place, Resource, StateLink, StateReaderKind};
-use tflint_schemas::Provider;
 
 use crate::analyser::{analyse, trace};
 use crate::analysis::{Analysis, Version};
 use crate::environment::Environment;
 use crate::external::Driver;
 use crate::graph::Graph;
-use crate::provider_versions::ProviderVersions;
-use crate::providers::{self, Trust};
+use crate::providers::{ProviderSchemas, ProviderVersions, SchemaChoice};
 use crate::root::{InputLayer, InputOrigin, Root, RootCertainty};
 use crate::site::ModuleId;
 use crate::trace::Trace;
@@ -30,7 +28,7 @@ pub struct Unit {
     /// The tfvars files of each of its roots. Within a set a later file wins.
     pub value_sets: Vec<Vec<FileId>>,
     pub ownership: Ownership,
-    /// Providers that the directories above it pin to a version that our schema does not describe.
+    /// For [`Program::new`], the providers for which no schema is to be used.
     pub distant_providers: Vec<String>,
     pub focus: Focus,
 }
@@ -40,7 +38,7 @@ pub struct Unit {
 pub struct UnitContext {
     /// The first unit of the same directory and ownership, which may be this one.
     pub first_unit: ModuleId,
-    pub providers: ProviderVersions,
+    pub providers: ProviderSchemas,
     /// By the name of a call, why its callee is [`Callee::Unavailable`].
     pub unresolved: Vec<(SmolStr, Unresolved)>,
     pub reads: Vec<StateRead>,
@@ -61,7 +59,7 @@ pub struct StateRead {
 /// Why a called module is not read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Unresolved {
-    /// A remote module that is neither installed nor mapped.
+    /// A remote module that is neither mapped, installed nor fetched.
     NotInstalled,
     /// The settings say not to follow the call.
     Ignored,
@@ -113,8 +111,6 @@ pub struct DetachedProgram {
     analyses: Vec<OnceLock<Arc<Analysis>>>,
     /// By module, the last analysis that [`Program::with_units`] made stale.
     earlier: Vec<Option<Arc<Analysis>>>,
-    /// By module, the providers that it or a caller pins to a version that our schema does not describe.
-    distant_providers: Vec<Vec<String>>,
 }
 
 impl<'a> Program<'a> {
@@ -124,12 +120,13 @@ impl<'a> Program<'a> {
     pub fn new(environment: Environment<'a>, units: Vec<Unit>) -> Self {
         let mut contexts = Vec::new();
         let mut roots = Vec::new();
-        for (id, unit) in (0..).map(ModuleId).zip(&units) {
+        let schemas = schemas_by_unit(&environment, &units);
+        for ((id, unit), providers) in (0..).map(ModuleId).zip(&units).zip(schemas) {
             contexts.push(UnitContext {
                 reads: Vec::new(),
                 is_producer: false,
                 first_unit: id,
-                providers: ProviderVersions::default(),
+                providers,
                 unresolved: Vec::new(),
                 driver: None,
             });
@@ -159,7 +156,6 @@ impl<'a> Program<'a> {
             uses: Uses::new(&units, &contexts, &roots),
             analyses: units.iter().map(|_| OnceLock::new()).collect(),
             earlier: vec![None; units.len()],
-            distant_providers: distant_providers(&environment, &units),
             units,
             contexts,
             roots,
@@ -184,16 +180,15 @@ impl<'a> Program<'a> {
             Program::with_roots(environment, units, old.contexts.clone(), old.roots.clone());
         let new = &mut program.state;
         for (index, analysis) in old.analyses.iter().enumerate() {
-            let has_same_schemas = new.distant_providers[index] == old.distant_providers[index];
             let has_stale_callee = new.units[index]
                 .called_modules()
                 .chain(new.contexts[index].producers())
                 .any(|callee| is_stale[callee.index()]);
-            is_stale[index] |= !has_same_schemas || has_stale_callee;
+            is_stale[index] |= has_stale_callee;
             if !is_stale[index] {
                 new.analyses[index] = analysis.clone();
             }
-            if has_same_schemas && new.analyses[index].get().is_none() {
+            if new.analyses[index].get().is_none() {
                 new.earlier[index] = analysis.get().or(old.earlier[index].as_ref()).cloned();
             }
         }
@@ -302,26 +297,6 @@ impl<'a> Program<'a> {
         let calls = analysis.graph.calls_behind(self.module(id), place);
         calls.into_iter().map(|call| call.index()).collect()
     }
-
-    pub(crate) fn provider(
-        &self,
-        id: ModuleId,
-        local_name: &str,
-    ) -> Result<(&'a Provider, Trust), SmolStr> {
-        let source = providers::source_of(self.module(id), local_name);
-        let provider = providers::schema_for(self.environment.schemas, &source);
-        let is_distant = self.state.distant_providers[id.index()]
-            .iter()
-            .any(|distant| *distant == source);
-        let trust = match self.context(id).providers.locked(&source) {
-            Some(trust) => trust,
-            None if is_distant => None,
-            None => {
-                provider.and_then(|provider| providers::trust(self.module(id), &source, provider))
-            }
-        };
-        provider.zip(trust).ok_or(source)
-    }
 }
 
 impl DetachedProgram {
@@ -333,26 +308,28 @@ impl DetachedProgram {
     }
 }
 
-/// By unit.
-fn distant_providers(environment: &Environment, units: &[Unit]) -> Vec<Vec<String>> {
-    let mut by_unit = vec![Vec::new(); units.len()];
+/// Without roots to go by, each unit follows its own constraints and those of its first caller.
+fn schemas_by_unit(environment: &Environment, units: &[Unit]) -> Vec<ProviderSchemas> {
+    let mut of_callers: Vec<Option<ProviderVersions>> = vec![None; units.len()];
+    let mut schemas = vec![ProviderSchemas::default(); units.len()];
     for (index, unit) in units.iter().enumerate().rev() {
-        let mut distant = std::mem::take(&mut by_unit[index]);
-        distant.extend(providers::ruled_out_providers(
-            &unit.module,
-            environment.schemas,
-        ));
-        let from_above = unit.distant_providers.iter().cloned();
-        distant
-            .extend(from_above.filter(|source| !providers::is_constrained(&unit.module, source)));
-        distant.sort();
-        distant.dedup();
+        let versions = of_callers[index]
+            .take()
+            .unwrap_or_default()
+            .below(&unit.module);
+        schemas[index] = versions.choose(|source, allowed| {
+            let is_distant = unit
+                .distant_providers
+                .iter()
+                .any(|distant| distant == source);
+            let choice = SchemaChoice::new(environment.schemas, source, allowed, None);
+            choice.filter(|_| !is_distant).map(Arc::new)
+        });
         for callee in unit.called_modules() {
-            by_unit[callee.index()].extend(distant.iter().cloned());
+            of_callers[callee.index()].get_or_insert_with(|| versions.clone());
         }
-        by_unit[index] = distant;
     }
-    by_unit
+    schemas
 }
 
 impl Unit {

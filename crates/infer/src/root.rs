@@ -9,7 +9,7 @@ use tflint_module::{
 };
 use tflint_types::Value;
 
-use crate::provider_versions::ProviderVersions;
+use crate::providers::ProviderVersions;
 use crate::site::ModuleId;
 
 /// One way in which a module is run. A module has one for each alternative set of inputs.

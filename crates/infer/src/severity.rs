@@ -15,8 +15,9 @@ use tflint_types::LossKind;
 use crate::analysis::Analysis;
 use crate::eval::Reach;
 use crate::event::{Circumstance, Event, Evidence, InputSource, ObserverKind};
-use crate::problem::{Fault, Problem};
+use crate::problem::{Fault, Problem, SchemaFault};
 use crate::program::Program;
+use crate::providers::Trust;
 use crate::release::may_be_lifted;
 use crate::site::ModuleId;
 
@@ -88,6 +89,27 @@ pub(crate) fn for_legal_inputs(evidence: Evidence) -> Evidence {
         Evidence::FailsSometimes(Circumstance::Inputs)
     } else {
         evidence
+    }
+}
+
+/// For a body that does not fit a schema. `None` if the release in use may well accept it.
+pub(crate) fn for_schema_fault(trust: Trust, fault: &SchemaFault) -> Option<Evidence> {
+    let is_unknown_type = matches!(fault, SchemaFault::UnknownType { .. });
+    let is_unknown_name = is_unknown_type
+        || matches!(
+            fault,
+            SchemaFault::UnknownArgument { .. } | SchemaFault::UnknownBlock { .. }
+        );
+    match trust {
+        Trust::Exact => Some(Evidence::AlwaysFails),
+        Trust::Covering => Some(Evidence::FailsWithKnownSchema),
+        Trust::Subset if is_unknown_type => None,
+        _ if fault.suggestion().is_some() || matches!(fault, SchemaFault::BlockAsArgument) => {
+            Some(Evidence::FailsWithKnownSchema)
+        }
+        Trust::Open | Trust::Outdated if is_unknown_name => Some(Evidence::MayBeInNewerRelease),
+        Trust::Open => Some(Evidence::FailsWithKnownSchema),
+        Trust::Outdated | Trust::Subset => None,
     }
 }
 

@@ -2,48 +2,40 @@
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use tflint_infer::ruled_out_providers;
+use tflint_infer::ProviderVersions;
 use tflint_module::{Entry, Files, Module, UnreadReason, classify};
 
 use crate::Loader;
 
-/// A module with no constraint of its own usually runs under the one above it, even when that is not being checked.
+/// A module that nothing calls and that sets no upper bound usually runs under the one above it.
 #[derive(Default)]
-pub struct AncestorConstraints(Mutex<FxHashMap<PathBuf, Vec<String>>>);
+pub struct AncestorConstraints(Mutex<FxHashMap<PathBuf, Arc<ProviderVersions>>>);
 
 impl AncestorConstraints {
-    pub fn distant_providers(&self, loader: &Loader, module: &Module) -> Vec<String> {
-        if module.resources.is_empty() {
-            return Vec::new();
+    /// The nearest bound wins.
+    pub(crate) fn bound(&self, loader: &Loader, directory: &Path, versions: &mut ProviderVersions) {
+        let above = directory.ancestors().skip(1);
+        for ancestor in above.take_while(|path| path.starts_with(loader.settings.root())) {
+            if versions.external().all(|(_, allowed)| allowed.is_bounded()) {
+                return;
+            }
+            versions.assume_bounds_of(&self.stated_in(loader, ancestor));
         }
-        let above = module
-            .directory
-            .ancestors()
-            .skip(1)
-            .take_while(|it| it.starts_with(loader.settings.root()));
-        above
-            .flat_map(|directory| self.ruled_out_in(loader, directory))
-            .collect()
     }
 
-    fn ruled_out_in(&self, loader: &Loader, directory: &Path) -> Vec<String> {
+    fn stated_in(&self, loader: &Loader, directory: &Path) -> Arc<ProviderVersions> {
         let cache = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = cache().get(directory) {
             return known.clone();
         }
-        let module = Module::load(
-            &RequirementsOnly(loader.files),
-            directory,
-            loader.settings.dialect(),
-        );
-        let ruled_out = module
-            .map(|it| ruled_out_providers(&it, loader.settings.schemas()))
-            .unwrap_or_default();
-        cache().insert(directory.to_owned(), ruled_out.clone());
-        ruled_out
+        let files = RequirementsOnly(loader.files);
+        let module = Module::load(&files, directory, loader.settings.dialect());
+        let stated = Arc::new(ProviderVersions::stated_by(&module.unwrap_or_default()));
+        cache().insert(directory.to_owned(), stated.clone());
+        stated
     }
 }
 

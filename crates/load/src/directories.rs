@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tflint_infer::Ownership;
+use tflint_infer::{Ownership, Unresolved};
 use tflint_module::{InstalledModules, Module, Trees};
 use tflint_report::{RunError, guarded};
 use tflint_settings::ModuleSettings;
@@ -16,7 +16,7 @@ use tflint_terragrunt::{GeneratedFile, Repository};
 use crate::Loader;
 use crate::batch::Interest;
 use crate::links::Confined;
-use crate::resolver::{CallTarget, resolve};
+use crate::resolver::{CallSource, CallTarget, resolve};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct DirectoryId(usize);
@@ -52,6 +52,7 @@ pub(crate) struct Directories {
     by_path: FxHashMap<OsString, Result<DirectoryId, RunError>>,
     pub trees: Trees,
     pub terragrunt: Arc<Repository>,
+    has_computed_calls: bool,
 }
 
 impl Directories {
@@ -75,8 +76,13 @@ impl Directories {
 
     /// Adds one that no path leads to.
     pub fn add(&mut self, directory: Directory) -> DirectoryId {
+        self.has_computed_calls |= directory.has_computed_calls();
         self.all.push(directory);
         DirectoryId(self.all.len() - 1)
+    }
+
+    pub fn has_computed_calls(&self) -> bool {
+        self.has_computed_calls
     }
 
     pub fn ids(&self) -> impl Iterator<Item = DirectoryId> + use<> {
@@ -118,10 +124,12 @@ impl Directory {
     }
 
     pub fn called_paths(&self) -> impl Iterator<Item = &Path> {
-        self.targets.iter().filter_map(|target| match target {
-            CallTarget::Local(path) | CallTarget::Remote(path) => Some(path.as_path()),
-            CallTarget::Missing | CallTarget::Unresolved(_) => None,
-        })
+        self.targets.iter().filter_map(CallTarget::path)
+    }
+
+    pub fn has_computed_calls(&self) -> bool {
+        let mut targets = self.targets.iter();
+        targets.any(|target| matches!(target, CallTarget::Unresolved(Unresolved::ComputedSource)))
     }
 }
 
@@ -155,9 +163,9 @@ pub(crate) fn with_calls(loader: &Loader, module: Module) -> Directory {
     };
     let module = &directory.module;
     for call in &module.calls {
-        directory
-            .targets
-            .push(resolve(loader, &directory.settings, module, call, None));
+        let called = CallSource::written(module, call);
+        let target = resolve(loader, &directory.settings, &module.directory, called, None);
+        directory.targets.push(target);
     }
     if !module.calls.is_empty() {
         let data_directory = path.join(loader.settings.data_directory());

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tflint_infer::{Program, ProviderVersions, Root, RootCertainty};
-use tflint_module::Module;
+use tflint_infer::{Program, Root, RootCertainty};
 use tflint_report::RunError;
 
 use crate::Loader;
@@ -15,6 +13,7 @@ use crate::call_tree::{CallTree, VisitId};
 use crate::directories::Directories;
 use crate::inputs::read_loose;
 use crate::members::{Member, mark_lent_files, mark_needed, members, narrow_callers};
+use crate::providers::ProviderChooser;
 use crate::roots::{FoundRoot, find_roots};
 use crate::terragrunt::WorkingCopies;
 use crate::units::{UnitBuilder, Units};
@@ -44,7 +43,7 @@ pub fn load<'a>(loader: &Loader<'a>, batch: &Batch) -> LoadedProgram<'a> {
     }
 
     let mut tree = CallTree::default();
-    let add_root = |root: &FoundRoot| tree.add_root(&directories, root.directory);
+    let add_root = |root: &FoundRoot| tree.add_root(loader, &directories, root);
     let visits: Vec<VisitId> = found.iter().map(add_root).collect();
     tree.expand(loader, &mut directories);
     errors.extend(errors_of_asked(&directories));
@@ -139,25 +138,18 @@ fn build_units(
     tree: &CallTree,
     found: Vec<(VisitId, FoundRoot)>,
 ) -> (Units, Vec<Root>) {
-    let mut builder = UnitBuilder::new(loader, directories, tree);
-    let mut versions_by_visit = FxHashMap::default();
+    let mut builder = UnitBuilder::new(directories, tree);
+    let mut chooser = ProviderChooser::new(loader, directories, tree);
     let mut roots = Vec::new();
     let mut build = |builder: &mut UnitBuilder, (visit, root): (VisitId, FoundRoot)| {
-        let providers = versions_by_visit.entry(visit).or_insert_with(|| {
-            let below = tree.directories_below(visit).into_iter();
-            let modules: Vec<&Module> = below.map(|id| &*directories[id].module).collect();
-            Arc::new(ProviderVersions::of_root(
-                &modules,
-                loader.settings.schemas(),
-            ))
-        });
-        let id = builder.add_root(visit, providers);
+        let providers = chooser.of_root(visit, root.certainty);
+        let id = builder.add_root(visit, &providers.schemas);
         let directory = &directories[root.directory];
         Root {
             working_directory: root.working_directory,
             inputs: root.inputs,
             workspace: root.workspace,
-            providers: providers.clone(),
+            providers: providers.versions,
             installed: directory.installed.clone(),
             ..Root::of(id, &directory.module, root.certainty)
         }

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use tflint_infer::{Callee, Focus, ModuleId, Ownership, Program, UnitContext, Usage};
-use tflint_module::FileId;
+use tflint_module::{CallId, FileId};
 use tflint_settings::ModuleSettings;
 use tflint_terragrunt::GeneratedFile;
 
 use crate::batch::{Batch, Interest};
 use crate::directories::Directories;
+use crate::resolver::CachedModule;
 use crate::roots::lent_files;
 use crate::units::Units;
 
@@ -29,6 +30,8 @@ pub struct Member {
     /// For a Terragrunt unit, whether its module and those of its dependencies were all read.
     pub has_its_modules: bool,
     pub settings: Arc<ModuleSettings>,
+    /// The calls whose module is the cache's to supply.
+    pub cached_calls: Vec<(CallId, Arc<CachedModule>)>,
 }
 
 impl Member {
@@ -66,6 +69,7 @@ pub(crate) fn members(directories: &Directories, built: &Units) -> Vec<Member> {
                 .collect(),
             has_its_modules: !unit.callees.contains(&Callee::Unavailable),
             settings: directory.settings.clone(),
+            cached_calls: built.cached_calls[index].clone(),
         });
     }
     members

@@ -77,10 +77,10 @@ pub(crate) fn dependencies_in(
     text: &[u8],
 ) -> Vec<Dependency> {
     let callee = |source: &str| match address_kind(source) {
-        Some(AddressKind::Local) => Some(directory.join(source.replace('\\', "/"))),
-        _ => settings.mapped_module(source),
+        Some(AddressKind::Local) => vec![directory.join(source.replace('\\', "/"))],
+        _ => settings.mapped_releases(source),
     };
-    let callees = written_sources(text).filter_map(callee);
+    let callees = written_sources(text).flat_map(callee);
     callees
         .map(|path| (EdgeKind::Call, normalize(&path)))
         .collect()

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tflint_infer::{Callee, Focus, ModuleId, Ownership, ProviderVersions, UnitContext};
-use tflint_module::{SourceFile, VersionConstraint};
+use tflint_infer::{Callee, Focus, ModuleId, Ownership, ProviderSchemas, UnitContext};
+use tflint_module::SourceFile;
 use tflint_report::{RunError, guarded};
 use tflint_settings::CallModules;
 use tflint_terragrunt::{Completion, Repository, Source, Unit, UnitCheck, UnitId};
@@ -22,7 +22,7 @@ use crate::directories::{
 };
 use crate::graph::{EdgeKind, RepositoryGraph};
 use crate::links::Confined;
-use crate::resolver::remote_directory;
+use crate::resolver::{CallSource, resolve_remote};
 use crate::units::Units;
 
 impl RepositoryGraph {
@@ -90,9 +90,12 @@ fn module_of(loader: &Loader, unit: &Unit) -> Option<(PathBuf, Ownership)> {
             if settings.call_modules != CallModules::All || settings.ignores_module(address) {
                 return None;
             }
-            let version = version.as_deref().and_then(VersionConstraint::parse);
-            let directory = remote_directory(loader, address, version.as_ref(), None)?;
-            Some((loader.files.resolve(&directory)?, Ownership::Remote))
+            let called = CallSource {
+                source: address,
+                version: version.as_deref(),
+            };
+            let target = resolve_remote(loader, called, None);
+            Some((target.path()?.to_owned(), Ownership::Remote))
         }
         Source::Unknown => None,
     }
@@ -205,11 +208,12 @@ impl WorkingCopies {
                 focus: Focus::Everything,
             });
             built.directories.push(directories.add(directory));
+            built.cached_calls.push(Vec::new());
             built.contexts.push(UnitContext {
                 reads: Vec::new(),
                 is_producer: false,
                 first_unit: id,
-                providers: ProviderVersions::default(),
+                providers: ProviderSchemas::default(),
                 unresolved: Vec::new(),
                 driver: Some(Arc::new(check)),
             });

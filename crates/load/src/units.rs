@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_infer::{
-    Callee, Focus, ModuleId, Ownership, ProviderVersions, StateRead, Unit, UnitContext,
+    Callee, Focus, ModuleId, Ownership, ProviderSchemas, StateRead, Unit, UnitContext,
 };
-use tflint_module::{Module, StateLink, StateProducer};
+use tflint_module::{CallId, Module, StateLink, StateProducer};
 
-use crate::Loader;
 use crate::call_tree::{CallTree, Language, Step, VisitId};
 use crate::directories::{Directories, DirectoryId};
+use crate::resolver::{CachedModule, CallSource};
 use crate::state_links::StateLinks;
 
 /// Each list is by module. A unit comes after those that it calls.
@@ -20,6 +20,7 @@ pub(crate) struct Units {
     pub units: Vec<Unit>,
     pub contexts: Vec<UnitContext>,
     pub directories: Vec<DirectoryId>,
+    pub cached_calls: Vec<Vec<(CallId, Arc<CachedModule>)>>,
 }
 
 /// All that a module's analysis depends on.
@@ -28,13 +29,12 @@ struct UnitKey {
     directory: DirectoryId,
     ownership: Ownership,
     language: Language,
-    providers: ProviderVersions,
+    providers: ProviderSchemas,
     callees: Vec<Callee>,
     producers: Vec<Option<ModuleId>>,
 }
 
 pub(crate) struct UnitBuilder<'a> {
-    loader: &'a Loader<'a>,
     directories: &'a Directories,
     tree: &'a CallTree,
     built: Units,
@@ -42,16 +42,15 @@ pub(crate) struct UnitBuilder<'a> {
     /// The units whose outputs readers see.
     producers: FxHashMap<DirectoryId, ModuleId>,
     by_key: FxHashMap<UnitKey, ModuleId>,
-    /// By a root's provider versions, the unit of each visit.
-    by_visit: FxHashMap<Arc<ProviderVersions>, FxHashMap<VisitId, ModuleId>>,
+    /// By a root's schemas, the unit of each visit.
+    by_visit: FxHashMap<Arc<ProviderSchemas>, FxHashMap<VisitId, ModuleId>>,
     first_units: FxHashMap<(DirectoryId, Ownership), ModuleId>,
     modules: FxHashMap<(DirectoryId, Language), Arc<Module>>,
 }
 
 impl<'a> UnitBuilder<'a> {
-    pub fn new(loader: &'a Loader<'a>, directories: &'a Directories, tree: &'a CallTree) -> Self {
+    pub fn new(directories: &'a Directories, tree: &'a CallTree) -> Self {
         UnitBuilder {
-            loader,
             directories,
             tree,
             built: Units::default(),
@@ -65,7 +64,7 @@ impl<'a> UnitBuilder<'a> {
     }
 
     /// The unit of a root, and those below it. A call that would close a cycle is cut.
-    pub fn add_root(&mut self, root: VisitId, providers: &Arc<ProviderVersions>) -> ModuleId {
+    pub fn add_root(&mut self, root: VisitId, providers: &Arc<ProviderSchemas>) -> ModuleId {
         let tree = self.tree;
         let mut done = self.by_visit.remove(providers).unwrap_or_default();
         let place = |id: VisitId| (tree[id].directory, tree[id].ownership);
@@ -116,7 +115,7 @@ impl<'a> UnitBuilder<'a> {
     fn unit_for(
         &mut self,
         id: VisitId,
-        providers: &ProviderVersions,
+        providers: &ProviderSchemas,
         callees: Vec<Callee>,
     ) -> ModuleId {
         let visit = &self.tree[id];
@@ -134,7 +133,17 @@ impl<'a> UnitBuilder<'a> {
             callees,
         };
         let entry = match self.by_key.entry(key) {
-            Entry::Occupied(known) => return *known.get(),
+            Entry::Occupied(known) => {
+                // Computed sources that differ may all lead to nothing yet.
+                let listed = &mut self.built.cached_calls[known.get().index()];
+                let computed = self
+                    .tree
+                    .cached_calls(id)
+                    .iter()
+                    .filter(|(call, _)| CallSource::written(&module, &module[*call]).is_none());
+                listed.extend(computed.cloned());
+                return *known.get();
+            }
             Entry::Vacant(entry) => entry,
         };
         let key = entry.key();
@@ -157,10 +166,7 @@ impl<'a> UnitBuilder<'a> {
             driver: None,
         });
         self.built.units.push(Unit {
-            distant_providers: self
-                .loader
-                .ancestors
-                .distant_providers(self.loader, &module),
+            distant_providers: Vec::new(),
             module,
             callees: key.callees.clone(),
             value_sets: Vec::new(),
@@ -168,6 +174,9 @@ impl<'a> UnitBuilder<'a> {
             focus: Focus::Everything,
         });
         self.built.directories.push(key.directory);
+        self.built
+            .cached_calls
+            .push(self.tree.cached_calls(id).to_vec());
         *entry.insert(unit_id)
     }
 

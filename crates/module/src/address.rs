@@ -77,6 +77,12 @@ impl ModuleAddress {
         (!value.is_empty()).then_some(value)
     }
 
+    /// The whole query, sorted by name.
+    pub fn parameters(&self) -> impl Iterator<Item = (&str, &str)> {
+        let pairs = self.query.iter();
+        pairs.map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
     pub fn has_host(&self) -> bool {
         let url = self.package.split_once("://");
         url.is_some_and(|(_, rest)| !rest.is_empty() && !rest.starts_with('/'))

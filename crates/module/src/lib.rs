@@ -5,6 +5,7 @@
 mod address;
 mod closest;
 mod context;
+mod credentials;
 mod declare;
 mod files;
 mod free_names;
@@ -27,6 +28,7 @@ mod version;
 
 pub use address::ModuleAddress;
 pub use closest::{closest, is_slip};
+pub use credentials::{credentials, mask_credentials, without_user};
 pub use declare::{provisioning_argument_type, read_type};
 pub use files::*;
 pub use git::{absent_submodule, is_git_ignored};

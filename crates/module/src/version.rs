@@ -141,6 +141,10 @@ impl VersionConstraint {
         Self::parse_for(Subject::TerraformOrModule, text)
     }
 
+    pub fn parse_for_provider(text: &str) -> Option<Self> {
+        Self::parse_for(Subject::Provider, text)
+    }
+
     pub fn at_least(version: Version) -> Self {
         Self {
             lowest: version,

@@ -1,5 +1,6 @@
 //! The result of a run, as data that stands on its own and holds no secret.
 
+pub mod coverage;
 mod diagnostic;
 mod panics;
 mod report;

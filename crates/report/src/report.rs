@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
+use crate::coverage::Coverage;
 use crate::diagnostic::{Diagnostic, Position};
 
 #[derive(Debug, Default)]
@@ -27,7 +28,7 @@ pub struct RunError {
 pub struct Summary {
     pub modules: usize,
     pub files: usize,
-    /// Calls to remote modules that are neither installed nor mapped.
+    /// Calls to remote modules that are neither mapped, installed nor fetched.
     pub unchecked_calls: usize,
     /// Providers with no schema, or none for the version in use.
     pub unchecked_providers: BTreeSet<String>,
@@ -35,6 +36,7 @@ pub struct Summary {
     pub limited_modules: Vec<PathBuf>,
     /// Findings that the baseline hides.
     pub baselined: usize,
+    pub coverage: Coverage,
 }
 
 impl RunError {
@@ -87,6 +89,8 @@ impl Report {
             .limited_modules
             .extend(other.summary.limited_modules);
         self.summary.baselined += other.summary.baselined;
+        let modules = other.summary.coverage.modules;
+        self.summary.coverage.modules.extend(modules);
     }
 
     /// Puts everything in order and drops repeats.

@@ -25,7 +25,9 @@ impl Severity {
             | Evidence::ChangesData
             | Evidence::NeverWorks
             | Evidence::Unchecked => Severity::Warning,
-            Evidence::FailsOnOlderRelease | Evidence::MayBeIntended => Severity::Notice,
+            Evidence::FailsOnOlderRelease
+            | Evidence::MayBeInNewerRelease
+            | Evidence::MayBeIntended => Severity::Notice,
         }
     }
 

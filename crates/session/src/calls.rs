@@ -1,7 +1,8 @@
 //! Tells whether an edited module can take the place of the one that was loaded.
 
-use tflint_infer::{Callee, Unit};
+use tflint_infer::{Callee, ProviderVersions, Unit};
 use tflint_module::{Call, Module};
+use tflint_parser::Expr;
 
 /// By call of `edited`. `None` if the edit may change the roots, or leads to another module.
 ///
@@ -16,7 +17,10 @@ pub(crate) fn callees_after_edit(
         let mut calls = loaded.module.calls.iter().zip(&loaded.callees);
         let loses_call =
             calls.any(|(call, callee)| is_involved(callee) && edited.call_id(&call.name).is_none());
-        if loses_call || root_settings(&loaded.module) != root_settings(edited) {
+        if loses_call
+            || has_computed_call(edited)
+            || root_settings(&loaded.module) != root_settings(edited)
+        {
             return None;
         }
     }
@@ -28,6 +32,15 @@ pub(crate) fn callees_after_edit(
         is_same.then(|| loaded.callees[id.index()])
     };
     edited.calls.iter().map(callee).collect()
+}
+
+/// Any edit may change where such a call leads.
+fn has_computed_call(module: &Module) -> bool {
+    let calls = module.calls.iter();
+    let mut arguments = calls
+        .flat_map(|call| [call.source_argument, call.version])
+        .flatten();
+    arguments.any(|argument| !matches!(module.expr(argument), Expr::String(_)))
 }
 
 fn version<'a>(module: &'a Module, call: &Call) -> Option<&'a str> {
@@ -47,5 +60,6 @@ fn root_settings(module: &Module) -> impl PartialEq + '_ {
         .providers
         .iter()
         .any(|provider| provider.is_configured());
-    (texts.collect::<Vec<_>>(), configures_provider)
+    let providers = ProviderVersions::of_root(&[module]);
+    (texts.collect::<Vec<_>>(), configures_provider, providers)
 }

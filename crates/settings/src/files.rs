@@ -23,15 +23,16 @@ impl Settings {
             .tflint_file
             .iter()
             .map(|path| self.start.join(path));
+        let schemas = self
+            .own
+            .provider_schemas
+            .iter()
+            .map(|file| file.path.clone());
         usual
             .chain(named)
-            .chain(
-                self.own
-                    .baseline
-                    .iter()
-                    .chain(&self.own.provider_schemas)
-                    .cloned(),
-            )
+            .chain(self.own.baseline.clone())
+            .chain(schemas)
+            .chain(self.downloads().map(|cache| cache.stamp()))
             .collect()
     }
 }

@@ -8,6 +8,7 @@ mod lookup;
 mod module;
 mod node;
 mod own_file;
+mod schema_file;
 mod sources;
 mod text;
 mod tflint_file;
@@ -18,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
-use tflint_module::Dialect;
+use tflint_module::{Dialect, VersionConstraint};
 use tflint_report::{Diagnostic, RunError};
 use tflint_rule_api::{Rule, Severity};
 use tflint_schemas::Schemas;
@@ -54,6 +55,7 @@ pub struct Settings {
     /// By `--config` or `TFLINT_CONFIG_FILE`.
     names_tflint_file: bool,
     schemas: Schemas,
+    downloads: Option<tflint_cache::Cache>,
     cache: Mutex<Cache>,
 }
 
@@ -116,6 +118,7 @@ impl Settings {
             lookup: Lookup::nothing(),
             names_tflint_file: false,
             schemas: Schemas::default(),
+            downloads: None,
             cache: Mutex::default(),
         }
     }
@@ -140,6 +143,11 @@ impl Settings {
 
     pub fn schemas(&self) -> &Schemas {
         &self.schemas
+    }
+
+    /// What `fetch` has brought. `None` where the user has no cache directory.
+    pub fn downloads(&self) -> Option<&tflint_cache::Cache> {
+        self.downloads.as_ref()
     }
 
     /// `None` unless the user chose one.
@@ -178,9 +186,19 @@ impl Settings {
         tflint_walk::walk(start, recursion, &self.root, &|path| self.is_excluded(path))
     }
 
-    /// The local directory that stands in for a remote source.
+    /// The local directory that stands in for a remote source that is called with no `version`.
     pub fn mapped_module(&self, source: &str) -> Option<PathBuf> {
-        self.own.sources.directory_of(source)
+        self.mapped_release(source, &VersionConstraint::default())
+    }
+
+    /// The local directory that stands in for the release that `version` selects.
+    pub fn mapped_release(&self, source: &str, version: &VersionConstraint) -> Option<PathBuf> {
+        self.own.sources.directory_of(source, version)
+    }
+
+    /// Every local directory that stands in for some release of a remote source.
+    pub fn mapped_releases(&self, source: &str) -> Vec<PathBuf> {
+        self.own.sources.directories_of(source)
     }
 
     /// The root that the configuration names for a reader of remote state.
@@ -223,6 +241,8 @@ impl Settings {
             .ancestors()
             .find(|it| it.ends_with(self.data_directory()))
             .and_then(Path::parent);
+        let is_fetched = self.downloads().is_some_and(|cache| cache.holds(directory));
+        let own = if is_fetched { Some(&*self.start) } else { own };
         let file = self.lookup.in_force(own.unwrap_or(directory), &self.root)?;
         let key = file.as_ref().map(|it| it.path.clone());
         let rules = self

@@ -13,11 +13,10 @@ use crate::environment::Environment;
 use crate::flags::{Flags, assignment};
 use crate::lookup::Lookup;
 use crate::own_file::{OWN_FILE_NAME, OwnFile};
-use crate::text::{is_toml, read_text, unknown};
+use crate::schema_file::SchemaFile;
+use crate::text::{is_toml, unknown};
 use crate::tflint_file::BUNDLED_PLUGIN;
 use crate::{PathArgument, Settings, find_rule, is_plugin_rule};
-
-const MAX_SCHEMA_BYTES: u64 = 512 << 20;
 
 impl Settings {
     /// What the configuration files and the environment ask for, with no flag.
@@ -71,6 +70,7 @@ impl Settings {
                 true => None,
                 false => PathArgument::of(&start),
             },
+            downloads: tflint_cache::Cache::of_user(),
             root,
             start,
             environment,
@@ -178,16 +178,12 @@ impl Settings {
     }
 
     fn add_schemas(&mut self) -> Result<(), RunError> {
-        let flagged = self
-            .flags
-            .provider_schemas
-            .iter()
-            .map(|path| normalize(&self.start.join(path)));
-        for path in self.own.provider_schemas.iter().cloned().chain(flagged) {
-            let text = read_text(&path, "provider schema", MAX_SCHEMA_BYTES)?;
-            self.schemas
-                .add_json(text.as_bytes())
-                .map_err(|error| RunError::at(&path, error.to_string()))?;
+        let flagged = self.flags.provider_schemas.iter();
+        let flagged: Vec<SchemaFile> = flagged
+            .map(|written| SchemaFile::new(written, &self.start))
+            .collect();
+        for file in self.own.provider_schemas.iter().chain(&flagged) {
+            file.add_to(&mut self.schemas)?;
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ use tflint_report::RunError;
 use tflint_rule_api::{Preset, Rule, RuleOptions, Severity};
 
 use crate::node::Node;
+use crate::schema_file::SchemaFile;
 use crate::sources::SourceMap;
 use crate::text::{MAX_CONFIGURATION_BYTES, Text, read_text};
 use crate::values::ValueMap;
@@ -54,7 +55,7 @@ pub(crate) struct OwnFile {
     pub dialect: Option<Dialect>,
     pub minimum_failure_severity: Option<Severity>,
     pub baseline: Option<PathBuf>,
-    pub provider_schemas: Vec<PathBuf>,
+    pub provider_schemas: Vec<SchemaFile>,
     pub levels: FxHashMap<&'static str, Level>,
     pub options: FxHashMap<&'static str, RuleOptions>,
     pub overrides: Arc<[Override]>,
@@ -97,11 +98,10 @@ impl OwnFile {
                 }
                 "baseline" => file.baseline = Some(to_path(entry)?),
                 "provider_schemas" => {
-                    file.provider_schemas = entry
-                        .items()
-                        .iter()
-                        .map(to_path)
-                        .collect::<Result<_, _>>()?
+                    for item in entry.items() {
+                        let schema_file = SchemaFile::new(Path::new(item.text()?), &base);
+                        file.provider_schemas.push(schema_file);
+                    }
                 }
                 "rules" => entry
                     .entries()?

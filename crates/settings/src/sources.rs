@@ -2,36 +2,76 @@
 
 use std::path::PathBuf;
 
-use tflint_module::ModuleAddress;
+use tflint_module::{AddressKind, ModuleAddress, Version, VersionConstraint, address_kind};
 
 #[derive(Default)]
-pub(crate) struct SourceMap(Vec<(ModuleAddress, PathBuf)>);
+pub(crate) struct SourceMap(Vec<Mapping>);
+
+struct Mapping {
+    address: ModuleAddress,
+    /// The one release of a registry module that it stands for.
+    version: Option<Version>,
+    directory: PathBuf,
+}
 
 impl SourceMap {
-    pub fn add(&mut self, source: &str, directory: PathBuf) {
-        self.0.push((ModuleAddress::parse(source), directory));
+    /// A registry's source may end in `@VERSION`.
+    pub fn add(&mut self, written: &str, directory: PathBuf) {
+        let release = written
+            .rsplit_once('@')
+            .filter(|(source, _)| address_kind(source) == Some(AddressKind::Registry))
+            .and_then(|(source, version)| Some((source, Version::parse(version)?)));
+        self.0.push(Mapping {
+            address: ModuleAddress::parse(release.map_or(written, |(source, _)| source)),
+            version: release.map(|(_, version)| version),
+            directory,
+        });
     }
 
-    /// Of several entries that cover the source, the one that says most wins.
-    pub fn directory_of(&self, source: &str) -> Option<PathBuf> {
+    /// Of several entries that cover the source, the newest allowed release wins, and then the one that says most.
+    pub fn directory_of(&self, source: &str, allowed: &VersionConstraint) -> Option<PathBuf> {
+        let precision = |mapping: &Mapping| {
+            let has_revision = mapping.address.parameter("ref").is_some();
+            let depth = mapping.address.subdirectory().iter().count();
+            (mapping.version, has_revision, depth)
+        };
+        let (_, directory) = self
+            .covering(source)
+            .into_iter()
+            .filter(|(mapping, _)| {
+                mapping
+                    .version
+                    .is_none_or(|version| allowed.allows(version))
+            })
+            .max_by_key(|(mapping, _)| precision(mapping))?;
+        Some(directory)
+    }
+
+    /// For any version.
+    pub fn directories_of(&self, source: &str) -> Vec<PathBuf> {
+        let covering = self.covering(source).into_iter();
+        covering.map(|(_, directory)| directory).collect()
+    }
+
+    fn covering(&self, source: &str) -> Vec<(&Mapping, PathBuf)> {
         if self.0.is_empty() {
-            return None;
+            return Vec::new();
         }
         let wanted = ModuleAddress::parse(source);
         let repository = wanted.repository();
-        let covering = self.0.iter().filter_map(|(known, directory)| {
-            let revision = known.parameter("ref");
-            if known.repository() != repository
-                || revision.is_some() && revision != wanted.parameter("ref")
+        let mut covering = Vec::new();
+        for mapping in &self.0 {
+            let revision = mapping.address.parameter("ref");
+            if mapping.address.repository() == repository
+                && (revision.is_none() || revision == wanted.parameter("ref"))
+                && let Ok(rest) = wanted
+                    .subdirectory()
+                    .strip_prefix(mapping.address.subdirectory())
             {
-                return None;
+                covering.push((mapping, mapping.directory.join(rest)));
             }
-            let rest = wanted.subdirectory().strip_prefix(known.subdirectory());
-            let precision = (revision.is_some(), known.subdirectory().iter().count());
-            Some((precision, directory.join(rest.ok()?)))
-        });
-        let (_, directory) = covering.max_by_key(|(precision, _)| *precision)?;
-        Some(directory)
+        }
+        covering
     }
 }
 
@@ -74,7 +114,7 @@ mod tests {
             ("git::https://example.com/org/repo2.git", None),
         ] {
             assert_eq!(
-                map.directory_of(source),
+                map.directory_of(source, &VersionConstraint::default()),
                 expected.map(PathBuf::from),
                 "{source}"
             );

@@ -6,7 +6,7 @@ mod unparsed;
 mod values;
 
 use tflint_infer::{ModuleId, Program};
-use tflint_module::{FileId, Place};
+use tflint_module::{FileId, Module, Place, credentials};
 use tflint_parser::Span;
 
 pub use values::Secrecy;
@@ -19,6 +19,7 @@ pub fn secrets_of(program: &Program, id: ModuleId) -> Vec<Place> {
         let spans = unparsed::secrets(module, module.file(file));
         places.extend(spans.into_iter().map(|span| Place { file, span }));
     }
+    places.extend(credentials_in_sources(module));
     places.sort();
     places.dedup_by(|place, joined| {
         let overlaps = place.file == joined.file && place.span.start < joined.span.end;
@@ -27,6 +28,26 @@ pub fn secrets_of(program: &Program, id: ModuleId) -> Vec<Place> {
         }
         overlaps
     });
+    places
+}
+
+/// A user, a password or a token in the address of a remote module.
+fn credentials_in_sources(module: &Module) -> Vec<Place> {
+    let mut places = Vec::new();
+    for source in module.calls.iter().filter_map(|call| call.source_argument) {
+        let Place { file, span } = module.place(source);
+        let Some(address) = module.text(module.place(source)).strip_prefix('"') else {
+            continue;
+        };
+        let start = span.start + 1;
+        for range in credentials(address.trim_end_matches('"')) {
+            let span = Span {
+                start: start + range.start as u32,
+                end: start + range.end as u32,
+            };
+            places.push(Place { file, span });
+        }
+    }
     places
 }
 

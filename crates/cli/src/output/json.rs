@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 use tflint_engine::{self as engine, Diagnostic, Report, RunError};
 
+use super::coverage::JsonShares;
 use super::summary::Counts;
 use super::wording::{page_path, safety_name, tflint_level};
 use super::{Printing, plain};
@@ -29,6 +30,7 @@ pub fn write(report: &Report, printing: &Printing, out: &mut impl Write) -> io::
             files: summary.files,
             counts: Counts::of(report),
             baselined: summary.baselined,
+            coverage: JsonShares::new(summary.coverage.shares()),
             unchecked_calls: summary.unchecked_calls,
             unchecked_providers: &summary.unchecked_providers,
             limited_modules: summary
@@ -81,6 +83,7 @@ struct Summary<'a> {
     unchecked_calls: usize,
     unchecked_providers: &'a BTreeSet<String>,
     limited_modules: Vec<String>,
+    coverage: JsonShares,
 }
 
 #[derive(Serialize)]
@@ -126,7 +129,7 @@ struct Edit<'a> {
 }
 
 #[derive(Serialize)]
-struct Error {
+pub struct Error {
     message: String,
     severity: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -191,7 +194,7 @@ impl<'a> Issue<'a> {
 
 impl Error {
     /// Without a position there is no range, so the message names the path.
-    fn new(error: &RunError, printing: &Printing) -> Error {
+    pub fn new(error: &RunError, printing: &Printing) -> Error {
         let range = error
             .path
             .as_ref()

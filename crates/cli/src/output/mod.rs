@@ -1,6 +1,7 @@
 //! Prints a report, for people and for other programs.
 
 mod compact;
+pub(crate) mod coverage;
 mod excerpt;
 mod github;
 mod gitlab;
@@ -22,6 +23,7 @@ use clap::ValueEnum;
 use tflint_engine::{Diagnostic, Range, Report, Rule, RunError, baseline, relative_path};
 
 pub use plain::line as plain_line;
+pub(crate) use summary::counted;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
+use tflint_engine::coverage::{Coverage, GapReason};
 use tflint_engine::{Report, Safety, Severity};
 
 use super::wording::fix_flags;
@@ -123,19 +124,7 @@ fn lines(report: &Report, printing: &Printing) -> Vec<String> {
         ),
     );
 
-    let calls = counted(summary.unchecked_calls, "remote module call");
-    let advice =
-        "Run `terraform get`, or map sources to directories under [modules] in .tflint-rs.toml.";
-    add(
-        summary.unchecked_calls,
-        format!("Not checked: {calls}. {advice}"),
-    );
-    let providers = listed(summary.unchecked_providers.iter().cloned().collect());
-    let advice = "Pass a schema with --provider-schema.";
-    add(
-        summary.unchecked_providers.len(),
-        format!("Not checked: the resources of {providers}. {advice}"),
-    );
+    add(summary.modules, describe_coverage(&summary.coverage));
     add(
         summary.limited_modules.len(),
         format!("Partly checked: {}.", limits_reached(report, printing)),
@@ -150,6 +139,29 @@ fn lines(report: &Report, printing: &Printing) -> Vec<String> {
     lines
 }
 
+/// The two shares, and the command that would raise them.
+fn describe_coverage(coverage: &Coverage) -> String {
+    let shares = coverage.shares();
+    let gaps = || coverage.modules.iter().flat_map(|module| &module.gaps);
+    let has = |reasons: &[GapReason]| gaps().any(|gap| reasons.contains(&gap.reason));
+    let advice = if has(&[GapReason::ModuleDamaged, GapReason::SchemaDamaged]) {
+        " Part of the cache is damaged; `tflint-rs fetch` mends it."
+    } else if has(&[GapReason::ModuleNotFetched, GapReason::SchemaNotFetched]) {
+        " `tflint-rs fetch` brings what is missing, and `tflint-rs coverage` lists it."
+    } else if has(&[GapReason::NeighbouringSchema]) {
+        " `tflint-rs fetch` brings the exact schemas."
+    } else if shares.resources.percent().min(shares.calls.percent()) < 100 {
+        " `tflint-rs coverage` lists the rest."
+    } else {
+        ""
+    };
+    format!(
+        "Coverage: checked {}% of resources and {}% of module calls.{advice}",
+        shares.resources.percent(),
+        shares.calls.percent()
+    )
+}
+
 /// "`a` and `b`, where evaluation reached a limit".
 pub fn limits_reached(report: &Report, printing: &Printing) -> String {
     let modules = report.summary.limited_modules.iter();
@@ -160,7 +172,7 @@ pub fn limits_reached(report: &Report, printing: &Printing) -> String {
     )
 }
 
-fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

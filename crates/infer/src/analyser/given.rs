@@ -196,7 +196,7 @@ impl Analyser<'_> {
     }
 
     /// A later layer wins.
-    fn assignments(&mut self, root: &Root) -> Assignments {
+    pub(super) fn assignments(&mut self, root: &Root) -> Assignments {
         let mut assignments = Assignments::new();
         for layer in &root.inputs {
             let mut undeclared = Vec::new();
@@ -216,7 +216,7 @@ impl Analyser<'_> {
     }
 
     /// The values as the variables receive them, and what converting them raised.
-    fn bindings(&mut self, assignments: &Assignments) -> (Bindings, Vec<Raised>) {
+    pub(super) fn bindings(&mut self, assignments: &Assignments) -> (Bindings, Vec<Raised>) {
         let graph = &self.analysis.graph;
         let mut evaluator = Evaluator::new(&mut self.run, self.id, graph, &[], NodeId(0));
         let mut bindings = Bindings::new();

@@ -3,6 +3,7 @@
 
 mod any_input;
 mod defaults;
+mod early;
 mod failing_inputs;
 mod given;
 mod omissions;
@@ -24,6 +25,8 @@ use crate::severity::{self, is_assertion};
 use crate::site::ModuleId;
 use crate::static_checks;
 use crate::trace::Trace;
+
+pub use early::{EarlyCall, EarlyInputs, early_calls};
 
 pub(crate) fn analyse(program: &Program, id: ModuleId) -> Analysis {
     let mut analyser = Analyser::for_any_input(Run::new(program, id), id, program.earlier(id));

@@ -12,17 +12,15 @@ mod waits;
 mod walk;
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tflint_module::{
     CallId, ExprRef, FileId, LocalId, Module, OutputId, Place, ProviderId, ResourceId, VariableId,
 };
-use tflint_schemas::Block;
 
 use crate::event::Event;
 use crate::program::{Focus, Program};
-use crate::providers::{Trust, resource_schemas};
+use crate::providers::{ResourceSchema, resource_schemas};
 use crate::site::ModuleId;
 
 pub(crate) use changes::Counterpart;
@@ -85,7 +83,7 @@ pub(crate) struct Graph {
     /// block expands.
     pub on_expansion: Vec<(Place, Event)>,
     /// By resource.
-    pub schemas: Vec<Option<(Arc<Block>, Trust)>>,
+    pub schemas: Vec<Option<ResourceSchema>>,
     /// By node, whether it is within the module's [`Focus`].
     is_needed: Vec<bool>,
     /// By node, whether it mentions `each` or `count`.

@@ -155,6 +155,8 @@ impl Walker<'_> {
             Node::ResourceBody(id) => self.resource_body(id),
             Node::Call(id) => {
                 let call = &module[id];
+                self.exprs(call.source_argument);
+                self.exprs(call.version);
                 self.exprs(repetition_expr(call.repetition));
                 self.depends_on(call.depends_on);
                 self.repetition = call.repetition;

@@ -19,16 +19,25 @@ use crate::eval::Evaluator;
 use crate::event::{Evidence, ObserverKind};
 use crate::graph::DynamicBlock;
 use crate::problem::{Fault, Problem, Role};
-use crate::providers::Trust;
+use crate::providers::{SchemaChoice, Trust};
 
 /// The schema of one body.
 #[derive(Clone, Copy)]
 struct Schema<'s> {
     block: &'s schemas::Block,
-    trust: Trust,
+    choice: &'s SchemaChoice,
+    holder: Holder<'s>,
     /// The resource type or the nested block's name.
     owner: &'s SmolStr,
     nature: Nature,
+}
+
+/// What a body belongs to, which leads to the same body in another release.
+#[derive(Clone, Copy)]
+enum Holder<'s> {
+    Resource(schemas::Kind),
+    Provider,
+    Body(&'s Schema<'s>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -76,19 +85,16 @@ impl<'n> Nested<'n> {
 
 impl<'a, 'p: 'a> Evaluator<'a, 'p> {
     pub(super) fn provider_body(&mut self, config: &'a ProviderConfig) {
-        let schema = self
-            .run
-            .program
-            .provider(self.id, &config.name)
-            .ok()
-            .and_then(|(provider, trust)| {
-                Some(Schema {
-                    block: provider.configuration()?,
-                    trust,
-                    owner: &config.name,
-                    nature: Nature::Provider,
-                })
-            });
+        let choice = self.run.program.schema_choice(self.id, &config.name);
+        let schema = choice.and_then(|choice| {
+            Some(Schema {
+                block: choice.schema.configuration()?,
+                choice,
+                holder: Holder::Provider,
+                owner: &config.name,
+                nature: Nature::Provider,
+            })
+        });
         let argument = self.repetition(config.repetition);
         let rounds = self.rounds(config.repetition, argument.as_ref());
         self.for_each_round(rounds, |this, round| {
@@ -169,7 +175,9 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
     }
 
     fn nested(&mut self, Nested { file, block }: Nested<'a>, outer: Option<Schema>) {
-        let schema = outer.and_then(|outer| outer.nested(block_name(block)));
+        let schema = outer
+            .as_ref()
+            .and_then(|outer| outer.nested(block_name(block)));
         if block.kind.text == "dynamic" {
             self.dynamic(file, block, schema)
         } else {
@@ -192,7 +200,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         if value.is_unknown()
             || value.holds_failure()
             || (attribute.as_block.is_some()
-                && schema.trust != Trust::Exact
+                && schema.choice.trust != Trust::Exact
                 && value.as_sequence().is_some())
         {
             return;
@@ -208,12 +216,13 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
                 self.trace_conversion(id, id, &value, &converted);
             }
             Err(_) if attribute.as_block.is_some() && self.is_json(argument.value.file) => {}
+            Err(_) if schema.has_other_type_elsewhere(attribute) => {}
             Err(mismatch) => {
                 let is_about_names = matches!(
                     mismatch.kind,
                     tflint_types::MismatchKind::MissingAttribute { .. }
                 );
-                let evidence = if is_about_names && schema.trust != Trust::Exact {
+                let evidence = if is_about_names && schema.choice.trust != Trust::Exact {
                     Evidence::FailsWithKnownSchema
                 } else {
                     Evidence::of(mismatch.certainty)
@@ -276,7 +285,8 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
 }
 
 impl<'s> Schema<'s> {
-    fn nested(self, name: &str) -> Option<Schema<'s>> {
+    fn nested(&'s self, name: &str) -> Option<Schema<'s>> {
+        let holder = Holder::Body(self);
         if let Some(nested) = self.block.nested(name) {
             let nature = if self.nature == Nature::Provider {
                 Nature::Provider
@@ -287,7 +297,8 @@ impl<'s> Schema<'s> {
                 block: &nested.block,
                 owner: &nested.name,
                 nature,
-                ..self
+                holder,
+                ..*self
             });
         }
         let attribute = self.block.attribute(name)?;
@@ -295,8 +306,40 @@ impl<'s> Schema<'s> {
             block: attribute.as_block.as_ref()?,
             owner: &attribute.name,
             nature: Nature::AttributeAsBlock,
-            ..self
+            holder,
+            ..*self
         })
+    }
+
+    fn in_release(self, release: &'s schemas::Provider) -> Option<&'s schemas::Block> {
+        match self.holder {
+            Holder::Resource(kind) => Some(release.block(kind, self.owner)?),
+            Holder::Provider => release.configuration(),
+            Holder::Body(outer) => {
+                let outer = outer.in_release(release)?;
+                match outer.nested(self.owner) {
+                    Some(nested) => Some(&nested.block),
+                    None => outer.attribute(self.owner)?.as_block.as_deref(),
+                }
+            }
+        }
+    }
+
+    fn in_neighbours(self) -> impl Iterator<Item = &'s schemas::Block> {
+        let neighbours = self.choice.neighbours.iter();
+        neighbours.filter_map(move |release| self.in_release(release))
+    }
+
+    fn in_later_release(self) -> Option<&'s schemas::Block> {
+        self.in_release(self.choice.later_neighbour()?)
+    }
+
+    /// Whether a release that the root may use gives the attribute another type.
+    fn has_other_type_elsewhere(self, attribute: &schemas::Attribute) -> bool {
+        let mut others = self
+            .in_neighbours()
+            .filter_map(|block| block.attribute(&attribute.name));
+        others.any(|other| other.ty != attribute.ty)
     }
 }
 

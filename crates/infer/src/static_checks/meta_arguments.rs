@@ -11,7 +11,7 @@ use super::{AddressFault, AddressUse, Checker};
 use crate::event::Evidence;
 use crate::expansion::{Absence, KnownKeys};
 use crate::problem::Problem;
-use crate::providers::Trust;
+use crate::providers::{ResourceSchema, Trust};
 
 /// Older releases read through parentheses, and took `"*"` for `all`.
 const STRICT_ADDRESSES: Version = Version::new(1, 3, 0);
@@ -148,7 +148,7 @@ impl Checker<'_> {
         let resource = &self.module[id];
         let schema = self.analysis.graph.schemas[id.index()].as_ref();
         let name = &traversal.root;
-        if schema.is_some_and(|(block, _)| {
+        if schema.is_some_and(|ResourceSchema { block, .. }| {
             block.attribute(name).is_some() || block.nested(name).is_some()
         }) {
             return;
@@ -156,7 +156,7 @@ impl Checker<'_> {
         if self.is_reference(&traversal, resource) {
             return self.reject_address(item, usage, AddressFault::WrongKind);
         }
-        let Some((block, trust)) = schema else {
+        let Some(ResourceSchema { block, choice }) = schema else {
             return;
         };
         let attributes = block
@@ -165,8 +165,9 @@ impl Checker<'_> {
             .map(|attribute| attribute.name.as_str());
         let blocks = block.blocks.iter().map(|nested| nested.name.as_str());
         let suggestion = closest(name, attributes.chain(blocks)).map(SmolStr::new);
-        let evidence = match trust {
+        let evidence = match choice.trust {
             Trust::Exact => Evidence::AlwaysFails,
+            Trust::Covering if choice.neighbours.is_empty() => Evidence::FailsWithKnownSchema,
             Trust::Subset => return,
             _ if suggestion.is_some() || name == "all" => Evidence::FailsWithKnownSchema,
             _ => return,

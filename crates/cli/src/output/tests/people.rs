@@ -1,5 +1,7 @@
 //! The default format.
 
+use tflint_engine::coverage::{Gap, GapReason, ModuleCoverage, Share, Shares};
+
 use super::*;
 
 /// The first finding, without its heading.
@@ -79,17 +81,25 @@ fn summary_says_what_was_not_checked() {
     let mut report = report(Vec::new());
     assert_eq!(
         printed(Format::Default, &report),
-        "Checked 1 module (2 files): no findings.\n"
+        "Checked 1 module (2 files): no findings.\nCoverage: checked 100% of resources and 100% of module calls.\n"
     );
     report.summary.baselined = 3;
-    report.summary.unchecked_calls = 2;
-    report.summary.unchecked_providers = "a b c d e f g".split(' ').map(String::from).collect();
+    let share = |checked, total| Share { checked, total };
+    report.summary.coverage.modules.push(ModuleCoverage {
+        directory: "/repo/app".into(),
+        roots: Vec::new(),
+        shares: Shares {
+            resources: share(999, 1000),
+            calls: share(2, 5),
+            ..Shares::default()
+        },
+        gaps: vec![Gap::new(GapReason::ModuleNotFetched, "acme/vpc/aws")],
+    });
     report.summary.limited_modules = vec!["/repo/big".into()];
     let expected = "
 Checked 1 module (2 files): no findings.
 The baseline hides 3 findings.
-Not checked: 2 remote module calls. Run `terraform get`, or map sources to directories under [modules] in .tflint-rs.toml.
-Not checked: the resources of a, b, c, d, e and 2 more. Pass a schema with --provider-schema.
+Coverage: checked 99% of resources and 40% of module calls. `tflint-rs fetch` brings what is missing, and `tflint-rs coverage` lists it.
 Partly checked: `../big`, where evaluation reached a limit.
 ";
     assert_text(&printed(Format::Default, &report), expected);

@@ -2,35 +2,47 @@
 
 use smol_str::SmolStr;
 use tflint_module::{ExprRef, Place, Resource, closest};
-use tflint_schemas::{Nesting, Usage};
+use tflint_schemas::{Block, Nesting, Usage};
 
 use super::{Nature, Nested, Schema, Written, block_name};
 use crate::eval::Evaluator;
-use crate::event::Evidence;
 use crate::problem::{Problem, SchemaFault};
-use crate::providers::{Trust, kind_of};
+use crate::providers::{BUILT_IN_SOURCE, OlderMajors, SchemaChoice, kind_of};
+use crate::release::needs_unseen_release;
+use crate::severity;
+
+/// A fault, with the name that it is about.
+struct Misnamed {
+    place: Place,
+    name: SmolStr,
+    fault: SchemaFault,
+}
 
 impl<'a, 'p: 'a> Evaluator<'a, 'p> {
     pub(super) fn check_type_name(&mut self, resource: &Resource) {
-        if let Ok((provider, trust)) = self.run.program.provider(self.id, &resource.provider)
-            && let Some(label) = resource.declaration.block.labels.first()
+        let choice = self.run.program.schema_choice(self.id, &resource.provider);
+        let (Some(choice), Some(label)) = (choice, resource.declaration.block.labels.first())
+        else {
+            return;
+        };
+        let (kind, name) = (kind_of(resource), &resource.type_name);
+        if choice
+            .neighbours
+            .iter()
+            .any(|other| other.has_type(kind, name))
         {
-            let suggestion = closest(&resource.type_name, provider.type_names(kind_of(resource)))
-                .map(SmolStr::new);
-            let place = Place {
+            return;
+        }
+        let suggestion = closest(name, choice.schema.type_names(kind)).map(SmolStr::new);
+        let misnamed = Misnamed {
+            place: Place {
                 file: resource.declaration.file,
                 span: label.span,
-            };
-            if trust == Trust::Exact || (suggestion.is_some() && trust != Trust::Subset) {
-                let fault = SchemaFault::UnknownType { suggestion };
-                let problem = Problem::Schema {
-                    owner: provider.source.clone(),
-                    name: resource.type_name.clone(),
-                    fault,
-                };
-                self.raise_at(place, problem, evidence_for(trust));
-            }
-        }
+            },
+            name: name.clone(),
+            fault: SchemaFault::UnknownType { suggestion },
+        };
+        self.raise_misnamed(choice, &choice.schema.source, misnamed);
     }
 
     pub(super) fn check_names(
@@ -44,156 +56,217 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
             return;
         };
         let is_written = |name: &str| {
-            arguments.clone().any(|it| it.name == name)
-                || blocks.clone().any(|it| block_name(it.block) == name)
-        };
-        let suggest = |name: &str| {
-            let settable = schema
-                .block
-                .attributes
-                .iter()
-                .filter(|it| it.usage != Usage::ReadOnly)
-                .map(|it| it.name.as_str());
-            let known = settable.chain(schema.block.blocks.iter().map(|it| it.name.as_str()));
-            closest(name, known.filter(|it| !is_written(it))).map(SmolStr::new)
-        };
-        let mut faults: Vec<(Place, SmolStr, SchemaFault)> = Vec::new();
-        for argument in arguments.clone() {
-            let fault = match (
-                schema.block.attribute(argument.name),
-                schema.block.nested(argument.name),
-            ) {
-                (Some(attribute), _)
-                    if attribute.usage == Usage::ReadOnly && self.is_surely_set(argument.value) =>
-                {
-                    SchemaFault::ReadOnly
-                }
-                (Some(_), _) => continue,
-                (None, Some(_)) if self.is_json(argument.value.file) => continue,
-                (None, Some(_)) => SchemaFault::BlockAsArgument,
-                (None, None) => SchemaFault::UnknownArgument {
-                    suggestion: suggest(argument.name),
-                },
-            };
-            faults.push((argument.name_place, argument.name.clone(), fault));
-        }
-        for Nested { file, block } in blocks.clone() {
-            let name = block_name(block);
-            let written_before = || {
-                blocks
+            arguments.clone().any(|argument| argument.name == name)
+                || blocks
                     .clone()
-                    .filter(|it| {
-                        it.block.kind.text == *name && it.block.span.start < block.span.start
-                    })
-                    .count()
-            };
-            let fault = match (schema.block.nested(name), schema.block.attribute(name)) {
-                (Some(nested), _) => {
-                    let max = if matches!(nested.nesting, Nesting::Single | Nesting::Group) {
-                        Some(1)
-                    } else {
-                        nested.max_items
-                    };
-                    match max
-                        .filter(|max| block.kind.text == *name && written_before() == *max as usize)
-                    {
-                        Some(max) => SchemaFault::TooManyBlocks { max },
-                        None => continue,
-                    }
-                }
-                (None, Some(attribute)) if attribute.as_block.is_some() => continue,
-                (None, Some(_)) => SchemaFault::ArgumentAsBlock,
-                (None, None) => SchemaFault::UnknownBlock {
-                    suggestion: suggest(name),
-                },
-            };
-            let span = block
-                .labels
-                .first()
-                .filter(|_| block.kind.text == "dynamic")
-                .unwrap_or(&block.kind)
-                .span;
-            faults.push((Place { file, span }, name.clone(), fault));
+                    .any(|nested| block_name(nested.block) == name)
+        };
+        let mut faults = Vec::new();
+        for argument in arguments.clone() {
+            faults.extend(self.argument_fault(argument, schema, &is_written));
+        }
+        for nested in blocks.clone() {
+            faults.extend(block_fault(nested, blocks.clone(), schema, &is_written));
         }
         if schema.nature == Nature::Block {
-            let attributes = schema
-                .block
-                .attributes
-                .iter()
-                .filter(|it| it.usage == Usage::Required);
-            let nested = schema.block.blocks.iter().filter(|it| it.min_items > 0);
-            let required = attributes
-                .map(|it| (&it.name, SchemaFault::MissingArgument))
-                .chain(nested.map(|it| (&it.name, SchemaFault::MissingBlock)));
             // A misspelt name is one mistake, not also a missing one.
-            let missing: Vec<_> = required
-                .filter(|(name, _)| {
-                    !is_written(name)
-                        && !faults
-                            .iter()
-                            .any(|(.., it)| suggestion_of(it) == Some(name))
+            let is_meant = |name: &SmolStr| {
+                let mut suggestions = faults
+                    .iter()
+                    .filter_map(|misnamed| misnamed.fault.suggestion());
+                suggestions.any(|suggestion| suggestion == name)
+            };
+            let missing: Vec<Misnamed> = required_names(schema.block)
+                .filter(|(name, _)| !is_written(name) && !is_meant(name))
+                .map(|(name, fault)| Misnamed {
+                    place: header,
+                    name: name.clone(),
+                    fault,
                 })
                 .collect();
-            faults.extend(
-                missing
-                    .into_iter()
-                    .map(|(name, fault)| (header, name.clone(), fault)),
-            );
+            faults.extend(missing);
         }
-        for (place, name, fault) in faults {
-            if schema.can_tell(&fault) {
-                self.raise_at(
-                    place,
-                    Problem::Schema {
-                        owner: schema.owner.clone(),
-                        name,
-                        fault,
-                    },
-                    evidence_for(schema.trust),
-                );
+        for misnamed in faults {
+            if !may_suit_another_release(schema, &misnamed) {
+                self.raise_misnamed(schema.choice, schema.owner, misnamed);
             }
+        }
+    }
+
+    fn argument_fault(
+        &mut self,
+        argument: Written,
+        schema: Schema,
+        is_written: &impl Fn(&str) -> bool,
+    ) -> Option<Misnamed> {
+        let name = argument.name;
+        let fault = match (schema.block.attribute(name), schema.block.nested(name)) {
+            (Some(attribute), _)
+                if attribute.usage == Usage::ReadOnly && self.is_surely_set(argument.value) =>
+            {
+                SchemaFault::ReadOnly
+            }
+            (Some(_), _) => return None,
+            (None, Some(_)) if self.is_json(argument.value.file) => return None,
+            (None, Some(_)) => SchemaFault::BlockAsArgument,
+            (None, None) => SchemaFault::UnknownArgument {
+                suggestion: suggest(schema, name, Form::Argument, is_written),
+            },
+        };
+        Some(Misnamed {
+            place: argument.name_place,
+            name: name.clone(),
+            fault,
+        })
+    }
+
+    fn raise_misnamed(&mut self, choice: &SchemaChoice, owner: &SmolStr, misnamed: Misnamed) {
+        let Misnamed { place, name, fault } = misnamed;
+        // Terraform's own provider grows with Terraform.
+        if choice.schema.source == BUILT_IN_SOURCE && needs_unseen_release(self.module) {
+            return;
+        }
+        if let Some(evidence) = severity::for_schema_fault(choice.trust, &fault) {
+            let owner = owner.clone();
+            self.raise_at(place, Problem::Schema { owner, name, fault }, evidence);
         }
     }
 
     /// A null may be given to a read-only attribute.
     fn is_surely_set(&mut self, value: ExprRef) -> bool {
         self.run.mark_uncacheable();
-        !self.attempt(|it| it.evaluate(value)).value.may_be_null()
+        !self
+            .attempt(|this| this.evaluate(value))
+            .value
+            .may_be_null()
     }
 }
 
-impl Schema<'_> {
-    /// Whether the fault is worth saying, given how far the release in use may be from this schema.
-    fn can_tell(self, fault: &SchemaFault) -> bool {
-        match (self.trust, fault) {
-            (Trust::Exact, _) | (_, SchemaFault::BlockAsArgument) => true,
-            // What it adds may stand in for what the schema requires.
-            (Trust::Subset, _) => false,
-            (_, SchemaFault::MissingArgument | SchemaFault::MissingBlock) => true,
-            (_, SchemaFault::UnknownArgument { suggestion }) => suggestion
-                .as_ref()
-                .is_some_and(|it| self.block.attribute(it).is_some()),
-            (_, SchemaFault::UnknownBlock { suggestion }) => suggestion
-                .as_ref()
-                .is_some_and(|it| self.nested(it).is_some()),
-            (trust, _) => trust == Trust::SameMajor,
+#[derive(Clone, Copy)]
+enum Form {
+    Argument,
+    Block,
+}
+
+fn block_fault<'a>(
+    Nested { file, block }: Nested,
+    siblings: impl Iterator<Item = Nested<'a>>,
+    schema: Schema,
+    is_written: &impl Fn(&str) -> bool,
+) -> Option<Misnamed> {
+    let name = block_name(block);
+    let fault = match (schema.block.nested(name), schema.block.attribute(name)) {
+        (Some(_), _) if block.kind.text != *name => return None,
+        (Some(_), _) => {
+            let max = max_blocks(schema.block, name)?;
+            let is_earlier = |other: &Nested| {
+                other.block.kind.text == *name && other.block.span.start < block.span.start
+            };
+            if siblings.filter(is_earlier).count() != max as usize {
+                return None;
+            }
+            SchemaFault::TooManyBlocks { max }
         }
+        (None, Some(attribute)) if attribute.as_block.is_some() => return None,
+        (None, Some(_)) => SchemaFault::ArgumentAsBlock,
+        (None, None) => SchemaFault::UnknownBlock {
+            suggestion: suggest(schema, name, Form::Block, is_written),
+        },
+    };
+    let label = block
+        .labels
+        .first()
+        .filter(|_| block.kind.text == "dynamic");
+    Some(Misnamed {
+        place: Place {
+            file,
+            span: label.unwrap_or(&block.kind).span,
+        },
+        name: name.clone(),
+        fault,
+    })
+}
+
+fn max_blocks(block: &Block, name: &str) -> Option<u32> {
+    let nested = block.nested(name)?;
+    match nested.nesting {
+        Nesting::Single | Nesting::Group => Some(1),
+        Nesting::List | Nesting::Set | Nesting::Map => nested.max_items,
     }
 }
 
-fn suggestion_of(fault: &SchemaFault) -> Option<&SmolStr> {
+fn required_names(block: &Block) -> impl Iterator<Item = (&SmolStr, SchemaFault)> {
+    let attributes = block.attributes.iter();
+    let arguments = attributes
+        .filter(|attribute| attribute.usage == Usage::Required)
+        .map(|attribute| (&attribute.name, SchemaFault::MissingArgument));
+    let blocks = block.blocks.iter().filter(|nested| nested.min_items > 0);
+    arguments.chain(blocks.map(|nested| (&nested.name, SchemaFault::MissingBlock)))
+}
+
+/// The name that was probably meant: the schema's own, or else one that a neighbouring release has.
+fn suggest(
+    schema: Schema,
+    name: &str,
+    form: Form,
+    is_written: &impl Fn(&str) -> bool,
+) -> Option<SmolStr> {
+    let suggest_from = |block: &Block| {
+        let attributes = block.attributes.iter();
+        let settable = attributes.filter(|attribute| attribute.usage != Usage::ReadOnly);
+        let known = settable
+            .map(|attribute| attribute.name.as_str())
+            .chain(block.blocks.iter().map(|nested| nested.name.as_str()));
+        let meant = closest(name, known.filter(|known| !is_written(known)))?;
+        // Where a release may have more names, an argument beside a block of a like name is no slip.
+        let has_same_form = match form {
+            Form::Argument => block.attribute(meant).is_some(),
+            Form::Block => takes_block(block, meant),
+        };
+        (has_same_form || schema.choice.has_all_names()).then(|| SmolStr::new(meant))
+    };
+    suggest_from(schema.block).or_else(|| schema.in_later_release().and_then(suggest_from))
+}
+
+fn takes_block(block: &Block, name: &str) -> bool {
+    let attribute = block.attribute(name);
+    block.nested(name).is_some() || attribute.is_some_and(|attribute| attribute.as_block.is_some())
+}
+
+/// Whether a release that the root allows, of another major version or newer than ours, may accept it.
+fn may_suit_another_release(schema: Schema, Misnamed { name, fault, .. }: &Misnamed) -> bool {
+    let is_unknown = matches!(
+        fault,
+        SchemaFault::UnknownArgument { .. } | SchemaFault::UnknownBlock { .. }
+    );
+    let often_changes = matches!(
+        fault,
+        SchemaFault::ReadOnly | SchemaFault::ArgumentAsBlock | SchemaFault::TooManyBlocks { .. }
+    );
+    match schema.choice.older_majors {
+        OlderMajors::Unstated if !is_unknown => false,
+        OlderMajors::Unknown if often_changes => true,
+        _ => schema
+            .in_neighbours()
+            .any(|block| accepts(block, name, fault)),
+    }
+}
+
+fn accepts(block: &Block, name: &str, fault: &SchemaFault) -> bool {
+    let attribute = block.attribute(name);
     match fault {
-        SchemaFault::UnknownArgument { suggestion } | SchemaFault::UnknownBlock { suggestion } => {
-            suggestion.as_ref()
+        SchemaFault::UnknownType { .. } => false,
+        SchemaFault::UnknownArgument { .. }
+        | SchemaFault::ReadOnly
+        | SchemaFault::BlockAsArgument => {
+            attribute.is_some_and(|attribute| attribute.usage != Usage::ReadOnly)
         }
-        _ => None,
-    }
-}
-
-fn evidence_for(trust: Trust) -> Evidence {
-    if trust == Trust::Exact {
-        Evidence::AlwaysFails
-    } else {
-        Evidence::FailsWithKnownSchema
+        SchemaFault::UnknownBlock { .. } | SchemaFault::ArgumentAsBlock => takes_block(block, name),
+        SchemaFault::MissingArgument | SchemaFault::MissingBlock => {
+            !required_names(block).any(|(required, _)| required == name)
+        }
+        SchemaFault::TooManyBlocks { max } => {
+            takes_block(block, name) && max_blocks(block, name).is_none_or(|other| other > *max)
+        }
     }
 }

@@ -5,12 +5,12 @@ use smol_str::SmolStr;
 use tflint_module::{Repetition, ResourceId};
 use tflint_types::{Reason, Rest, Shape, Value};
 
-use super::{Nature, Nested, Schema, Written};
+use super::{Holder, Nature, Nested, Schema, Written};
 use crate::eval::{Elements, Evaluator};
 use crate::graph::ResourceArgument;
 use crate::instance::conditions::both;
 use crate::instance::repetition::gather;
-use crate::providers::Trust;
+use crate::providers::{ResourceSchema, Trust, kind_of};
 
 impl<'a, 'p: 'a> Evaluator<'a, 'p> {
     pub(in crate::instance) fn resource(&mut self, id: ResourceId) -> Value {
@@ -99,10 +99,11 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
     }
 
     fn schema_of(&self, id: ResourceId) -> Option<Schema<'a>> {
-        let (block, trust) = self.graph.schemas[id.index()].as_ref()?;
+        let ResourceSchema { block, choice } = self.graph.schemas[id.index()].as_ref()?;
         Some(Schema {
             block,
-            trust: *trust,
+            choice,
+            holder: Holder::Resource(kind_of(&self.module[id])),
             owner: &self.module[id].type_name,
             nature: Nature::Block,
         })
@@ -110,7 +111,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
 
     pub(super) fn instance_of(&self, id: ResourceId) -> Value {
         match self.schema_of(id) {
-            Some(schema) if schema.trust == Trust::Exact => schema.block.value().clone(),
+            Some(schema) if schema.choice.trust == Trust::Exact => schema.block.value().clone(),
             Some(schema) => schema.block.open_value().clone(),
             None => {
                 let attributes = Rest::any_number_of(Value::unknown(Reason::NoSchema));

@@ -1,0 +1,247 @@
+//! Finds what was and was not checked in each module that was asked for.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tflint_cache::Miss;
+use tflint_infer::{
+    Callee, ModuleId, Ownership, ProviderVersions, Trust, Unresolved, kind_of, source_of,
+};
+use tflint_load::{CachedModule, Interest, provider_request};
+use tflint_module::{Call, FileRole, Module, Problem, Resource, TypeExpr};
+use tflint_report::coverage::{Coverage, Gap, GapReason, ModuleCoverage, Shares};
+
+use crate::group::Group;
+
+/// The roots above a unit, by their provider versions.
+type RootsAbove<'a> = FxHashMap<&'a ProviderVersions, Vec<Arc<Path>>>;
+
+impl Group<'_> {
+    pub(crate) fn coverage(&self) -> Coverage {
+        let mut modules = Vec::new();
+        for (id, roots_above) in self.program.ids().zip(self.roots_above()) {
+            let module = self.program.module(id);
+            if self.interest(id) != Interest::Asked {
+                continue;
+            }
+            for (versions, roots) in roots_above {
+                let mut coverage = ModuleCoverage {
+                    directory: module.directory.clone(),
+                    roots,
+                    shares: Shares::default(),
+                    gaps: Vec::new(),
+                };
+                self.count_calls(id, &mut coverage);
+                self.count_resources(id, versions, &mut coverage);
+                count_inputs(module, &mut coverage);
+                count_files(module, &mut coverage);
+                self.count_limits(id, &mut coverage);
+                modules.push(coverage);
+            }
+        }
+        Coverage { modules }
+    }
+
+    /// By module.
+    fn roots_above(&self) -> Vec<RootsAbove<'_>> {
+        let mut above = vec![RootsAbove::default(); self.members.len()];
+        let mut seen_roots = FxHashSet::default();
+        for root in self.program.roots() {
+            if !seen_roots.insert((root.module, root.working_directory.as_os_str())) {
+                continue;
+            }
+            let directory: Arc<Path> = root.working_directory.as_path().into();
+            let mut seen = FxHashSet::default();
+            let mut pending = vec![root.module];
+            while let Some(id) = pending.pop() {
+                let unit = self.program.unit(id);
+                if unit.ownership == Ownership::Local && seen.insert(id) {
+                    let roots = above[id.index()].entry(&root.providers).or_default();
+                    roots.push(directory.clone());
+                    pending.extend(unit.called_modules());
+                }
+            }
+        }
+        above
+    }
+
+    fn count_calls(&self, id: ModuleId, coverage: &mut ModuleCoverage) {
+        let unit = self.program.unit(id);
+        let unresolved = self.program.context(id).unresolved.iter();
+        let unresolved: FxHashMap<_, _> = unresolved.map(|(name, reason)| (name, reason)).collect();
+        let cached = self.members[id.index()].cached_calls.iter();
+        let cached: FxHashMap<_, _> = cached.map(|(call, cached)| (*call, &**cached)).collect();
+        for (call, callee) in unit.module.call_ids().zip(&unit.callees) {
+            coverage.shares.calls.count(callee.module().is_some());
+            let declaration = &unit.module[call];
+            let reason = match (callee, unresolved.get(&declaration.name)) {
+                (Callee::Module(_), _) => continue,
+                (Callee::Cyclic, _) => GapReason::CallCycle,
+                (_, Some(Unresolved::Ignored)) => GapReason::CallIgnored,
+                (_, Some(Unresolved::ComputedSource)) => GapReason::ComputedSource,
+                _ => GapReason::ModuleMissing,
+            };
+            coverage.gaps.push(match cached.get(&call) {
+                Some(cached) => gap_in_cache(cached),
+                None => gap_at_call(reason, &unit.module, declaration),
+            });
+        }
+    }
+
+    fn count_resources(
+        &self,
+        id: ModuleId,
+        versions: &ProviderVersions,
+        coverage: &mut ModuleCoverage,
+    ) {
+        let module = self.program.module(id);
+        let mut by_provider: BTreeMap<&str, Vec<&Resource>> = BTreeMap::new();
+        for resource in &module.resources {
+            by_provider
+                .entry(&resource.provider)
+                .or_default()
+                .push(resource);
+        }
+        for (local_name, resources) in by_provider {
+            let choice = self.program.schema_choice(id, local_name);
+            let mut count = 0;
+            for resource in resources {
+                let has_type = choice.map(|choice| {
+                    choice
+                        .schema
+                        .has_type(kind_of(resource), &resource.type_name)
+                });
+                coverage.shares.resources.count(has_type == Some(true));
+                let is_exact = choice.is_some_and(|choice| choice.trust == Trust::Exact);
+                if is_exact && has_type == Some(false) {
+                    let gap = Gap::new(GapReason::UnknownResourceType, &*resource.type_name);
+                    coverage.gaps.push(gap);
+                }
+                count += usize::from(!is_exact);
+            }
+            if count > 0
+                && let Some(gap) = self.schema_gap(id, local_name, versions)
+            {
+                coverage.gaps.push(Gap { count, ..gap });
+            }
+        }
+    }
+
+    /// Why a provider's schema is not the exact one.
+    fn schema_gap(
+        &self,
+        id: ModuleId,
+        local_name: &str,
+        versions: &ProviderVersions,
+    ) -> Option<Gap> {
+        let source = source_of(self.program.module(id), local_name);
+        let (_, allowed) = versions.external().find(|(known, _)| **known == source)?;
+        let request = provider_request(&source, allowed);
+        let cache = self.linter.settings.downloads().ok_or(Miss::NotFetched);
+        let miss = cache.and_then(|cache| cache.provider(&request)).err();
+        let used = self
+            .program
+            .schema_choice(id, local_name)
+            .and_then(|choice| {
+                let (major, minor, patch) = choice.schema.version?;
+                Some(format!(
+                    "checked with {} {major}.{minor}.{patch}",
+                    choice.schema.source
+                ))
+            });
+        let gap = |reason| Gap::new(reason, request.to_string());
+        Some(match (miss, used) {
+            (Some(Miss::Damaged), _) => gap(GapReason::SchemaDamaged),
+            (Some(Miss::NotFetched), None) => gap(GapReason::SchemaNotFetched),
+            (Some(Miss::NotFetched), Some(used)) => {
+                gap(GapReason::NeighbouringSchema).with_detail(used)
+            }
+            (Some(Miss::Failed(cause)), None) => {
+                gap(GapReason::SchemaFetchFailed).with_detail(cause)
+            }
+            (Some(Miss::Failed(cause)), Some(used)) => {
+                gap(GapReason::NeighbouringSchemaAfterFailure)
+                    .with_detail(format!("{used}. {cause}"))
+            }
+            (None, used) => gap(GapReason::UncertainVersion).with_detail(used?),
+        })
+    }
+
+    fn count_limits(&self, id: ModuleId, coverage: &mut ModuleCoverage) {
+        let Some(analysis) = self.program.analysis(id) else {
+            return;
+        };
+        let limits = [
+            (analysis.gaps.has_hit_limit, GapReason::EvaluationLimit),
+            (!analysis.is_search_complete(), GapReason::SearchBudget),
+        ];
+        for (_, reason) in limits.into_iter().filter(|(is_reached, _)| *is_reached) {
+            coverage
+                .gaps
+                .push(Gap::new(reason, "").at(&coverage.directory));
+        }
+    }
+}
+
+fn gap_in_cache(cached: &CachedModule) -> Gap {
+    let gap = |reason| Gap::new(reason, cached.request.to_string());
+    match &cached.directory {
+        Ok(_) => gap(GapReason::ModuleMissing),
+        Err(Miss::NotFetched) => gap(GapReason::ModuleNotFetched),
+        Err(Miss::Failed(cause)) => gap(GapReason::ModuleFetchFailed).with_detail(cause),
+        Err(Miss::Damaged) => gap(GapReason::ModuleDamaged),
+    }
+}
+
+fn gap_at_call(reason: GapReason, module: &Module, call: &Call) -> Gap {
+    let file = &module.file(call.declaration.file).path;
+    Gap::new(reason, format!("module.{}", call.name)).at(file)
+}
+
+fn count_inputs(module: &Module, coverage: &mut ModuleCoverage) {
+    let mut untyped = Vec::new();
+    for variable in &module.variables {
+        let ty = variable
+            .constraint
+            .as_ref()
+            .map(|constraint| &constraint.ty);
+        let has_type = !matches!(ty, None | Some(TypeExpr::Any | TypeExpr::Invalid));
+        coverage.shares.inputs.count(has_type);
+        untyped.extend((!has_type).then_some(variable.name.as_str()));
+    }
+    if !untyped.is_empty() {
+        coverage.gaps.push(Gap {
+            count: untyped.len(),
+            ..Gap::new(GapReason::UntypedInput, untyped.join(", ")).at(&module.directory)
+        });
+    }
+}
+
+fn count_files(module: &Module, coverage: &mut ModuleCoverage) {
+    let mut unread = FxHashMap::default();
+    for problem in &module.problems {
+        if let Problem::Unread { place, reason, .. } = problem {
+            unread.insert(place.file, reason);
+        }
+    }
+    for (id, file) in module.file_ids().zip(&module.files) {
+        // A value from a flag or the environment has a file of its own, with no real path.
+        if file.role == FileRole::Values && !file.path.is_absolute() {
+            continue;
+        }
+        let cause = match unread.get(&id) {
+            Some(reason) => Some(reason.to_string()),
+            None if file.tree.errors.is_empty() => None,
+            None => Some("it has a syntax error, or is past a limit of the parser".to_owned()),
+        };
+        coverage.shares.files.count(cause.is_none());
+        let gap = |cause| {
+            Gap::new(GapReason::FileNotRead, "")
+                .at(&file.path)
+                .with_detail(cause)
+        };
+        coverage.gaps.extend(cause.map(gap));
+    }
+}
