@@ -28,15 +28,12 @@ impl RepeatKey {
         if !event.evidence.is_failure() || !event.problem.hangs_on_value() {
             return None;
         }
-        let omitted = event
-            .problem
-            .culprit()
-            .filter(|culprit| culprit.marks.contains(Marks::OMITTED))
-            .and_then(|culprit| Site::of_origin(culprit.origin));
+        let null = event.problem.culprit().filter(|culprit| culprit.is_null());
+        let is_omitted = null.is_some_and(|null| null.marks.contains(Marks::OMITTED));
         // A default is mended in one place, but each user of an optional attribute needs its own
         // guard.
-        let (inputs, user) = match omitted {
-            Some(attribute) => (vec![attribute], Some(declaration)),
+        let (inputs, user) = match null.and_then(|null| Site::of_origin(null.origin)) {
+            Some(source) => (vec![source], is_omitted.then_some(declaration)),
             None if event.inputs.is_empty() => return None,
             None => (event.inputs.iter().map(|input| input.site).collect(), None),
         };

@@ -203,16 +203,10 @@ impl<'a> Assignment<'a> {
         let input = self.inputs.get(id);
         let attribute = input.attribute?;
         let value = self.written(id, copy);
-        let is_inherited = input
-            .parent
-            .and_then(|parent| self.inputs.get(parent).default.as_ref());
         let is_implied = match &attribute.requirement {
             Requirement::Required => false,
             Requirement::Optional => value.is_null(),
-            Requirement::Defaulted(_) if is_inherited.is_none_or(Value::is_null) => {
-                !self.holds_change(id)
-            }
-            Requirement::Defaulted(default) => default.literal() == value.literal(),
+            Requirement::Defaulted(_) => input.is_default_implied && !self.holds_change(id),
         };
         (!is_implied).then(|| Field::new(attribute.name.clone(), value))
     }

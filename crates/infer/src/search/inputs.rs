@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use tflint_module::VariableId;
-use tflint_types::{Attribute, Number, Requirement, Type, Value};
+use tflint_types::{Attribute, Number, Requirement, Type, Value, convert, equals};
 
-use super::probe::Hint;
+use super::hints::Hint;
 use super::tag::InputId;
 use crate::analysis::Analysis;
 
@@ -22,6 +22,8 @@ pub(super) struct Input<'a> {
     pub attribute: Option<&'a Attribute>,
     /// What it holds unless someone sets it.
     pub default: Option<Value>,
+    /// Leaving the attribute out gives that default.
+    pub is_default_implied: bool,
     pub can_be_null: bool,
     pub is_null_tested: bool,
     pub is_compared: bool,
@@ -82,8 +84,15 @@ impl<'a> Inputs<'a> {
         let input = &mut self.all[id.index()];
         match hint {
             Hint::NullTest => input.is_null_tested = true,
+            Hint::LengthTest => {
+                input.is_length_tested = true;
+                input.add_literal(Value::string(""));
+            }
             Hint::Compared(other) => input.compare_with(other),
-            Hint::KeyOf(table) => {
+            Hint::ComparedIndirectly(other) if *input.ty == Type::String => {
+                input.add_literal(other)
+            }
+            Hint::KeyOf(table) if *input.ty == Type::String => {
                 let fields = table.as_mapping().map_or(&[][..], |table| &table.fields);
                 for field in fields.iter().filter(|_| !table.holds_secret()) {
                     input.add_literal(Value::string(field.name.clone()));
@@ -93,7 +102,7 @@ impl<'a> Inputs<'a> {
                 let elements = input.children.start as usize;
                 self.all[elements].compare_with(element);
             }
-            Hint::Contains(_) | Hint::Overrides => {}
+            _ => {}
         }
     }
 }
@@ -107,6 +116,7 @@ impl<'a> Input<'a> {
             ty,
             attribute: None,
             default,
+            is_default_implied: true,
             can_be_null: true,
             is_null_tested: false,
             is_compared: false,
@@ -131,19 +141,18 @@ impl<'a> Input<'a> {
         let outer_default = self.default.as_ref().and_then(Value::as_mapping);
         let of_attribute = |attribute: &'a Attribute| {
             let inherited = outer_default.and_then(|object| object.field(&attribute.name));
-            let default = match (inherited, &attribute.requirement) {
-                (Some(field), _) => Some(field.value.clone()),
-                (None, Requirement::Required) => None,
-                (None, Requirement::Optional) => Some(attribute.omitted()),
-                (None, Requirement::Defaulted(default)) => {
-                    let filled = default.with_defaults(&attribute.ty);
-                    Some(tflint_types::convert(&filled, &attribute.ty).unwrap_or(filled))
-                }
-            };
+            let implied = implied_value(attribute);
+            let default = inherited
+                .map(|field| field.value.clone())
+                .or(implied.clone());
             let replaces_null = matches!(&attribute.requirement, Requirement::Defaulted(default) if !default.is_null());
             Input {
                 attribute: Some(attribute),
                 can_be_null: !replaces_null,
+                is_default_implied: default
+                    .as_ref()
+                    .zip(implied.as_ref())
+                    .is_some_and(|(a, b)| equals(a, b) == Some(true)),
                 ..part(&attribute.ty, default)
             }
         };
@@ -152,26 +161,22 @@ impl<'a> Input<'a> {
 
     fn compare_with(&mut self, other: Value) {
         self.is_compared = true;
-        let whole_number = other.as_number().and_then(Number::to_i64);
-        match (self.ty, whole_number) {
-            (Type::Number, Some(number)) => {
-                for near in [number, number.saturating_add(1)] {
-                    self.add_literal(Value::number(near));
-                }
-            }
-            (Type::String, Some(0 | 1)) => self.add_literal(Value::string("")),
-            (_, Some(_)) => self.is_length_tested = true,
-            _ => self.add_literal(other),
+        // Together they lie on both sides of any bound.
+        if let Some(number) = other.as_number().and_then(Number::to_i64) {
+            self.add_literal(Value::number(number.saturating_sub(1).max(0)));
+            self.add_literal(Value::number(number.saturating_add(1)));
         }
+        self.add_literal(other);
     }
 
     fn add_literal(&mut self, literal: Value) {
         let fits = match self.ty {
-            Type::String | Type::Dynamic => literal.as_str().is_some(),
+            Type::String => literal.as_str().is_some(),
+            Type::Dynamic => self.is_compared && literal.as_str().is_some(),
             Type::Number => literal.as_number().is_some(),
             _ => false,
         };
-        let is_same = |known: &Value| tflint_types::equals(known, &literal) == Some(true);
+        let is_same = |known: &Value| equals(known, &literal) == Some(true);
         let is_known = self.literals.iter().chain(&self.default).any(is_same);
         if fits && !is_known && !literal.holds_secret() && self.literals.len() < MAX_LITERALS {
             self.literals.push(literal.shape.into());
@@ -236,6 +241,18 @@ impl<'a> Input<'a> {
             Choice::Present => self.has_null_default(),
             Choice::Null => !self.has_null_default(),
             Choice::Literal(_) | Choice::Invented | Choice::Length(_) => self.default.is_some(),
+        }
+    }
+}
+
+/// What the attribute holds when it is left out.
+fn implied_value(attribute: &Attribute) -> Option<Value> {
+    match &attribute.requirement {
+        Requirement::Required => None,
+        Requirement::Optional => Some(attribute.omitted()),
+        Requirement::Defaulted(default) => {
+            let filled = default.with_defaults(&attribute.ty);
+            Some(convert(&filled, &attribute.ty).unwrap_or(filled))
         }
     }
 }

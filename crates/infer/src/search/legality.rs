@@ -9,6 +9,7 @@ use super::steps::{Step, StepId};
 use super::tag::{InputId, Tag};
 use super::{Search, Witness};
 use crate::graph::Node;
+use crate::problem::Problem;
 
 /// The combinations that are tried to complete one failing input so that every check passes.
 const MAX_COMPLETIONS: u32 = 96;
@@ -26,7 +27,9 @@ impl Search<'_, '_, '_> {
     /// Keeps the choices so far as the witness of a hazard, if they can be made legal.
     pub(super) fn keep_if_legal(&mut self, hazard: usize) {
         let deciding = self.refined_variables();
-        let Some(witness) = self.complete(&deciding, &mut { MAX_COMPLETIONS }) else {
+        let Some(witness) = self.complete(self.hazards[hazard].step, &deciding, &mut {
+            MAX_COMPLETIONS
+        }) else {
             return;
         };
         let best = &mut self.hazards[hazard].witness;
@@ -35,21 +38,32 @@ impl Search<'_, '_, '_> {
         }
     }
 
-    fn complete(&mut self, deciding: &[VariableId], attempts: &mut u32) -> Option<Witness> {
+    fn complete(
+        &mut self,
+        failing: StepId,
+        deciding: &[VariableId],
+        attempts: &mut u32,
+    ) -> Option<Witness> {
         *attempts = attempts.checked_sub(1)?;
-        match self.legality() {
+        match self.legality(failing) {
             Legality::Accepted => Some(self.witness(deciding)),
             Legality::Rejected => None,
             Legality::WaitsFor(input, choices) => choices.into_iter().find_map(|choice| {
-                self.with_choice(input, choice, |search| search.complete(deciding, attempts))
+                self.with_choice(input, choice, |search| {
+                    search.complete(failing, deciding, attempts)
+                })
             }),
         }
     }
 
-    fn legality(&mut self) -> Legality {
+    fn legality(&mut self, failing: StepId) -> Legality {
         let mut legality = Legality::Accepted;
         for variable in self.refined_variables() {
             for check in self.checks_of(variable) {
+                // A validation that breaks down has not rejected the value.
+                if check == failing && !self.rejects_on_purpose(check) {
+                    continue;
+                }
                 match self.run_check(check) {
                     Legality::Rejected => return Legality::Rejected,
                     waiting if matches!(legality, Legality::Accepted) => legality = waiting,
@@ -58,6 +72,12 @@ impl Search<'_, '_, '_> {
             }
         }
         legality
+    }
+
+    fn rejects_on_purpose(&mut self, check: StepId) -> bool {
+        self.steps.refresh(self.run, check);
+        let mut raised = self.steps.raised(check).iter();
+        raised.any(|raised| matches!(raised.event.problem, Problem::Validation { .. }))
     }
 
     fn run_check(&mut self, check: StepId) -> Legality {

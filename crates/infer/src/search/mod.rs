@@ -6,6 +6,7 @@
 //! so no guard needs recognising, and an input that does not matter is never varied.
 
 mod assignment;
+mod hints;
 mod inputs;
 mod legality;
 mod probe;
@@ -29,8 +30,8 @@ use crate::instance::Run;
 use crate::problem::Problem;
 use crate::site::ModuleId;
 use assignment::Assignment;
+use hints::{Hint, Hints};
 use inputs::{Choice, Inputs};
-use probe::Hint;
 use steps::{StepId, Steps};
 use tag::{InputId, Relation};
 use verdict::Verdict;
@@ -125,7 +126,7 @@ pub(crate) fn search(run: &mut Run, id: ModuleId, analysis: &Analysis) -> Outcom
 impl Search<'_, '_, '_> {
     /// Evaluates every step that reads a variable, with all inputs open.
     fn find_hazards(&mut self) {
-        self.run.probe.get_or_insert_default().hints = Some(Vec::new());
+        self.run.probe.get_or_insert_default().hints = Some(Hints::default());
         for variable in self.analysis.module.variable_ids() {
             self.update(variable);
         }
@@ -138,7 +139,7 @@ impl Search<'_, '_, '_> {
             self.steps.refresh(self.run, *step);
         }
         let hints = self.run.probe.get_or_insert_default().hints.take();
-        for (id, hint) in hints.unwrap_or_default() {
+        for (id, hint) in hints.unwrap_or_default().0 {
             let input = self.assignment.inputs.get(id);
             match &hint {
                 Hint::Overrides => {

@@ -6,7 +6,8 @@ use tflint_parser::{BinaryOperator, Expr, ExprId};
 use tflint_types::{Class, Origin, Shape, Value};
 
 use super::Weakness;
-use super::tag::{InputId, Relation, Tag, blocker, deep_blocker, inventor, is_open};
+use super::hints::Hints;
+use super::tag::{Relation, Tag, blocker, deep_blocker, inventor, is_open};
 use crate::eval::{Evaluator, Reach};
 use crate::event::{Circumstance, Evidence};
 use crate::problem::Problem;
@@ -18,7 +19,7 @@ pub(crate) struct Probe {
     /// The first open input that decides how often a dynamic block repeats.
     pub(super) loop_blocker: Option<Tag>,
     /// Collected by the first evaluation only.
-    pub(super) hints: Option<Vec<(InputId, Hint)>>,
+    pub(super) hints: Option<Hints>,
 }
 
 pub(super) struct Operand {
@@ -26,20 +27,6 @@ pub(super) struct Operand {
     pub value: Value,
     /// How many of its steps may fail.
     pub risks: u32,
-}
-
-/// A sign that the module treats some value of an input specially.
-pub(super) enum Hint {
-    NullTest,
-    /// The input, or its length, is compared with this.
-    Compared(Value),
-    /// It is looked up in this table.
-    KeyOf(Value),
-    /// It is searched for this element.
-    Contains(Value),
-
-    /// It comes out of `try`, `lookup` or `merge` even if it is null.
-    Overrides,
 }
 
 /// These fail for some values of arguments that have the right type.
@@ -166,6 +153,10 @@ impl Evaluator<'_, '_> {
         }
         let own = blocker(value);
         let deciding = deciding_blocker(expr, operands);
+        let is_try = matches!(expr, Expr::Call(call) if call.name.text == "try");
+        let reads_untyped = operands
+            .first()
+            .is_some_and(|operand| operand.value.is_unknown());
         let tag = match (expr, own, deciding) {
             (Expr::Conditional { .. }, _, Some(test)) => {
                 Some(Tag::new(test.input, Relation::Selected))
@@ -173,6 +164,15 @@ impl Evaluator<'_, '_> {
             (Expr::Conditional { .. } | Expr::Parenthesized(_) | Expr::Interpolation(_), ..) => own,
             (Expr::Call(call), _, Some(tag)) if call.name.text == "one" => {
                 Some(Tag::new(tag.input, Relation::Selected))
+            }
+            (Expr::Call(call), _, Some(tag))
+                if call.name.text == "length" && tag.relation == Relation::Is =>
+            {
+                Some(Tag::new(tag.input, Relation::Length))
+            }
+            // What `try` gives is null for other reasons too, and an untyped input has no known parts.
+            (_, _, Some(tag)) if is_try || reads_untyped => {
+                Some(Tag::new(tag.input, Relation::Computed))
             }
             // A part of an input is an input itself.
             (_, Some(own), Some(whole))
@@ -193,59 +193,13 @@ impl Evaluator<'_, '_> {
     }
 
     fn note_hints(&mut self, expr: &Expr, operands: &[Operand], result: &Value) {
-        let Some(hints) = &mut self.probe().hints else {
-            return;
-        };
-        let mut hint = |subject: &Value, hint: &dyn Fn(Relation) -> Option<Hint>| {
-            if let Some(tag) = blocker(subject) {
-                hints.extend(hint(tag.relation).map(|hint| (tag.input, hint)));
-            }
-        };
-        let unless_selected = |make: fn(Value) -> Hint, other: &Value| {
-            let other = other.clone();
-            move |relation| (relation != Relation::Selected).then(|| make(other.clone()))
-        };
-        let if_itself = |make: fn() -> Hint| move |relation| (relation == Relation::Is).then(make);
-        let values: SmallVec<[&Value; 4]> = operands
-            .iter()
-            .take(4)
-            .map(|operand| &operand.value)
-            .collect();
-        match (expr, &values[..]) {
-            (Expr::Binary { operator, .. }, [a, b]) if is_comparison(*operator) => {
-                for (subject, other) in [(a, b), (b, a)] {
-                    if other.is_null() {
-                        hint(subject, &if_itself(|| Hint::NullTest));
-                    } else if other.is_wholly_known() {
-                        hint(subject, &unless_selected(Hint::Compared, other));
-                    }
-                }
-            }
-            (Expr::Index { .. }, [table, key]) => hint(key, &unless_selected(Hint::KeyOf, table)),
-            (Expr::Call(call), arguments) => match (call.name.text.as_str(), arguments) {
-                ("contains", [list, wanted]) => {
-                    let items = list.as_sequence().map_or(&[][..], |list| &list.items);
-                    for item in items {
-                        hint(wanted, &unless_selected(Hint::Compared, item));
-                    }
-                    hint(list, &unless_selected(Hint::Contains, wanted));
-                }
-                ("startswith" | "endswith" | "strcontains", [text, part]) => {
-                    hint(text, &unless_selected(Hint::Compared, part));
-                }
-                ("lookup", [table, key, ..]) => {
-                    hint(key, &unless_selected(Hint::KeyOf, table));
-                    hint(result, &if_itself(|| Hint::Overrides));
-                }
-                ("try", _) => hint(result, &if_itself(|| Hint::Overrides)),
-                ("merge", [_, later @ ..]) => {
-                    for argument in later {
-                        argument.for_each_part(|part| hint(part, &if_itself(|| Hint::Overrides)));
-                    }
-                }
-                _ => {}
-            },
-            _ => {}
+        if let Some(hints) = &mut self.probe().hints {
+            let values: SmallVec<[&Value; 4]> = operands
+                .iter()
+                .take(4)
+                .map(|operand| &operand.value)
+                .collect();
+            hints.collect(expr, &values, result);
         }
     }
 }
@@ -258,14 +212,6 @@ impl Weakness {
         let mut tables = self.tables.iter().filter_map(Value::as_mapping);
         tables.any(|table| table.field(key).is_none())
     }
-}
-
-fn is_comparison(operator: BinaryOperator) -> bool {
-    use BinaryOperator::*;
-    matches!(
-        operator,
-        Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual
-    )
 }
 
 /// The open input that decides which parts of the expression run, or else what it gives.
@@ -304,6 +250,9 @@ fn hazard(expr: &Expr, operands: &[Operand], has_own_risk: bool) -> Option<Tag> 
     match expr {
         Expr::Conditional { condition, .. } => null_in(&|id| id == *condition),
         Expr::For(each) => null_in(&|id| id != each.value),
+        Expr::Object(items) if operands.len() > items.len() => {
+            null_in(&|id| items.iter().any(|item| item.key == id))
+        }
         Expr::Binary {
             operator: BinaryOperator::Equal | BinaryOperator::NotEqual,
             ..

@@ -23,16 +23,19 @@ pub(crate) struct Tag {
 pub(crate) enum Relation {
     /// It is the input, which is still open.
     Is,
+    /// It is the length of the open input.
+    Length,
     /// It is computed from the open input.
     Computed,
-    /// A conditional on the open input selects it.
+    /// The open input selects it, through a conditional or `one`.
     Selected,
     /// It is, or is computed from, data that the search made up for the input.
     Invented,
 }
 
-const RELATIONS: [Relation; 4] = [
+const RELATIONS: [Relation; 5] = [
     Relation::Is,
+    Relation::Length,
     Relation::Computed,
     Relation::Selected,
     Relation::Invented,

@@ -9,6 +9,7 @@ use super::{Hazard, Search};
 use crate::eval::{Raised, Reach};
 use crate::event::Event;
 use crate::problem::{Fault, IndexFault, Problem, Role};
+use crate::site::Site;
 
 pub(super) enum Verdict {
     /// It is safe, is not reached, or fails in a way that tells nothing.
@@ -77,7 +78,7 @@ impl Search<'_, '_, '_> {
                 fault: IndexFault::NoSuchKey | IndexFault::OutOfRange,
             } => match inventor(key) {
                 Some(tag) => self.is_telling_key(hazard, raised, base, tag.input),
-                None => inventor(base).is_none(),
+                None => inventor(base).is_none() && !self.is_input(base),
             },
             Problem::Attribute { base, .. } => {
                 inventor(base).is_none() && !self.is_call(hazard.site)
@@ -90,17 +91,16 @@ impl Search<'_, '_, '_> {
             Problem::Unfit {
                 fault: Fault::Value(_),
                 role: Role::Argument { function, .. },
-                value,
+                ..
             } => match function.as_str() {
                 // Two inputs may be meant to have one length. An input and a list in the code
                 // hardly are.
                 "zipmap" => {
                     self.has_argument(hazard.site, |argument| matches!(argument, Expr::Tuple(_)))
                 }
-                "one" => self.has_argument(hazard.site, |argument| {
+                "one" | "element" => self.has_argument(hazard.site, |argument| {
                     matches!(argument, Expr::Splat { .. })
                 }),
-                "element" => value.as_sequence().is_some() && deep_inventor(value).is_none(),
                 _ => false,
             },
             Problem::Unfit {
@@ -136,7 +136,8 @@ impl Search<'_, '_, '_> {
             Shape::Sequence(sequence) => sequence.known_len() == Some(0),
             _ => false,
         };
-        if is_empty {
+        // A name inside an element may refer to anything.
+        if is_empty && input.attribute.is_none() {
             let sources = self.analysis.graph.variables_behind(
                 module,
                 vec![hazard.site.with(*base)],
@@ -148,6 +149,26 @@ impl Search<'_, '_, '_> {
             && hazard.is_guarded
             && inventor(table).is_none()
             && table.as_mapping().is_some()
+    }
+
+    /// Whether an index is applied to an input itself. Whoever turns a feature on is meant to fill
+    /// in the list that it takes an element from.
+    fn is_input(&self, base: &Value) -> bool {
+        let module = &self.analysis.module;
+        let Some(site) = Site::of_origin(base.origin) else {
+            return false;
+        };
+        let Some(made) = site.anchor.expr().filter(|_| site.module == self.run.root) else {
+            return false;
+        };
+        let made = module.place(made);
+        let mut declarations = self
+            .assignment
+            .refined()
+            .map(|input| &module[self.assignment.inputs.get(input).variable].declaration);
+        declarations.any(|declaration| {
+            declaration.file == made.file && declaration.block.span.contains(made.span)
+        })
     }
 
     fn is_call(&self, site: ExprRef) -> bool {

@@ -1,0 +1,102 @@
+//! Signs that a module treats some value of an input specially.
+
+use tflint_parser::{BinaryOperator, Expr};
+use tflint_types::Value;
+
+use super::tag::{InputId, Relation, blocker};
+
+pub(super) enum Hint {
+    NullTest,
+    LengthTest,
+    /// The input is compared with this.
+    Compared(Value),
+    /// Something that is computed from the input is compared with this.
+    ComparedIndirectly(Value),
+    /// It is looked up in this table.
+    KeyOf(Value),
+    /// It is searched for this element.
+    Contains(Value),
+    /// It comes out of `try`, `lookup` or `merge` even if it is null.
+    Overrides,
+}
+
+#[derive(Default)]
+pub(super) struct Hints(pub Vec<(InputId, Hint)>);
+
+impl Hints {
+    /// Takes what one expression shows, given its first operands and its result.
+    pub fn collect(&mut self, expr: &Expr, operands: &[&Value], result: &Value) {
+        match (expr, operands) {
+            (Expr::Binary { operator, .. }, [left, right]) if is_comparison(*operator) => {
+                self.comparison(left, right);
+                self.comparison(right, left);
+            }
+            (Expr::Index { .. }, [table, key]) => self.lookup(table, key),
+            (Expr::Call(call), _) => self.call(&call.name.text, operands, result),
+            _ => {}
+        }
+    }
+
+    fn call(&mut self, function: &str, arguments: &[&Value], result: &Value) {
+        match (function, arguments) {
+            ("contains", [list, wanted]) => {
+                let items = list.as_sequence().map_or(&[][..], |list| &list.items);
+                for item in items {
+                    self.comparison(wanted, item);
+                }
+                self.add(list, || Hint::Contains((*wanted).clone()));
+            }
+            ("startswith" | "endswith" | "strcontains", [text, part]) => {
+                self.comparison(text, part)
+            }
+            ("lookup", [table, key, ..]) => {
+                self.lookup(table, key);
+                self.add(result, || Hint::Overrides);
+            }
+            ("try", _) => self.add(result, || Hint::Overrides),
+            ("merge", [_, later @ ..]) => {
+                for argument in later {
+                    argument.for_each_part(|part| self.add(part, || Hint::Overrides));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn comparison(&mut self, subject: &Value, other: &Value) {
+        let Some(tag) = blocker(subject).filter(|_| other.is_wholly_known()) else {
+            return;
+        };
+        let hint = match tag.relation {
+            Relation::Is if other.is_null() => Hint::NullTest,
+            Relation::Is => Hint::Compared(other.clone()),
+            Relation::Length => Hint::LengthTest,
+            Relation::Computed => Hint::ComparedIndirectly(other.clone()),
+            Relation::Selected | Relation::Invented => return,
+        };
+        self.0.push((tag.input, hint));
+    }
+
+    fn lookup(&mut self, table: &Value, key: &Value) {
+        let tag =
+            blocker(key).filter(|tag| matches!(tag.relation, Relation::Is | Relation::Computed));
+        if let Some(tag) = tag {
+            self.0.push((tag.input, Hint::KeyOf(table.clone())));
+        }
+    }
+
+    /// Adds the hint if `value` is an input itself.
+    fn add(&mut self, value: &Value, hint: impl FnOnce() -> Hint) {
+        if let Some(tag) = blocker(value).filter(|tag| tag.relation == Relation::Is) {
+            self.0.push((tag.input, hint()));
+        }
+    }
+}
+
+fn is_comparison(operator: BinaryOperator) -> bool {
+    use BinaryOperator::*;
+    matches!(
+        operator,
+        Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual
+    )
+}
