@@ -1,5 +1,5 @@
-use tflint_infer::{Event, Problem};
-use tflint_rule_api::{Check, Context, Draft, Rule};
+use tflint_infer::{Event, FallbackFault, Problem};
+use tflint_rule_api::{Check, Context, Draft, Location, Rule};
 
 use crate::support::{origin_of, unfit};
 use crate::{
@@ -50,6 +50,31 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
                 null.ty().brief()
             )),
         ),
-        _ => None,
+        Problem::Fallback(fault) => Some(word_fault(cx, location, fault)),
+_ => None,
+    }
+}
+
+fn word_fault(cx: &Context, location: Location, fault: &FallbackFault) -> Draft {
+    match fault {
+        FallbackFault::NeverSkipped { first } => {
+            let help = match first.as_sequence() {
+                Some(_) => "to pass over an empty list, use coalescelist()",
+                None => "to pass over an empty map, test its length()",
+            };
+            Draft::new(location, "coalesce() always gives its first argument here, even when that is empty")
+                .related(origin_of(cx, first.origin, location), "this is never null")
+                .help(help)
+        }
+        FallbackFault::DeclaredAttribute { name, declared } => {
+            Draft::new(location, format!("lookup() never gives its default here: `{name}` is always there, if only as null"))
+                .related(origin_of(cx, *declared, location), "the type requires it")
+                .help("to replace a null, use coalesce(); to let callers leave it out, declare it with optional()")
+        }
+        FallbackFault::DiscardedValue => {
+            Draft::new(location, "try() discards the first argument of coalesce() here, because a later one reads an absent instance")
+                .note("Terraform evaluates every argument of coalesce(), whichever it gives.")
+                .help("read the instance with one(), as in one(name[*].id)")
+        }
     }
 }

@@ -3,7 +3,7 @@ use tflint_parser::Expr;
 use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
 use tflint_types::{Class, Value};
 
-use crate::support::{Code, origin_of};
+use crate::support::{Code, origin_of, with_instance_guard};
 
 pub(crate) static RULE: Rule = Rule {
     name: "invalid_index",
@@ -15,7 +15,8 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
     let Problem::Index { base, key, fault } = &event.problem else {
         return None;
     };
-    Some(word(cx, event, base, key, *fault))
+    let draft = word(cx, event, base, key, *fault);
+    Some(with_instance_guard(cx, event, draft))
 }
 
 pub(crate) fn word(

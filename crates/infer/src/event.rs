@@ -62,6 +62,8 @@ pub enum Circumstance {
     NoSuchKey,
     /// When a condition that we cannot decide leads here.
     Reached,
+    /// When `try` or `lookup` gives its fallback.
+    Fallback,
 }
 
 impl Evidence {
@@ -123,7 +125,7 @@ pub enum InputSource {
     Default,
     /// A tfvars file, the command line or the environment.
     Given,
-    /// A value that we chose for a flag.
+    /// A value that the search chose, as a user would write it.
     Flag,
     /// A workspace that the module names. Its `variable` is `terraform.workspace`.
     Workspace,

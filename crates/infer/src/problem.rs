@@ -154,6 +154,7 @@ pub enum Problem {
         null: Value,
         is_default_empty: bool,
     },
+    Fallback(FallbackFault),
     /// The null of an omitted attribute replaces a value in `merge`.
     ErasedDefault {
         key: SmolStr,
@@ -200,6 +201,17 @@ pub enum CycleLink {
     CallStart,
     Validation,
     Provider,
+}
+
+/// A fallback that is not used when it is needed, or is used when it is not.
+#[derive(Clone, Debug)]
+pub enum FallbackFault {
+    /// The first argument of `coalesce` is a collection that is never null.
+    NeverSkipped { first: Value },
+    /// `lookup` reads an attribute that its type requires.
+    DeclaredAttribute { name: SmolStr, declared: Origin },
+    /// `try` catches the read of an absent instance in `coalesce`, whose first argument is set.
+    DiscardedValue,
 }
 
 /// The two results of a conditional, the true one first.
@@ -470,6 +482,7 @@ impl Problem {
             Problem::NeverEqual { .. }
                 | Problem::NeverNull { .. }
                 | Problem::Masked { .. }
+                | Problem::Fallback(FallbackFault::NeverSkipped { .. })
                 | Problem::NullSkipsDefault { .. }
                 | Problem::OutputChangesType { .. }
                 | Problem::ShallowMerge { .. }

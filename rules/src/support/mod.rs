@@ -2,6 +2,7 @@
 
 mod choice;
 mod code;
+mod instances;
 mod loss;
 mod parts;
 mod release;
@@ -10,6 +11,7 @@ mod words;
 
 pub(crate) use choice::{LastResorts, without_null_branch, without_unification};
 pub(crate) use code::{Code, origin_of, variable_type};
+pub(crate) use instances::with_instance_guard;
 pub(crate) use loss::{describe_losses, is_about_sets, loss_advice, worst_loss};
 pub(crate) use parts::{first_difference, label_at, part_of};
 pub(crate) use release::{allows_optional_attributes, runs_despite_null_test};

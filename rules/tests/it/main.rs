@@ -1,5 +1,6 @@
 //! Runs the rules on small projects that are written out as text.
 
+mod configurations;
 mod edits;
 mod events;
 mod fixes;
@@ -9,6 +10,7 @@ mod pages;
 mod properties;
 mod random;
 mod replay;
+mod reuse;
 mod spec;
 mod style;
 

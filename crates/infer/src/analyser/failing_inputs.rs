@@ -10,7 +10,7 @@ use crate::causes::Caused;
 use crate::event::{Event, Input, InputSource};
 use crate::instance::Bindings;
 use crate::problem::Problem;
-use crate::search::{Witness, is_failure_of, search};
+use crate::search::{Witness, is_failure_of, is_outcome, search};
 use crate::severity::is_assertion;
 
 /// No more failing inputs than this are confirmed in one module.
@@ -24,6 +24,11 @@ impl Analyser<'_> {
         self.run.refuel();
         let outcome = search(&mut self.run, self.id, &self.analysis);
         self.analysis.weaknesses = outcome.weaknesses;
+        for event in outcome.events {
+            if self.is_new(&event) {
+                self.add(event);
+            }
+        }
 
         let mut witnesses: Vec<(Witness, Vec<ExprRef>)> = Vec::new();
         let mut places = HashMap::new();
@@ -58,7 +63,7 @@ impl Analyser<'_> {
         }
         for mut caused in events {
             let is_wanted = sites.iter().any(|site| self.is_at(&caused.event, *site));
-            if is_wanted && caused.event.evidence.is_certain() && self.is_new(&caused.event) {
+            if is_wanted && is_outcome(&caused.event) && self.is_new(&caused.event) {
                 caused.event.inputs = self.witness_inputs(witness, &caused.variables);
                 self.add_possible(caused);
             }

@@ -266,7 +266,7 @@ impl Evaluator<'_, '_> {
     }
 
     /// Whether the expression reads a resource or a module call that has `count`.
-    fn reads_counted(&self, id: ExprId) -> bool {
+    pub(super) fn reads_counted(&self, id: ExprId) -> bool {
         let repetition = match self.referenced_node(id) {
             Some(Node::Resource(resource)) => self.module[resource].repetition,
             Some(Node::Call(call)) => self.module[call].repetition,

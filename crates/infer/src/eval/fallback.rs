@@ -38,6 +38,7 @@ impl Evaluator<'_, '_> {
                 break;
             }
             self.risk_if(index + 1 == arguments.len());
+            self.check_discarded_value(id, *argument, &attempt);
             let mut value = self.catch("try", attempt, reach);
             if fails {
                 continue;

@@ -3,6 +3,7 @@
 mod access;
 pub(crate) mod after_apply;
 mod conditional;
+mod dead_fallback;
 mod fallback;
 mod loops;
 mod losses;

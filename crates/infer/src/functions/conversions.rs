@@ -44,6 +44,7 @@ pub(super) fn to_type(evaluator: &mut Evaluator, call: &Call) -> Outcome {
 
 pub(super) fn coalesce(evaluator: &mut Evaluator, call: &Call) -> Outcome {
     let operands: Arguments = call.all().map(|(value, _)| value.clone()).collect();
+    evaluator.check_coalesce(call.id, &operands);
     // Beside a collection, a bare null leaves the type open and nothing is converted.
     let stays_open = operands.iter().any(Value::is_bare_null)
         && !operands

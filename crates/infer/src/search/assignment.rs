@@ -83,7 +83,7 @@ impl<'a> Assignment<'a> {
             Choice::Null => null_of(input),
             Choice::Default => input.default.clone().unwrap_or_else(Value::failed),
             Choice::Literal(literal) => literal.clone(),
-            Choice::Invented => invent(input, copy).made_at(invented),
+            Choice::Invented => invent(input.ty, copy).made_at(invented),
             Choice::Length(length) => {
                 let element_type = input.ty.element().map_or(Type::Unknown, Type::of_any_value);
                 let items =
@@ -194,7 +194,7 @@ impl<'a> Assignment<'a> {
                     .filter_map(|child| self.written_attribute(InputId(child), copy));
                 Value::object(fields.collect())
             }
-            _ => invent(input, copy),
+            _ => invent(input.ty, copy),
         }
     }
 
@@ -222,8 +222,9 @@ fn null_of(input: &Input) -> Value {
     }
 }
 
-fn invent(input: &Input, copy: u8) -> Value {
-    match input.ty {
+/// A value of a primitive type that no module mentions.
+pub(super) fn invent(ty: &Type, copy: u8) -> Value {
+    match ty {
         Type::Bool => Value::bool(false),
         Type::Number => Value::number(1 + i64::from(copy)),
         _ if copy == 0 => Value::string("example"),
@@ -231,7 +232,7 @@ fn invent(input: &Input, copy: u8) -> Value {
     }
 }
 
-fn keyed(items: impl Iterator<Item = Value>) -> impl Iterator<Item = Field> {
+pub(super) fn keyed(items: impl Iterator<Item = Value>) -> impl Iterator<Item = Field> {
     let keys = ["a", "b"].map(SmolStr::new_inline);
     keys.into_iter()
         .zip(items)

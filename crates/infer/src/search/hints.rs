@@ -1,9 +1,12 @@
 //! Signs that a module treats some value of an input specially.
 
+use tflint_module::ExprRef;
 use tflint_parser::{BinaryOperator, Expr};
 use tflint_types::Value;
 
+use super::steps::StepId;
 use super::tag::{InputId, Relation, blocker};
+use crate::severity::is_placeholder;
 
 pub(super) enum Hint {
     NullTest,
@@ -18,26 +21,34 @@ pub(super) enum Hint {
     Contains(Value),
     /// It comes out of `try`, `lookup` or `merge` even if it is null.
     Overrides,
+    /// This `lookup` reads it by name, with a default that says something.
+    LookedUp(ExprRef),
 }
 
 #[derive(Default)]
-pub(super) struct Hints(pub Vec<(InputId, Hint)>);
+pub(super) struct Hints {
+    pub inputs: Vec<(InputId, Hint)>,
+    /// The steps in which the type of a fallback is lost.
+    pub fallbacks: Vec<StepId>,
+    /// Each conditional against an empty collection, with its other branch.
+    pub uneven_branches: Vec<(StepId, ExprRef, ExprRef)>,
+}
 
 impl Hints {
     /// Takes what one expression shows, given its first operands and its result.
-    pub fn collect(&mut self, expr: &Expr, operands: &[&Value], result: &Value) {
+    pub fn collect(&mut self, site: ExprRef, expr: &Expr, operands: &[&Value], result: &Value) {
         match (expr, operands) {
             (Expr::Binary { operator, .. }, [left, right]) if is_comparison(*operator) => {
                 self.comparison(left, right);
                 self.comparison(right, left);
             }
             (Expr::Index { .. }, [table, key]) => self.lookup(table, key),
-            (Expr::Call(call), _) => self.call(&call.name.text, operands, result),
+            (Expr::Call(call), _) => self.call(site, &call.name.text, operands, result),
             _ => {}
         }
     }
 
-    fn call(&mut self, function: &str, arguments: &[&Value], result: &Value) {
+    fn call(&mut self, site: ExprRef, function: &str, arguments: &[&Value], result: &Value) {
         match (function, arguments) {
             ("contains", [list, wanted]) => {
                 let items = list.as_sequence().map_or(&[][..], |list| &list.items);
@@ -49,7 +60,12 @@ impl Hints {
             ("startswith" | "endswith" | "strcontains", [text, part]) => {
                 self.comparison(text, part)
             }
-            ("lookup", [table, key, ..]) => {
+            ("lookup", [table, key, default @ ..]) => {
+                let is_meant =
+                    |default: &&Value| !is_placeholder(default) && default.as_bool() != Some(false);
+                if key.is_wholly_known() && default.iter().any(is_meant) {
+                    self.add(result, || Hint::LookedUp(site));
+                }
                 self.lookup(table, key);
                 self.add(result, || Hint::Overrides);
             }
@@ -74,21 +90,21 @@ impl Hints {
             Relation::Computed => Hint::ComparedIndirectly(other.clone()),
             Relation::Selected | Relation::Invented => return,
         };
-        self.0.push((tag.input, hint));
+        self.inputs.push((tag.input, hint));
     }
 
     fn lookup(&mut self, table: &Value, key: &Value) {
         let tag =
             blocker(key).filter(|tag| matches!(tag.relation, Relation::Is | Relation::Computed));
         if let Some(tag) = tag {
-            self.0.push((tag.input, Hint::KeyOf(table.clone())));
+            self.inputs.push((tag.input, Hint::KeyOf(table.clone())));
         }
     }
 
     /// Adds the hint if `value` is an input itself.
     fn add(&mut self, value: &Value, hint: impl FnOnce() -> Hint) {
         if let Some(tag) = blocker(value).filter(|tag| tag.relation == Relation::Is) {
-            self.0.push((tag.input, hint()));
+            self.inputs.push((tag.input, hint()));
         }
     }
 }

@@ -6,29 +6,32 @@
 //! so no guard needs recognising, and an input that does not matter is never varied.
 
 mod assignment;
+mod fallbacks;
 mod hints;
 mod inputs;
 mod legality;
 mod probe;
 mod steps;
 mod tag;
+mod uneven;
 mod verdict;
 
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_module::{ExprRef, VariableId};
-use tflint_types::{Mapping, Value};
+use tflint_types::{Mapping, Requirement, Value};
 
 pub(crate) use probe::Probe;
 pub(crate) use tag::{Tag, key_origin};
-pub(crate) use verdict::is_failure_of;
+pub(crate) use verdict::{is_failure_of, is_outcome};
 
 use crate::analysis::Analysis;
 use crate::eval::Reach;
+use crate::event::{Event, Evidence};
 use crate::instance::Run;
-use crate::problem::Problem;
-use crate::site::ModuleId;
+use crate::problem::{FallbackFault, Problem};
+use crate::site::{ModuleId, Site};
 use assignment::Assignment;
 use hints::{Hint, Hints};
 use inputs::{Choice, Inputs};
@@ -73,6 +76,8 @@ pub(crate) struct Weakness {
 pub(crate) struct Outcome {
     /// Each operation that fails, with its smallest failing input.
     pub failures: Vec<(ExprRef, Witness)>,
+    /// What is wrong whatever the other inputs are.
+    pub events: Vec<Event>,
     pub weaknesses: FxHashMap<VariableId, Weakness>,
     /// The null of an omitted attribute can take the place of a default.
     pub null_may_override: bool,
@@ -103,6 +108,7 @@ pub(crate) fn search(run: &mut Run, id: ModuleId, analysis: &Analysis) -> Outcom
         checks: vec![None; analysis.defaults.len()],
         outcome: Outcome {
             failures: Vec::new(),
+            events: Vec::new(),
             weaknesses: FxHashMap::default(),
             null_may_override: false,
             is_complete: true,
@@ -114,9 +120,9 @@ pub(crate) fn search(run: &mut Run, id: ModuleId, analysis: &Analysis) -> Outcom
 
     let mut outcome = search.outcome;
     let hazards = search.hazards.into_iter();
-    outcome.failures = hazards
-        .filter_map(|hazard| Some((hazard.site, hazard.witness?)))
-        .collect();
+    outcome
+        .failures
+        .extend(hazards.filter_map(|hazard| Some((hazard.site, hazard.witness?))));
     run.probe = None;
     run.fuel = fuel;
     run.has_hit_limit = had_hit_limit;
@@ -139,24 +145,7 @@ impl Search<'_, '_, '_> {
             self.steps.refresh(self.run, *step);
         }
         let hints = self.run.probe.get_or_insert_default().hints.take();
-        for (id, hint) in hints.unwrap_or_default().0 {
-            let input = self.assignment.inputs.get(id);
-            match &hint {
-                Hint::Overrides => {
-                    self.outcome.null_may_override |=
-                        input.attribute.is_some() && input.admits_null()
-                }
-                Hint::KeyOf(table)
-                    if input.parent.is_none()
-                        && table.as_mapping().is_some_and(Mapping::has_known_keys) =>
-                {
-                    let weakness = self.outcome.weaknesses.entry(input.variable).or_default();
-                    weakness.tables.push(table.clone());
-                }
-                _ => {}
-            }
-            self.assignment.inputs.take_hint(id, hint);
-        }
+        self.take_hints(hints.unwrap_or_default());
         for step in stale {
             self.collect_hazards(step);
         }
@@ -165,6 +154,55 @@ impl Search<'_, '_, '_> {
             for variable in self.analysis.module.variable_ids() {
                 self.update(variable);
             }
+        }
+    }
+
+    fn take_hints(&mut self, mut hints: Hints) {
+        for (id, hint) in hints.inputs {
+            self.note_hint(id, &hint);
+            self.assignment.inputs.take_hint(id, hint);
+        }
+        hints.fallbacks.dedup();
+        for step in hints.fallbacks {
+            self.check_fallbacks(step);
+        }
+        for (step, conditional, branch) in hints.uneven_branches {
+            let witness = self.uneven_witness(branch, self.steps.node(step));
+            self.outcome
+                .failures
+                .extend(witness.map(|witness| (conditional, witness)));
+        }
+    }
+
+    fn note_hint(&mut self, id: InputId, hint: &Hint) {
+        let input = self.assignment.inputs.get(id);
+        match (hint, input.attribute) {
+            (Hint::Overrides, Some(_)) => self.outcome.null_may_override |= input.admits_null(),
+            (Hint::LookedUp(lookup), Some(attribute))
+                if matches!(attribute.requirement, Requirement::Required) =>
+            {
+                let site = Site {
+                    module: self.run.root,
+                    anchor: (*lookup).into(),
+                };
+                let fault = FallbackFault::DeclaredAttribute {
+                    name: attribute.name.clone(),
+                    declared: attribute.origin,
+                };
+                self.outcome.events.push(Event::new(
+                    site,
+                    Problem::Fallback(fault),
+                    Evidence::NeverWorks,
+                ));
+            }
+            (Hint::KeyOf(table), None)
+                if input.parent.is_none()
+                    && table.as_mapping().is_some_and(Mapping::has_known_keys) =>
+            {
+                let weakness = self.outcome.weaknesses.entry(input.variable).or_default();
+                weakness.tables.push(table.clone());
+            }
+            _ => {}
         }
     }
 

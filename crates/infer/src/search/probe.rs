@@ -6,9 +6,12 @@ use tflint_parser::{BinaryOperator, Expr, ExprId};
 use tflint_types::{Class, Origin, Shape, Value};
 
 use super::Weakness;
+use super::fallbacks::lost_fallback;
 use super::hints::Hints;
+use super::steps::StepId;
 use super::tag::{Relation, Tag, blocker, deep_blocker, inventor, is_open};
-use crate::eval::{Evaluator, Reach};
+use super::uneven::may_clash;
+use crate::eval::{Evaluator, ExprContext, Reach};
 use crate::event::{Circumstance, Evidence};
 use crate::problem::Problem;
 
@@ -18,6 +21,9 @@ pub(crate) struct Probe {
     pub(super) operands: Vec<Operand>,
     /// The first open input that decides how often a dynamic block repeats.
     pub(super) loop_blocker: Option<Tag>,
+    pub(super) step: StepId,
+    /// Each `try` and `lookup` that would lose its fallback's type gives the fallback.
+    pub(super) takes_fallbacks: bool,
     /// Collected by the first evaluation only.
     pub(super) hints: Option<Hints>,
 }
@@ -27,6 +33,8 @@ pub(super) struct Operand {
     pub value: Value,
     /// How many of its steps may fail.
     pub risks: u32,
+    /// For a `coalesce` that reads an instance, the open input that it waits for.
+    pub coalesced: Option<Tag>,
 }
 
 /// These fail for some values of arguments that have the right type.
@@ -52,18 +60,25 @@ impl Evaluator<'_, '_> {
         if !operands.is_empty() {
             let expr = self.tree().expr(id);
             self.note_guard(start.raised, || deciding_blocker(expr, operands));
-            self.note_hints(expr, operands, &value);
+            self.note_hints(id, operands, &value);
+            if self.probe().takes_fallbacks
+                && let Some(fallback) = lost_fallback(expr, operands, &value)
+            {
+                value = fallback.clone();
+            }
             let inherited_risks: u32 = operands.iter().map(|operand| operand.risks).sum();
             if let Some(tag) = hazard(expr, operands, risks > inherited_risks) {
                 self.note_hazard(id, tag);
             }
             value.origin = self.result_origin(id, operands, &value);
         }
+        let coalesced = blocker(&value).filter(|_| self.coalesces_instance(id));
         stack.truncate(first_operand);
         stack.push(Operand {
             id,
             value: value.clone(),
             risks,
+            coalesced,
         });
         self.probe().operands = stack;
         value
@@ -192,14 +207,34 @@ impl Evaluator<'_, '_> {
         tag.map_or(value.origin, Tag::origin)
     }
 
-    fn note_hints(&mut self, expr: &Expr, operands: &[Operand], result: &Value) {
-        if let Some(hints) = &mut self.probe().hints {
-            let values: SmallVec<[&Value; 4]> = operands
-                .iter()
-                .take(4)
-                .map(|operand| &operand.value)
-                .collect();
-            hints.collect(expr, &values, result);
+    fn note_hints(&mut self, id: ExprId, operands: &[Operand], result: &Value) {
+        let expr = self.tree().expr(id);
+        let site = self.at(id);
+        let is_own_code = matches!(self.context, ExprContext::Configuration);
+        let step = self.probe().step;
+        let Some(hints) = &mut self.probe().hints else {
+            return;
+        };
+        let values: SmallVec<[&Value; 4]> = operands
+            .iter()
+            .take(4)
+            .map(|operand| &operand.value)
+            .collect();
+        hints.collect(site, expr, &values, result);
+        if !is_own_code {
+            return;
+        }
+        if lost_fallback(expr, operands, result).is_some_and(|fallback| !fallback.is_null()) {
+            hints.fallbacks.push(step);
+        }
+        if let (Expr::Conditional { .. }, [first, second, ..]) = (expr, operands) {
+            for (branch, other) in [(first, second), (second, first)] {
+                if may_clash(&branch.value, &other.value) {
+                    hints
+                        .uneven_branches
+                        .push((step, site, site.with(branch.id)));
+                }
+            }
         }
     }
 }
@@ -258,12 +293,13 @@ fn hazard(expr: &Expr, operands: &[Operand], has_own_risk: bool) -> Option<Tag> 
             ..
         } => None,
         Expr::Binary { .. } | Expr::Unary { .. } | Expr::Template(_) => null_in(&|_| true),
+        Expr::Call(call) if call.name.text == "try" => operands[0].coalesced.map(computed),
         _ if !has_own_risk => None,
         Expr::Splat { base, .. } => null_in(&|id| id == *base),
         Expr::Attribute { .. } => null_in(&|_| true).or_else(selected),
         Expr::Index { .. } => values().find_map(blocker).map(computed),
         Expr::Call(call) => match call.name.text.as_str() {
-            "try" | "can" => None,
+            "can" => None,
             "lookup" if operands.len() > 2 => null_in(&|id| id != operands[2].id).or_else(selected),
             name if PARTIAL_FUNCTIONS.contains(&name) => values().find_map(blocker).map(computed),
             _ => selected().or_else(|| null_in(&|_| true)),

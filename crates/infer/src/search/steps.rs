@@ -17,7 +17,7 @@ use crate::instance::{Run, Values};
 use crate::site::ModuleId;
 
 /// The graph's nodes come first, with their own numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct StepId(u32);
 
 impl StepId {
@@ -167,6 +167,15 @@ impl<'a> Steps<'a> {
         }
     }
 
+    /// What a step raises under another setting of the probe. Its own results stay as they were.
+    pub fn try_out(&mut self, run: &mut Run, id: StepId) -> Vec<Raised> {
+        let value = self.values[id.index()].clone();
+        let raised = std::mem::take(&mut self.raised[id.index()]);
+        self.evaluate(run, id);
+        self.values[id.index()] = value;
+        std::mem::replace(&mut self.raised[id.index()], raised)
+    }
+
     fn find_operands(&self, id: StepId) -> SmallVec<[StepId; 4]> {
         let module = &self.analysis.module;
         let graph = &self.analysis.graph;
@@ -203,6 +212,7 @@ impl<'a> Steps<'a> {
         let graph = &self.analysis.graph;
         let node = self.node(id);
         let mut evaluator = Evaluator::new(run, self.id, graph, &self.values, node);
+        evaluator.probe().step = id;
         evaluator.probe().operands.clear();
         evaluator.probe().loop_blocker = None;
         let mut value = match (self.step(id), graph.node(node)) {

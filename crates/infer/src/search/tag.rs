@@ -55,7 +55,7 @@ impl Tag {
     pub fn of(origin: Origin) -> Option<Tag> {
         (origin.0 & TAG_BIT != 0).then(|| Tag {
             input: InputId(origin.0 as u32),
-            relation: RELATIONS[(origin.0 >> 32) as usize % RELATIONS.len()],
+            relation: RELATIONS[usize::from((origin.0 >> 32) as u8) % RELATIONS.len()],
         })
     }
 

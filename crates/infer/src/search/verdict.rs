@@ -8,7 +8,7 @@ use super::tag::{InputId, Tag, deep_inventor, inventor};
 use super::{Hazard, Search};
 use crate::eval::{Raised, Reach};
 use crate::event::Event;
-use crate::problem::{Fault, IndexFault, Problem, Role};
+use crate::problem::{FallbackFault, Fault, IndexFault, Problem, Role};
 use crate::site::Site;
 
 pub(super) enum Verdict {
@@ -36,6 +36,15 @@ pub(crate) fn is_failure_of(module: &Module, site: ExprRef, event: &Event) -> bo
             .for_each_child(&mut |child| is_operand |= child == failing.id);
     }
     failing == site || is_operand
+}
+
+/// Whether the event is of a kind that the search looks for.
+pub(crate) fn is_outcome(event: &Event) -> bool {
+    event.evidence.is_certain()
+        || matches!(
+            event.problem,
+            Problem::Fallback(FallbackFault::DiscardedValue)
+        )
 }
 
 impl Search<'_, '_, '_> {
@@ -68,10 +77,11 @@ impl Search<'_, '_, '_> {
             // Only evaluating the callee can tell.
             return true;
         }
-        if !event.evidence.is_certain() || self.analysis.evidence_at.contains_key(&event.key()) {
+        if !is_outcome(event) || self.analysis.evidence_at.contains_key(&event.key()) {
             return false;
         }
         match &event.problem {
+            Problem::Fallback(_) => true,
             Problem::Index {
                 base,
                 key,
