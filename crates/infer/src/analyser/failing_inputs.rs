@@ -88,16 +88,18 @@ impl Analyser<'_> {
     /// Whether the event is the module, or one that it calls, refusing these inputs on purpose.
     fn rejects(&self, caused: &Caused, bindings: &Bindings) -> bool {
         let event = &caused.event;
-        let is_involved = bindings
-            .iter()
-            .any(|(variable, _)| caused.variables.contains(variable));
+        let is_involved = || {
+            let graph = &self.analysis.graph;
+            let mut read = graph.variables_among(graph.with_dependencies(vec![caused.node]));
+            read.any(|variable| bindings.iter().any(|(bound, _)| *bound == variable))
+        };
         let is_deliberate = || {
             matches!(event.problem, Problem::Validation { .. })
                 || self
                     .analysis_of(event.site.module)
                     .is_some_and(|holder| is_assertion(holder, event))
         };
-        is_involved && event.evidence.is_certain() && is_deliberate()
+        event.evidence.is_certain() && is_deliberate() && is_involved()
     }
 
     /// Whether the event is a failure of the operation, or is caused by the argument, at `site`.

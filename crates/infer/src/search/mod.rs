@@ -146,8 +146,11 @@ impl Search<'_, '_, '_> {
         }
         let hints = self.run.probe.get_or_insert_default().hints.take();
         self.take_hints(hints.unwrap_or_default());
+        let events = self.analysis.events.iter();
+        let failures = events.filter(|event| event.evidence == Evidence::AlwaysFails);
+        let broken: FxHashSet<Site> = failures.map(|event| event.site).collect();
         for step in stale {
-            self.collect_hazards(step);
+            self.collect_hazards(step, &broken);
         }
         self.assignment.allows_any_null = false;
         if !self.hazards.is_empty() {
@@ -206,7 +209,8 @@ impl Search<'_, '_, '_> {
         }
     }
 
-    fn collect_hazards(&mut self, step: StepId) {
+    /// An operation that is `broken` for every input needs no search.
+    fn collect_hazards(&mut self, step: StepId, broken: &FxHashSet<Site>) {
         let mut seen = FxHashSet::default();
         for raised in self.steps.raised(step) {
             let Problem::Hazard { input } = raised.event.problem else {
@@ -224,7 +228,7 @@ impl Search<'_, '_, '_> {
                         .or_default()
                         .fails_on_null = true;
                 }
-            } else if seen.insert(site) {
+            } else if !broken.contains(&raised.event.site) && seen.insert(site) {
                 self.hazards.push(Hazard {
                     step,
                     site,

@@ -72,7 +72,8 @@ impl Evaluator<'_, '_> {
             }
             value.origin = self.result_origin(id, operands, &value);
         }
-        let coalesced = blocker(&value).filter(|_| self.coalesces_instance(id));
+        let waiting = || operands.iter().find_map(|operand| blocker(&operand.value));
+        let coalesced = self.coalesces_instance(id).then(waiting).flatten();
         stack.truncate(first_operand);
         stack.push(Operand {
             id,

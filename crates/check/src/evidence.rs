@@ -1,0 +1,92 @@
+//! What every rule would say the same way: for which input it fails, and what can tell.
+
+use tflint_infer::{Circumstance, Event, Evidence, Input, InputSource, ObserverKind, Problem};
+use tflint_rule_api::{Context, Draft};
+
+/// A finding points at no more inputs, and no more repeats, than this.
+const MAX_CAUSES: usize = 3;
+const MAX_REPEATS: usize = 8;
+
+pub(crate) fn with_evidence(cx: &Context, event: &Event, mut draft: Draft) -> Draft {
+    let written = event.inputs.iter().filter(|input| input.source != InputSource::Flag);
+    for input in written.take(MAX_CAUSES) {
+        draft = draft.related(cx.at_site(input.site), describe_input(input));
+    }
+    let repeated = if event.observer.is_some() { "this changes data too" } else { "this fails too" };
+    for site in event.repeats.iter().take(MAX_REPEATS) {
+        draft = draft.related(cx.at_site(*site), repeated);
+    }
+    if let Some(observer) = event.observer {
+        let text = match observer.kind {
+            ObserverKind::Output => "the changed value leaves the module here",
+            ObserverKind::Encoder => "the changed value is encoded here",
+            ObserverKind::Comparison => "the changed value is compared here",
+            ObserverKind::AnyInput | ObserverKind::Argument => "the changed value is passed on here",
+            ObserverKind::Position => "the order is relied on here",
+        };
+        draft = draft.related(cx.at_site(observer.site), text);
+    }
+    if let Some(template) = &event.template {
+        let path = cx.shown_path(&template.path);
+        draft.message += &format!(" (in {}, line {})", path.display(), template.line);
+    }
+    match note_on(event) {
+        Some(note) => draft.note(note),
+        None => draft,
+    }
+}
+
+fn note_on(event: &Event) -> Option<String> {
+    let is_for_chosen_input = event.inputs.iter().any(|input| input.source == InputSource::Flag);
+    if is_for_chosen_input {
+        return Some(chosen_input(event));
+    }
+    let note = match event.evidence {
+        Evidence::FailsSometimes(Circumstance::NotNull) => "It fails whenever the values are not null.",
+        Evidence::FailsSometimes(Circumstance::NotEmpty) => "It fails as soon as the collection is not empty.",
+        Evidence::FailsSometimes(Circumstance::BothBranchesWork) => "It fails whenever both branches can be evaluated.",
+        Evidence::FailsSometimes(Circumstance::NoSuchKey) => "It fails unless the map has a key of that name.",
+        Evidence::FailsSometimes(Circumstance::Reached) => "It fails if the conditions around it let it run.",
+        Evidence::FailsSometimes(Circumstance::Fallback) => "It fails whenever the fallback is taken.",
+        Evidence::FailsSometimes(Circumstance::Inputs) if !event.inputs.is_empty() => {
+            return Some(format!("It fails when {}.", conditions_on(event.inputs.iter())));
+        }
+        Evidence::FailsWithKnownSchema => "This goes by the provider schema that is built in; your release may differ.",
+        _ => return None,
+    };
+    Some(note.to_owned())
+}
+
+/// The lines after the first are a tfvars file.
+fn chosen_input(event: &Event) -> String {
+    let (chosen, kept): (Vec<&Input>, Vec<&Input>) =
+        event.inputs.iter().partition(|input| input.source == InputSource::Flag);
+    let verb = if matches!(event.problem, Problem::Fallback(_)) { "happens" } else { "fails" };
+    let mut note = format!("It {verb} with this input");
+    if !kept.is_empty() {
+        note += &format!(", while {}", conditions_on(kept.into_iter()));
+    }
+    note.push(':');
+    for input in chosen {
+        let value = input.value.literal().unwrap_or_else(|| "(sensitive)".to_owned());
+        note += &format!("\n  {} = {value}", input.variable);
+    }
+    note
+}
+
+fn describe_input(input: &Input) -> String {
+    if input.value.is_null() {
+        format!("var.{} is null here", input.variable)
+    } else {
+        format!("var.{} is {} here", input.variable, input.value.noun())
+    }
+}
+
+fn conditions_on<'a>(inputs: impl Iterator<Item = &'a Input>) -> String {
+    let condition = |input: &Input| match input.source {
+        InputSource::Default => format!("var.{} keeps its default", input.variable),
+        _ => format!("var.{} has the value given", input.variable),
+    };
+    let conditions: Vec<String> = inputs.take(MAX_CAUSES).map(condition).collect();
+    conditions.join(" and ")
+}
