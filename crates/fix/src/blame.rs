@@ -57,7 +57,7 @@ impl<'c> Suspects<'c> {
                     .entry((*holder, end))
                     .or_default()
                     .push(candidate);
-                modules.push((holder.group, holder.module));
+                modules.push(holder.module);
             }
         }
         for claims in suspects.claims.values_mut() {
@@ -65,16 +65,16 @@ impl<'c> Suspects<'c> {
         }
         modules.sort();
         modules.dedup();
-        for (group, module) in modules {
-            suspects.note_removed_references(group, module);
+        for module in modules {
+            suspects.note_removed_references(module);
         }
         suspects
     }
 
-    fn note_removed_references(&mut self, group: usize, id: ModuleId) {
-        let program = &self.verifier.groups[group].program;
+    fn note_removed_references(&mut self, id: ModuleId) {
+        let program = &self.verifier.group.program;
         let module = program.module(id);
-        let holder = |place| Holder::of(group, Location { module: id, place });
+        let holder = |place| Holder::of(Location { module: id, place });
         for (expr, reference) in program
             .analysis(id)
             .iter()
@@ -101,12 +101,12 @@ impl<'c> Suspects<'c> {
     /// edited `group`.
     pub fn by_declaration(
         &self,
-        (index, group): (usize, &Group),
+        group: &Group,
         finding: &Finding,
         old_location: Location,
     ) -> Option<Vec<&'c Candidate>> {
         if is_about_style(finding) {
-            let declaration = (Holder::of(index, old_location), old_location.place.span.end);
+            let declaration = (Holder::of(old_location), old_location.place.span.end);
             return self.unreferencing.get(&declaration).cloned();
         }
         let Location { module, place } = finding.draft.location;
@@ -119,7 +119,7 @@ impl<'c> Suspects<'c> {
                 .find(|argument| argument.name_place() == place)?;
             Some((argument, callee.module()?))
         })?;
-        let old_callee = self.verifier.groups[index].program.module(callee);
+        let old_callee = self.verifier.group.program.module(callee);
         let header = old_callee[old_callee.variable_id(&argument.name)?]
             .declaration
             .header();
@@ -128,7 +128,7 @@ impl<'c> Suspects<'c> {
             place: header,
         };
         self.removing
-            .get(&(Holder::of(index, location), header.span.end))
+            .get(&(Holder::of(location), header.span.end))
             .cloned()
     }
 

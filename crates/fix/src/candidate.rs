@@ -46,7 +46,7 @@ impl Candidate {
     fn new(verifier: &FixVerifier, id: FindingId, rank: usize) -> Option<Candidate> {
         let finding = &verifier[id];
         let (draft, repair) = (&finding.draft, &finding.draft.repairs[rank]);
-        let editable = |location: Location| verifier.editables.find(Holder::of(0, location));
+        let editable = |location: Location| verifier.editables.find(Holder::of(location));
         let mut splices = Splices::new();
         for (location, text) in &repair.edits {
             let id = editable(*location)?;
@@ -127,7 +127,7 @@ pub(crate) fn is_about_style(finding: &Finding) -> bool {
 fn removes((location, text): &(Location, String), finding: &Finding) -> bool {
     let own = finding.draft.location;
     text.trim().is_empty()
-        && Holder::of(0, own) == Holder::of(0, *location)
+        && Holder::of(own) == Holder::of(*location)
         && location.place.span.contains(own.place.span)
 }
 
@@ -140,12 +140,13 @@ fn loses_comment(verifier: &FixVerifier, finding: &Finding, repair: &Repair) -> 
         .iter()
         .filter(|edit| !(is_about_style(finding) && removes(edit, finding)))
     {
-        let source = verifier.groups[0]
+        let source = verifier
+            .group
             .program
             .module(location.module)
             .file(location.place.file);
         let is_reported = |comment: &Span| {
-            let is_same_file = Holder::of(0, own) == Holder::of(0, *location);
+            let is_same_file = Holder::of(own) == Holder::of(*location);
             is_about_style(finding)
                 && is_same_file
                 && comment.contains(Span {

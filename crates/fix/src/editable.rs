@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_check::{Finding, Group, secrets_in};
-use tflint_infer::ModuleId;
+use tflint_infer::{InputOrigin, InputValues, ModuleId};
 use tflint_load::Interest;
 use tflint_module::{FileId, FileRole, MAX_FILE_BYTES, Place, SourceFile};
 use tflint_parser::{FileKind, Span};
@@ -18,10 +18,9 @@ use crate::splice::{Splice, overlapping};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct EditableFileId(usize);
 
-/// A file as one module of one group has it.
+/// A file as one module has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Holder {
-    pub group: usize,
     pub module: ModuleId,
     pub file: FileId,
 }
@@ -43,9 +42,8 @@ pub(crate) struct EditableFiles {
 }
 
 impl Holder {
-    pub fn of(group: usize, location: Location) -> Holder {
+    pub fn of(location: Location) -> Holder {
         Holder {
-            group,
             module: location.module,
             file: location.place.file,
         }
@@ -61,8 +59,8 @@ impl Holder {
         }
     }
 
-    fn source<'g>(self, groups: &[&'g Group]) -> Option<&'g Arc<SourceFile>> {
-        groups[self.group]
+    fn source<'g>(self, group: &'g Group) -> Option<&'g Arc<SourceFile>> {
+        group
             .program
             .module(self.module)
             .files
@@ -71,36 +69,25 @@ impl Holder {
 }
 
 impl EditableFiles {
-    /// The findings are those of the first group.
-    pub fn new(groups: &[&Group], findings: &[Finding]) -> EditableFiles {
+    pub fn new(group: &Group, findings: &[Finding]) -> EditableFiles {
         let edits = findings
             .iter()
             .flat_map(|it| &it.draft.repairs)
             .flat_map(|repair| &repair.edits);
-        let edited: FxHashSet<Holder> = edits
-            .map(|(location, _)| Holder::of(0, *location))
-            .collect();
+        let edited: FxHashSet<Holder> = edits.map(|(location, _)| Holder::of(*location)).collect();
         // Resolving a path is slow, and a link is as long as its file.
         let lengths: FxHashSet<usize> = edited
             .iter()
-            .filter_map(|it| Some(it.source(groups)?.text.len()))
+            .filter_map(|it| Some(it.source(group)?.text.len()))
             .collect();
         let mut by_path: FxHashMap<PathBuf, Vec<Holder>> = FxHashMap::default();
-        for (index, group) in groups.iter().enumerate() {
-            for module in group.program.ids() {
-                let holders = group.program.module(module).file_ids().map(|file| Holder {
-                    group: index,
-                    module,
-                    file,
-                });
-                for holder in holders.filter(|it| {
-                    it.source(groups)
-                        .is_some_and(|it| lengths.contains(&it.text.len()))
-                }) {
-                    by_path
-                        .entry(group.real_path(holder.at(Span::default())))
-                        .or_default()
-                        .push(holder);
+        for module in group.program.ids() {
+            for file in group.program.module(module).file_ids() {
+                let holder = Holder { module, file };
+                let length = holder.source(group).map(|source| source.text.len());
+                if length.is_some_and(|length| lengths.contains(&length)) {
+                    let path = group.real_path(holder.at(Span::default()));
+                    by_path.entry(path).or_default().push(holder);
                 }
             }
         }
@@ -111,7 +98,7 @@ impl EditableFiles {
         wanted.sort_by(|(a, _), (b, _)| a.cmp(b));
         let all: Vec<EditableFile> = wanted
             .into_par_iter()
-            .filter_map(|(path, holders)| EditableFile::new(groups, path, holders))
+            .filter_map(|(path, holders)| EditableFile::new(group, path, holders))
             .collect();
         let by_holder = all.iter().enumerate().flat_map(|(id, it)| {
             it.holders
@@ -138,16 +125,16 @@ impl std::ops::Index<EditableFileId> for EditableFiles {
 }
 
 impl EditableFile {
-    fn new(groups: &[&Group], path: PathBuf, holders: Vec<Holder>) -> Option<EditableFile> {
+    fn new(group: &Group, path: PathBuf, holders: Vec<Holder>) -> Option<EditableFile> {
         let asked = holders
             .iter()
-            .find(|it| it.group == 0 && is_editable(groups, **it, &path))?;
-        let source = asked.source(groups)?.clone();
+            .find(|holder| is_editable(group, **holder, &path))?;
+        let source = asked.source(group)?.clone();
         // A file that could not be read has no text.
         if source.text.is_empty()
             || holders
                 .iter()
-                .any(|it| it.source(groups).is_none_or(|it| it.text != source.text))
+                .any(|it| it.source(group).is_none_or(|it| it.text != source.text))
         {
             return None;
         }
@@ -161,15 +148,11 @@ impl EditableFile {
     }
 
     /// Sorted and disjoint.
-    pub fn secrets(&self, groups: &[&Group]) -> &[Span] {
+    pub fn secrets(&self, group: &Group) -> &[Span] {
         self.secrets.get_or_init(|| {
             let mut secrets = Vec::new();
             for holder in &self.holders {
-                secrets.extend(secrets_in(
-                    &groups[holder.group].program,
-                    holder.module,
-                    holder.file,
-                ));
+                secrets.extend(secrets_in(&group.program, holder.module, holder.file));
             }
             secrets.retain(|secret| secret.start < secret.end);
             join_touching(&mut secrets);
@@ -218,7 +201,7 @@ impl EditableFile {
 
     /// The smallest splices that do what the sorted `splices` do and keep the file's layout, unless they would touch
     /// a line with a secret or lose a byte that is not UTF-8.
-    pub fn finish(&self, splices: &[Splice], groups: &[&Group]) -> Option<Vec<Splice>> {
+    pub fn finish(&self, splices: &[Splice], group: &Group) -> Option<Vec<Splice>> {
         let (text, comments) = (&self.source.text, &self.source.tree.comments);
         let trim = |splices: &[Splice]| {
             splices
@@ -230,10 +213,9 @@ impl EditableFile {
         if let Some(layout) = self.layout() {
             splices = trim(&layout.complete(text, &splices));
         }
-        let secrets = self.secrets(groups);
+        let secrets = self.secrets(group);
         let is_harmful = |splice: &Splice| {
-            self.is_beside_secret(splice, secrets)
-                || self.loses_foreign_bytes(splice.span, groups[0])
+            self.is_beside_secret(splice, secrets) || self.loses_foreign_bytes(splice.span, group)
         };
         (!splices.iter().any(is_harmful)).then_some(splices)
     }
@@ -292,8 +274,7 @@ pub(crate) fn join_touching(spans: &mut Vec<Span>) {
     });
 }
 
-fn is_editable(groups: &[&Group], holder: Holder, real: &Path) -> bool {
-    let group = groups[holder.group];
+fn is_editable(group: &Group, holder: Holder, real: &Path) -> bool {
     let (settings, module) = (group.linter.settings, group.program.module(holder.module));
     let source = module.file(holder.file);
     let root = group
@@ -317,13 +298,21 @@ fn is_editable(groups: &[&Group], holder: Holder, real: &Path) -> bool {
     // A values file may serve modules that are not at hand.
     let has_all_users = || {
         let mapped = settings.modules_for_values(&source.path);
-        (source.path.starts_with(&module.directory) || !mapped.is_empty())
+        (source.path.starts_with(&module.directory) || is_matched(group, holder) || !mapped.is_empty())
             && mapped
                 .iter()
-                .all(|directory| groups.iter().any(|group| group.find(directory).is_some()))
+                .all(|directory| group.find(directory).is_some())
     };
     group.interest(holder.module) == Interest::Asked
         && !is_off_limits(real)
         && !is_off_limits(&source.path)
         && (source.role != FileRole::Values || has_all_users())
+}
+
+/// Whether it is a tfvars file that was found to be one environment of this module.
+fn is_matched(group: &Group, holder: Holder) -> bool {
+    let roots = group.program.roots_of(holder.module);
+    roots.flat_map(|root| &root.inputs).any(|layer| {
+        layer.origin == InputOrigin::MatchedFile && matches!(layer.values, InputValues::File(file) if file == holder.file)
+    })
 }

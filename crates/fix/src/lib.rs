@@ -2,7 +2,7 @@
 //!
 //! A rule's repair becomes a [`Candidate`] if it edits only what may be edited and loses nothing. The [`FixVerifier`]
 //! applies candidates in memory and analyses the result, and one holds if its finding is gone and there is no new one.
-//! [`verify`] offers those that the search finds to hold. [`run`] applies the search's first batch, and starts over on
+//! [`verify`] offers those that the search finds to hold. [`run`] applies the search's first wave, and starts over on
 //! the result.
 
 mod blame;
@@ -12,7 +12,6 @@ mod layout;
 mod patch;
 mod region;
 mod rounds;
-mod scope;
 mod search;
 mod splice;
 #[cfg(test)]
@@ -84,8 +83,7 @@ fn verify_within(
     {
         return Vec::new();
     }
-    let groups = [group];
-    let verifier = FixVerifier::new(&groups, findings);
+    let verifier = FixVerifier::new(group, findings);
     let all: Vec<FindingId> = verifier.finding_ids().collect();
     let found = search(&verifier, &all, Goal::Offer, budget);
     let first_repair = |id: FindingId| (id, verifier[id].draft.repairs[0].clone());

@@ -8,17 +8,14 @@ use tflint_check::Group;
 use tflint_infer::{ModuleId, Ownership};
 use tflint_load::Sets;
 
-use crate::editable::{EditableFileId, Holder};
+use crate::editable::EditableFileId;
 use crate::verifier::{FindingId, FixVerifier};
-
-/// By group, some of the user's modules, callees first.
-pub(crate) type Modules = Vec<Vec<ModuleId>>;
 
 /// Findings whose repairs may affect one another, and no module of another region.
 pub(crate) struct Region {
     pub findings: Vec<FindingId>,
-    /// Those that hold a file to edit, and all their callers.
-    modules: Modules,
+    /// Those that hold a file to edit, and all their callers. Callees come first.
+    modules: Vec<ModuleId>,
 }
 
 pub(crate) const STAGES: usize = 2;
@@ -26,7 +23,7 @@ pub(crate) const STAGES: usize = 2;
 /// The modules to look at after some edits. Most repairs that fail do so in the first stage, which costs least.
 pub(crate) struct Reach {
     /// Those that hold an edited file and call no other that is affected, then all the others.
-    pub stages: [Modules; STAGES],
+    pub stages: [Vec<ModuleId>; STAGES],
 }
 
 pub(crate) fn regions(verifier: &FixVerifier, findings: &[FindingId]) -> Vec<Region> {
@@ -46,26 +43,19 @@ pub(crate) fn regions(verifier: &FixVerifier, findings: &[FindingId]) -> Vec<Reg
     edited.sort();
     edited.dedup();
 
-    let mut affected: Vec<Vec<bool>> = Vec::new();
-    for group in verifier.groups {
-        affected.push(vec![false; group.members.len()]);
-    }
+    let group = verifier.group;
+    let mut is_affected = vec![false; group.members.len()];
     for file in edited.iter().map(|id| &verifier.editables[*id]) {
         for holder in &file.holders {
-            affected[holder.group][holder.module.index()] = true;
-            sets.unite(
-                &file.path,
-                directory(verifier.groups[holder.group], holder.module),
-            );
+            is_affected[holder.module.index()] = true;
+            sets.unite(&file.path, directory(group, holder.module));
         }
     }
-    for (group, is_affected) in verifier.groups.iter().zip(&mut affected) {
-        for id in group.program.ids() {
-            for callee in group.program.dependencies(id) {
-                if is_affected[callee.index()] {
-                    is_affected[id.index()] = true;
-                    sets.unite(directory(group, id), directory(group, callee));
-                }
+    for id in group.program.ids() {
+        for callee in group.program.dependencies(id) {
+            if is_affected[callee.index()] {
+                is_affected[id.index()] = true;
+                sets.unite(directory(group, id), directory(group, callee));
             }
         }
     }
@@ -74,15 +64,13 @@ pub(crate) fn regions(verifier: &FixVerifier, findings: &[FindingId]) -> Vec<Reg
     for (finding, anchor) in anchors {
         let region = regions.entry(sets.find(anchor)).or_insert_with(|| Region {
             findings: Vec::new(),
-            modules: vec![Vec::new(); verifier.groups.len()],
+            modules: Vec::new(),
         });
         region.findings.push(finding);
     }
-    for (index, group) in verifier.groups.iter().enumerate() {
-        for id in group.program.ids().filter(|id| affected[index][id.index()]) {
-            if let Some(region) = regions.get_mut(&sets.find(directory(group, id))) {
-                region.modules[index].push(id);
-            }
+    for id in group.program.ids().filter(|id| is_affected[id.index()]) {
+        if let Some(region) = regions.get_mut(&sets.find(directory(group, id))) {
+            region.modules.push(id);
         }
     }
     regions.into_values().collect()
@@ -93,8 +81,8 @@ fn directory<'g>(group: &'g Group, id: ModuleId) -> &'g Path {
 }
 
 impl Region {
-    pub fn bytes(&self, groups: &[&Group]) -> usize {
-        bytes_in(groups, &self.modules)
+    pub fn bytes(&self, group: &Group) -> usize {
+        bytes_in(group, &self.modules)
     }
 
     pub fn reach(
@@ -102,46 +90,35 @@ impl Region {
         verifier: &FixVerifier,
         edited: impl Iterator<Item = EditableFileId>,
     ) -> Reach {
-        let holders: Vec<&Holder> = edited
-            .flat_map(|id| &verifier.editables[id].holders)
-            .collect();
-        let mut stages = [Modules::new(), Modules::new()];
-        for (index, (group, modules)) in verifier.groups.iter().zip(&self.modules).enumerate() {
-            let own = holders.iter().filter(|holder| holder.group == index);
-            let mut affected: FxHashSet<ModuleId> = own.map(|holder| holder.module).collect();
-            let mut innermost = Vec::new();
-            let mut callers = Vec::new();
-            for &id in modules {
-                let unit = group.program.unit(id);
-                let is_caller = group
-                    .program
-                    .dependencies(id)
-                    .any(|callee| affected.contains(&callee));
-                if is_caller {
-                    affected.insert(id);
-                }
-                if unit.ownership != Ownership::Local {
-                    continue;
-                }
-                if is_caller {
-                    callers.push(id);
-                } else if affected.contains(&id) {
-                    innermost.push(id);
-                }
+        let holders = edited.flat_map(|id| &verifier.editables[id].holders);
+        let mut affected: FxHashSet<ModuleId> = holders.map(|holder| holder.module).collect();
+        let mut innermost = Vec::new();
+        let mut callers = Vec::new();
+        for &id in &self.modules {
+            let unit = verifier.group.program.unit(id);
+            let is_caller = verifier.group.program.dependencies(id).any(|used| affected.contains(&used));
+            if is_caller {
+                affected.insert(id);
             }
-            stages[0].push(innermost);
-            stages[1].push(callers);
+            if unit.ownership != Ownership::Local {
+                continue;
+            }
+            if is_caller {
+                callers.push(id);
+            } else if affected.contains(&id) {
+                innermost.push(id);
+            }
         }
-        Reach { stages }
+        Reach {
+            stages: [innermost, callers],
+        }
     }
 }
 
 /// The size of their files, which stands for the cost of analysing them.
-pub(crate) fn bytes_in(groups: &[&Group], modules: &Modules) -> usize {
-    let mut bytes = 0;
-    for (group, ids) in groups.iter().zip(modules) {
-        let files = ids.iter().flat_map(|id| &group.program.module(*id).files);
-        bytes += files.map(|file| file.text.len()).sum::<usize>();
-    }
-    bytes
+pub(crate) fn bytes_in(group: &Group, modules: &[ModuleId]) -> usize {
+    let files = modules
+        .iter()
+        .flat_map(|id| &group.program.module(*id).files);
+    files.map(|file| file.text.len()).sum()
 }

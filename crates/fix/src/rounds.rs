@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use tflint_check::{Group, Linter, Request};
-use tflint_load::Sets;
+use tflint_load::{Batch, Sets};
 use tflint_module::{Files, MAX_FILE_BYTES};
 use tflint_report::{Diagnostic, FixState, Report, RunError, guarded};
 use tflint_rule_api::{Repair, Rule, Safety};
@@ -13,7 +13,6 @@ use tflint_settings::Settings;
 
 use crate::candidate::{Candidate, Splices};
 use crate::editable::EditableFile;
-use crate::scope::{Scope, scopes};
 use crate::search::{Budget, Goal, search};
 use crate::splice::apply;
 use crate::verifier::{FindingId, FixVerifier};
@@ -35,14 +34,13 @@ pub fn run(
     wanted: &(dyn Fn(&mut Report) + Sync),
 ) -> Outcome {
     let linter = Linter::new(settings, files, rules, verify);
-    let (scopes, errors) = scopes(&linter, request);
-    let settle = |(index, scope): (usize, &Scope)| {
-        let first = scope
-            .asked
+    let (batches, errors) = linter.batches(request);
+    let settle = |(index, batch): (usize, &Batch)| {
+        let first = batch
             .modules
             .first()
             .map_or(Path::new("."), |(directory, _)| directory);
-        let files = scope.asked.prescanned.over(files);
+        let files = batch.prescanned.over(files);
         (
             index,
             guarded(first, || {
@@ -51,11 +49,16 @@ pub fn run(
                     up_to,
                     wanted,
                 }
-                .settle(scope)
+                .settle(batch)
             }),
         )
     };
-    let mut parts: Vec<_> = scopes.iter().enumerate().par_bridge().map(settle).collect();
+    let mut parts: Vec<_> = batches
+        .iter()
+        .enumerate()
+        .par_bridge()
+        .map(settle)
+        .collect();
     parts.sort_by_key(|(index, _)| *index);
     let (mut report, mut fixed, mut changes) = (
         Report {
@@ -116,38 +119,28 @@ struct Applied {
 
 impl<'a> Rounds<'a> {
     /// Returns what remains, and what was done.
-    fn settle(&self, scope: &Scope) -> (Report, Applied) {
-        let (asked, mut errors) = self.linter.load(&scope.asked);
-        errors.extend(asked.analyse());
-        let checked: Vec<_> = asked
+    fn settle(&self, batch: &Batch) -> (Report, Applied) {
+        let (mut group, mut errors) = self.linter.load(batch);
+        errors.extend(group.analyse());
+        let checked: Vec<_> = group
             .program
             .ids()
-            .filter(|id| asked.is_checked(*id))
+            .filter(|id| group.is_checked(*id))
             .collect();
-        let (mut groups, mut applied, mut round) = (vec![asked], Applied::default(), 0);
+        let mut applied = Applied::default();
+        let mut round = 0;
         loop {
-            let (mut findings, rule_errors) = groups[0].shown_findings(&checked);
-            let has_repairs = findings.iter().any(|it| !it.draft.repairs.is_empty());
-            if let Some(batch) = scope
-                .surrounding
-                .as_ref()
-                .filter(|_| has_repairs && round == 0)
-            {
-                // What is wrong with a module that was not asked for is not this run's to report.
-                groups.push(self.linter.load(batch).0);
-                groups[1].analyse();
-            }
-            let current: Vec<&Group> = groups.iter().collect();
-            let verifier = FixVerifier::new(&current, &findings);
+            let (mut findings, rule_errors) = group.shown_findings(&checked);
+            let verifier = FixVerifier::new(&group, &findings);
             let wanted = if round < MAX_ROUNDS {
                 self.wanted_findings(&verifier)
             } else {
                 Vec::new()
             };
-            let batch = search(&verifier, &wanted, Goal::Apply(self.up_to), Budget::FIXING).held;
-            match applied.apply(&verifier, &batch) {
+            let wave = search(&verifier, &wanted, Goal::Apply(self.up_to), Budget::FIXING).held;
+            match applied.apply(&verifier, &wave) {
                 Ok(Some(edited)) => {
-                    groups = edited;
+                    group = edited;
                     round += 1;
                     continue;
                 }
@@ -156,7 +149,7 @@ impl<'a> Rounds<'a> {
             }
             let offers = self.remaining_offers(&verifier, &wanted);
             offer(&mut findings, offers);
-            let mut report = groups[0].publish(findings, rule_errors);
+            let mut report = group.publish(findings, rule_errors);
             report.errors.extend(errors);
             return (report, applied);
         }
@@ -172,7 +165,7 @@ impl<'a> Rounds<'a> {
         let mut findings = verifier.findings.to_vec();
         offer(&mut findings, Vec::new());
         // In the order of the findings.
-        let all = verifier.groups[0].publish(findings, Vec::new()).diagnostics;
+        let all = verifier.group.publish(findings, Vec::new()).diagnostics;
         let mut kept = Report {
             diagnostics: all.clone(),
             ..Report::default()
@@ -203,14 +196,14 @@ impl<'a> Rounds<'a> {
 }
 
 impl Applied {
-    /// The groups after a batch of candidates, analysed again. `None` if the batch is empty.
+    /// The group after a wave of candidates, analysed again. `None` if the wave is empty.
     fn apply<'a>(
         &mut self,
         verifier: &FixVerifier<'_, 'a>,
-        batch: &[Candidate],
-    ) -> Result<Option<Vec<Group<'a>>>, RunError> {
-        let candidates: Vec<&Candidate> = batch.iter().collect();
-        let Some(rewritten) = verifier.rewrite(&candidates).filter(|_| !batch.is_empty()) else {
+        wave: &[Candidate],
+    ) -> Result<Option<Group<'a>>, RunError> {
+        let candidates: Vec<&Candidate> = wave.iter().collect();
+        let Some(rewritten) = verifier.rewrite(&candidates).filter(|_| !wave.is_empty()) else {
             return Ok(None);
         };
         self.record(verifier, &rewritten.splices)?;
@@ -219,16 +212,14 @@ impl Applied {
             finding.draft.repairs = vec![finished_repair(verifier, candidate)];
             finding
         };
-        let findings = batch.iter().map(with_fix).collect();
-        let mut fixed = verifier.groups[0].publish(findings, Vec::new()).diagnostics;
+        let findings = wave.iter().map(with_fix).collect();
+        let mut fixed = verifier.group.publish(findings, Vec::new()).diagnostics;
         for fix in fixed.iter_mut().flat_map(|diagnostic| &mut diagnostic.fix) {
             fix.state = FixState::Applied;
         }
         self.fixed.extend(fixed);
-        let edited = verifier.edited_groups([&rewritten].into_iter());
-        for (old, new) in verifier.groups.iter().zip(&edited) {
-            new.analyse_where(|id| old.program.analysis(id).is_some());
-        }
+        let edited = verifier.edited_group([&rewritten].into_iter());
+        edited.analyse_where(|id| verifier.group.program.analysis(id).is_some());
         Ok(Some(edited))
     }
 
@@ -241,7 +232,7 @@ impl Applied {
         };
         let unread = editables().filter(|(editable, _)| !self.changes.contains_key(&editable.path));
         let read: Result<Vec<_>, _> = unread
-            .map(|(editable, _)| unchanged(verifier.groups, editable))
+            .map(|(editable, _)| unchanged(verifier.group, editable))
             .collect();
         self.changes.extend(
             read?
@@ -266,8 +257,8 @@ impl Applied {
     }
 }
 
-fn unchanged(groups: &[&Group], editable: &EditableFile) -> Result<FileChange, RunError> {
-    let files = groups[0].linter.files;
+fn unchanged(group: &Group, editable: &EditableFile) -> Result<FileChange, RunError> {
+    let files = group.linter.files;
     let text = editable.source.text.as_bytes();
     let is_same = |(read, known): (&u8, &u8)| read == known || *known == b'?' && !read.is_ascii();
     let bytes = files.read(&editable.path, MAX_FILE_BYTES).ok();
@@ -278,7 +269,7 @@ fn unchanged(groups: &[&Group], editable: &EditableFile) -> Result<FileChange, R
         after: before.clone(),
         before,
         secrets: editable
-            .secrets(groups)
+            .secrets(group)
             .iter()
             .map(|it| Secret {
                 before: *it,

@@ -1,8 +1,8 @@
 //! Finds the repairs that hold, with few analyses.
 //!
 //! Candidates that do not overlap are tried at once, on top of those already taken. A set is split only when a new
-//! finding cannot be laid to one of its members. What is taken holds together and makes a batch; what overlaps it, or
-//! holds only without it, waits for the next batch. All regions take each step in the same trial.
+//! finding cannot be laid to one of its members. What is taken holds together and makes a wave; what overlaps it, or
+//! holds only without it, waits for the next wave. All regions take each step in the same trial.
 
 use std::mem::take;
 
@@ -51,7 +51,7 @@ impl Budget {
 pub(crate) enum Goal {
     /// A repair for every finding that has one.
     Offer,
-    /// One batch, of repairs that are at least this safe.
+    /// One wave, of repairs that are at least this safe.
     Apply(Safety),
 }
 
@@ -96,12 +96,12 @@ struct Search<'v> {
     /// The candidates under trial, and what they and `taken` affect. There is no reach once the search is over.
     trying: Vec<Candidate>,
     reach: Option<Reach>,
-    /// The batch so far, and the batches before it.
+    /// The wave so far, and the waves before it.
     taken: Vec<Candidate>,
     earlier: Vec<Candidate>,
     /// Halves of a set that failed, the next one last.
     halves: Vec<Vec<Candidate>>,
-    /// For this batch if they fit in, and for the next one.
+    /// For this wave if they fit in, and for the next one.
     waiting: Vec<Candidate>,
     postponed: Vec<Candidate>,
     untried: Vec<FindingId>,
@@ -114,7 +114,7 @@ impl<'v> Search<'v> {
         goal: Goal,
         budget: Budget,
     ) -> Self {
-        let region_bytes = region.bytes(verifier.groups);
+        let region_bytes = region.bytes(verifier.group);
         let bytes_left = (budget.times * region_bytes + budget.extra_bytes).min(budget.max_bytes);
         let mut findings = take(&mut region.findings);
         findings.sort_by_key(|finding| verifier.position(*finding));
@@ -153,7 +153,7 @@ impl<'v> Search<'v> {
         self.reach = (!self.trying.is_empty() && is_affordable).then_some(reach);
     }
 
-    /// The waiting candidates that fit into this batch or, if there are none, the first set of the next batch.
+    /// The waiting candidates that fit into this wave or, if there are none, the first set of the next wave.
     fn next_set(&mut self) -> Vec<Candidate> {
         let set = self.fitting();
         let is_finished = self.goal != Goal::Offer && !self.taken.is_empty();
@@ -177,7 +177,7 @@ impl<'v> Search<'v> {
     fn cost(&self, reach: &Reach, stage_count: usize) -> usize {
         let stages = reach.stages.iter().take(stage_count);
         let bytes: usize = stages
-            .map(|modules| bytes_in(self.verifier.groups, modules))
+            .map(|modules| bytes_in(self.verifier.group, modules))
             .sum();
         bytes.max(MIN_TRIAL_BYTES)
     }

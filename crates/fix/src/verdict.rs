@@ -12,15 +12,14 @@ use tflint_rule_api::{Check, Location, Severity};
 use crate::blame::Suspects;
 use crate::candidate::{Candidate, Splices, is_about_style};
 use crate::editable::{EditableFileId, Holder, join_touching};
-use crate::region::Modules;
 use crate::splice::Splice;
 use crate::verifier::{FindingId, FixVerifier};
 
 /// Some modules as they are, against the same after some candidates.
 pub(crate) struct Comparison<'c> {
     pub verifier: &'c FixVerifier<'c, 'c>,
-    pub edited: &'c [Group<'c>],
-    pub modules: &'c Modules,
+    pub edited: &'c Group<'c>,
+    pub modules: &'c [ModuleId],
     pub candidates: &'c [&'c Candidate],
     /// Those of all the candidates, as they were applied.
     pub splices: &'c Splices,
@@ -86,17 +85,15 @@ impl Comparison<'_> {
             None => mark.span,
         });
         let suspects = LazyCell::new(|| Suspects::new(self.verifier, self.candidates));
-        let edited: Vec<&Group> = self.edited.iter().collect();
-        let rule_failures = survey(&edited, self.modules, &mut |mut mark, finding| {
+        let rule_failures = survey(self.edited, self.modules, &mut |mut mark, finding| {
             if let Some((_, zones)) = zones_of(mark.holder) {
                 mark.span = zones.of_new(mark.span);
             }
-            let group = (mark.holder.group, edited[mark.holder.group]);
             if let Some(count @ 1..) = before.allowed.get_mut(&mark) {
                 *count -= 1;
             } else if mark.tally != Tally::Any {
                 let in_old_text = |location: &Location| {
-                    let (id, zones) = zones_of(Holder::of(mark.holder.group, *location))?;
+                    let (id, zones) = zones_of(Holder::of(*location))?;
                     Some((id, zones.of_new(location.place.span)))
                 };
                 let related = finding.draft.related.iter().map(|(location, _)| location);
@@ -105,7 +102,7 @@ impl Comparison<'_> {
                     .chain(&finding.callers)
                     .chain(related);
                 let old_location = mark.holder.at(mark.span);
-                let by_name = suspects.by_declaration(group, finding, old_location);
+                let by_name = suspects.by_declaration(self.edited, finding, old_location);
                 let by_place = || suspects.by_place(places.filter_map(in_old_text));
                 verdict.blame(&by_name.unwrap_or_else(by_place));
             } else if let Some(unmended) = before.due.remove(&mark) {
@@ -122,31 +119,23 @@ impl Comparison<'_> {
             let analysis = group.program.analysis(id);
             analysis.is_none_or(|analysis| analysis.gaps.has_hit_limit)
         };
-        let mut groups = self
-            .verifier
-            .groups
-            .iter()
-            .zip(self.edited)
-            .zip(self.modules);
-        groups.any(|((old, new), ids)| {
-            ids.iter()
-                .any(|id| is_limited(new, *id) && !is_limited(old, *id))
-        })
+        let mut modules = self.modules.iter();
+        modules.any(|id| is_limited(self.edited, *id) && !is_limited(self.verifier.group, *id))
     }
 
     /// `widen` gives the span by which a mark is recognised.
     fn before(&self, widen: impl Fn(Mark) -> Span) -> Before {
         let verifier = self.verifier;
         let mut paths = FxHashMap::default();
-        let mut place_of = |group: usize, finding: &Finding| {
+        let mut place_of = |finding: &Finding| {
             let location = finding.draft.location;
-            let known = paths.entry(Holder::of(group, location));
-            let path = known.or_insert_with(|| verifier.groups[group].real_path(location));
+            let known = paths.entry(Holder::of(location));
+            let path = known.or_insert_with(|| verifier.group.real_path(location));
             (finding.rule.name, location.place.span, path.clone())
         };
         let mut tried: FxHashMap<_, Vec<FindingId>> = FxHashMap::default();
         for candidate in self.candidates {
-            let place = place_of(0, &verifier[candidate.finding]);
+            let place = place_of(&verifier[candidate.finding]);
             tried.entry(place).or_default().push(candidate.finding);
         }
         let rules: FxHashSet<&str> = tried.keys().map(|(rule, ..)| *rule).collect();
@@ -155,7 +144,7 @@ impl Comparison<'_> {
                 return None;
             }
             // An event's words differ from caller to caller, while other rules may say several things of one place.
-            let there = tried.get(&place_of(mark.holder.group, finding))?;
+            let there = tried.get(&place_of(finding))?;
             let same = there
                 .iter()
                 .find(|id| verifier[**id].draft.message == finding.draft.message);
@@ -163,7 +152,7 @@ impl Comparison<'_> {
             same.or(there.first().filter(|_| is_event)).copied()
         };
         let mut before = Before::default();
-        before.rule_failures = survey(verifier.groups, self.modules, &mut |mark, finding| {
+        before.rule_failures = survey(verifier.group, self.modules, &mut |mark, finding| {
             let widened = Mark {
                 span: widen(mark),
                 ..mark
@@ -198,50 +187,46 @@ impl Verdict {
 }
 
 /// Visits each finding of these modules once for each tally that it counts in. Returns how many rules failed.
-fn survey(groups: &[&Group], modules: &Modules, visit: &mut dyn FnMut(Mark, &Finding)) -> usize {
-    let mut failures = 0;
-    for (index, (group, modules)) in groups.iter().zip(modules).enumerate() {
-        let mut count = |tally, finding: &Finding| {
-            let mark = Mark {
-                tally,
-                rule: finding.rule.name,
-                checked: finding.checked,
-                holder: Holder::of(index, finding.draft.location),
-                span: finding.draft.location.place.span,
-            };
-            visit(mark, finding);
+fn survey(group: &Group, modules: &[ModuleId], visit: &mut dyn FnMut(Mark, &Finding)) -> usize {
+    let mut count = |tally, finding: &Finding| {
+        let mark = Mark {
+            tally,
+            rule: finding.rule.name,
+            checked: finding.checked,
+            holder: Holder::of(finding.draft.location),
+            span: finding.draft.location.place.span,
         };
-        let (mut findings, errors) = group.findings(modules);
-        failures += errors.len();
-        for finding in &findings {
-            count(Tally::Any, finding);
-            // A notice counts too: one may say that a release which the module allows fails.
-            for (_, level) in Severity::NAMES {
-                if level <= finding.severity && !is_about_style(finding) {
-                    count(Tally::AtLeast(level), finding);
-                }
+        visit(mark, finding);
+    };
+    let (mut findings, errors) = group.findings(modules);
+    for finding in &findings {
+        count(Tally::Any, finding);
+        // A notice counts too: one may say that a release which the module allows fails.
+        for (_, level) in Severity::NAMES {
+            if level <= finding.severity && !is_about_style(finding) {
+                count(Tally::AtLeast(level), finding);
             }
-        }
-        let mentioned = findings
-            .iter()
-            .flat_map(|it| it.callers.iter().chain([&it.draft.location]));
-        let commenting: BTreeSet<ModuleId> = mentioned
-            .map(|it| it.module)
-            .chain(modules.iter().copied())
-            .collect();
-        tflint_check::suppress::apply_in(group, commenting.into_iter(), &mut findings);
-        findings.retain(|finding| modules.binary_search(&finding.checked).is_ok());
-        for finding in findings
-            .into_iter()
-            .filter_map(|finding| group.with_configured_level(finding))
-        {
-            if matches!(finding.rule.check, Check::UnusedIgnore) {
-                count(Tally::Any, &finding);
-            }
-            count(Tally::Reported, &finding);
         }
     }
-    failures
+    let mentioned = findings
+        .iter()
+        .flat_map(|it| it.callers.iter().chain([&it.draft.location]));
+    let commenting: BTreeSet<ModuleId> = mentioned
+        .map(|it| it.module)
+        .chain(modules.iter().copied())
+        .collect();
+    tflint_check::suppress::apply_in(group, commenting.into_iter(), &mut findings);
+    findings.retain(|finding| modules.binary_search(&finding.checked).is_ok());
+    for finding in findings
+        .into_iter()
+        .filter_map(|finding| group.with_configured_level(finding))
+    {
+        if matches!(finding.rule.check, Check::UnusedIgnore) {
+            count(Tally::Any, &finding);
+        }
+        count(Tally::Reported, &finding);
+    }
+    errors.len()
 }
 
 /// The edited ranges of a file, in the old text and in the new. All positions within one count as the same.

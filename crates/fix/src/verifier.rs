@@ -14,7 +14,7 @@ use tflint_rule_api::{Location, Severity};
 
 use crate::candidate::{Candidate, Splices};
 use crate::editable::{EditableFileId, EditableFiles, Holder};
-use crate::region::{Modules, Reach, STAGES};
+use crate::region::{Reach, STAGES};
 use crate::splice::apply_to_text;
 use crate::verdict::{Comparison, Verdict};
 
@@ -23,8 +23,7 @@ use crate::verdict::{Comparison, Verdict};
 pub(crate) struct FindingId(pub usize);
 
 pub(crate) struct FixVerifier<'b, 'a> {
-    /// The group whose findings are being fixed, then any other in which the fixes must hold too.
-    pub groups: &'b [&'b Group<'a>],
+    pub group: &'b Group<'a>,
     pub findings: &'b [Finding],
     pub editables: EditableFiles,
     /// Where the errors are that have no repair.
@@ -40,8 +39,7 @@ pub(crate) struct Trial<'t> {
 /// What some candidates make of the files and the modules that they edit.
 pub(crate) struct Rewritten {
     pub splices: Splices,
-    /// By group and id.
-    modules: BTreeMap<(usize, ModuleId), Arc<Module>>,
+    modules: BTreeMap<ModuleId, Arc<Module>>,
 }
 
 impl std::ops::Index<FindingId> for FixVerifier<'_, '_> {
@@ -53,14 +51,14 @@ impl std::ops::Index<FindingId> for FixVerifier<'_, '_> {
 }
 
 impl<'b, 'a> FixVerifier<'b, 'a> {
-    pub fn new(groups: &'b [&'b Group<'a>], findings: &'b [Finding]) -> Self {
+    pub fn new(group: &'b Group<'a>, findings: &'b [Finding]) -> Self {
         let lasting = findings.iter().filter(|finding| {
             finding.severity == Severity::Error && finding.draft.repairs.is_empty()
         });
         FixVerifier {
-            groups,
+            group,
             findings,
-            editables: EditableFiles::new(groups, findings),
+            editables: EditableFiles::new(group, findings),
             lasting_errors: lasting.map(|finding| finding.draft.location).collect(),
         }
     }
@@ -73,7 +71,7 @@ impl<'b, 'a> FixVerifier<'b, 'a> {
     pub fn position(&self, id: FindingId) -> impl Ord + use<'b> {
         let finding = &self.findings[id.0];
         let Location { module, place } = finding.draft.location;
-        let directory: &Path = &self.groups[0].program.module(module).directory;
+        let directory: &Path = &self.group.program.module(module).directory;
         let span = place.span;
         (
             directory,
@@ -92,13 +90,13 @@ impl<'b, 'a> FixVerifier<'b, 'a> {
             .iter()
             .flat_map(|repair| &repair.edits);
         edits
-            .filter_map(|(location, _)| self.editables.find(Holder::of(0, *location)))
+            .filter_map(|(location, _)| self.editables.find(Holder::of(*location)))
             .collect()
     }
 
     pub fn holds_lasting_error(&self, location: Location) -> bool {
         let span = location.place.span;
-        let at = |start| Holder::of(0, location).at(Span { start, end: start });
+        let at = |start| Holder::of(location).at(Span { start, end: start });
         let mut errors = self.lasting_errors.range(at(span.start)..at(span.end));
         errors.any(|error| error.place.span.end <= span.end && error.place.span != span)
     }
@@ -107,18 +105,18 @@ impl<'b, 'a> FixVerifier<'b, 'a> {
     pub fn finish(&self, splices: &Splices) -> Option<Splices> {
         let mut finished = Splices::new();
         for (id, own) in splices {
-            finished.insert(*id, self.editables[*id].finish(own, self.groups)?);
+            finished.insert(*id, self.editables[*id].finish(own, self.group)?);
         }
         Some(finished)
     }
 
-    /// The verdict on each trial. They share one copy of the groups, since no two reach the same module.
+    /// The verdict on each trial. They share one copy of the group, since no two reach the same module.
     pub fn try_all(&self, trials: &[Trial]) -> Vec<Verdict> {
         let rewrites: Vec<Option<Rewritten>> = trials
             .par_iter()
             .map(|trial| self.rewrite(&trial.candidates))
             .collect();
-        let edited = self.edited_groups(rewrites.iter().flatten());
+        let edited = self.edited_group(rewrites.iter().flatten());
         let first_verdict = |rewritten: &Option<Rewritten>| Verdict {
             is_worse: rewritten.is_none(),
             ..Verdict::default()
@@ -129,10 +127,8 @@ impl<'b, 'a> FixVerifier<'b, 'a> {
                 .iter()
                 .zip(&verdicts)
                 .filter(|(_, verdict)| verdict.holds());
-            let wanted: Vec<&Modules> = holding
-                .map(|(trial, _)| &trial.reach.stages[stage])
-                .collect();
-            self.analyse(&edited, &wanted);
+            let wanted = holding.flat_map(|(trial, _)| &trial.reach.stages[stage]);
+            self.analyse(&edited, wanted.copied());
             let judge =
                 |(verdict, trial, rewritten): (&mut Verdict, &Trial, &Option<Rewritten>)| {
                     let Some(rewritten) = rewritten.as_ref().filter(|_| verdict.holds()) else {
@@ -175,42 +171,38 @@ impl<'b, 'a> FixVerifier<'b, 'a> {
         }
         let splices = self.finish(&splices)?;
 
-        let mut files: BTreeMap<(usize, ModuleId), Vec<(FileId, Arc<SourceFile>)>> =
-            BTreeMap::new();
+        let mut files: BTreeMap<ModuleId, Vec<(FileId, Arc<SourceFile>)>> = BTreeMap::new();
         for (holder, file) in self.parse(&splices)? {
-            let key = (holder.group, holder.module);
-            files.entry(key).or_default().push((holder.file, file));
+            files
+                .entry(holder.module)
+                .or_default()
+                .push((holder.file, file));
         }
-        let rebuild = |((group, id), files): ((usize, ModuleId), Vec<_>)| {
-            let old = self.groups[group].program.module(id);
+        let rebuild = |(id, files): (ModuleId, Vec<_>)| {
+            let old = self.group.program.module(id);
             let new = old.with_replaced_files(&files);
-            has_same_callees(old, &new).then(|| ((group, id), Arc::new(new)))
+            has_same_callees(old, &new).then(|| (id, Arc::new(new)))
         };
         let modules = files.into_par_iter().map(rebuild).collect::<Option<_>>()?;
         Some(Rewritten { splices, modules })
     }
 
-    /// Copies of the groups, in which what the rewrites affect is yet to be analysed.
-    pub fn edited_groups<'r>(
-        &self,
-        rewrites: impl Iterator<Item = &'r Rewritten>,
-    ) -> Vec<Group<'a>> {
-        let mut units = vec![Vec::new(); self.groups.len()];
-        for (&(group, id), module) in rewrites.flat_map(|rewritten| &rewritten.modules) {
+    /// A copy of the group, in which what the rewrites affect is yet to be analysed.
+    pub fn edited_group<'r>(&self, rewrites: impl Iterator<Item = &'r Rewritten>) -> Group<'a> {
+        let program = &self.group.program;
+        let mut units = Vec::new();
+        for (&id, module) in rewrites.flat_map(|rewritten| &rewritten.modules) {
             let unit = Unit {
                 module: module.clone(),
-                ..self.groups[group].program.unit(id).clone()
+                ..program.unit(id).clone()
             };
-            units[group].push((id, unit));
+            units.push((id, unit));
         }
-        let copy = |(old, units): (&&Group<'a>, _)| Group {
-            linter: old.linter,
-            program: old
-                .program
-                .with_units(old.program.environment.clone(), units),
-            members: old.members.clone(),
-        };
-        self.groups.iter().zip(units).map(copy).collect()
+        Group {
+            linter: self.group.linter,
+            program: program.with_units(program.environment.clone(), units),
+            members: self.group.members.clone(),
+        }
     }
 
     fn parse(&self, splices: &Splices) -> Option<Vec<(Holder, Arc<SourceFile>)>> {
@@ -224,10 +216,7 @@ impl<'b, 'a> FixVerifier<'b, 'a> {
             );
         }
         let parse = |(id, holder): (EditableFileId, Holder)| {
-            let old = self.groups[holder.group]
-                .program
-                .module(holder.module)
-                .file(holder.file);
+            let old = self.group.program.module(holder.module).file(holder.file);
             let text = apply_to_text(&old.text, self.editables[id].whole(), &splices[&id]);
             let new = SourceFile::new(old.path.clone(), old.kind, old.role, text.into_bytes());
             new.tree.errors.is_empty().then(|| (holder, Arc::new(new)))
@@ -236,26 +225,25 @@ impl<'b, 'a> FixVerifier<'b, 'a> {
     }
 
     /// A value that is sensitive only before or only after would stand in the patch.
-    fn changes_secrets(&self, rewritten: &Rewritten, edited: &[Group]) -> bool {
+    fn changes_secrets(&self, rewritten: &Rewritten, edited: &Group) -> bool {
         let count = |group: &Group, id| secrets_of(&group.program, id).len();
         let mut modules = rewritten.modules.keys();
-        modules.any(|&(group, id)| count(&edited[group], id) != count(self.groups[group], id))
+        modules.any(|&id| count(edited, id) != count(self.group, id))
     }
 
     /// Analyses the wanted modules, and what they call. One whose analysis fails is left without.
-    fn analyse(&self, edited: &[Group], wanted: &[&Modules]) {
-        for (index, (old, new)) in self.groups.iter().zip(edited).enumerate() {
-            let mut is_needed = vec![false; new.members.len()];
-            for id in wanted.iter().flat_map(|modules| &modules[index]) {
-                is_needed[id.index()] = true;
-            }
-            for id in new.program.ids().rev() {
-                for callee in new.program.dependencies(id) {
-                    is_needed[callee.index()] |= is_needed[id.index()];
-                }
-            }
-            new.analyse_where(|id| is_needed[id.index()] && old.program.analysis(id).is_some());
+    fn analyse(&self, edited: &Group, wanted: impl Iterator<Item = ModuleId>) {
+        let mut is_needed = vec![false; edited.members.len()];
+        for id in wanted {
+            is_needed[id.index()] = true;
         }
+        for id in edited.program.ids().rev() {
+            for callee in edited.program.dependencies(id) {
+                is_needed[callee.index()] |= is_needed[id.index()];
+            }
+        }
+        edited
+            .analyse_where(|id| is_needed[id.index()] && self.group.program.analysis(id).is_some());
     }
 }
 

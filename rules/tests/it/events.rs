@@ -9,8 +9,8 @@ use tflint_rule_api::OptionsByRule;
 use crate::{Project, pages, spec};
 
 const PROBLEMS: &str = include_str!("../../../crates/infer/src/problem.rs");
-/// These never leave the evaluator.
-const INTERNAL: [&str; 2] = ["Hazard", "Observed"];
+/// Two never leave the evaluator, and `Worded` names its rule itself.
+const EXEMPT: [&str; 3] = ["Hazard", "Observed", "Worded"];
 
 /// The name that a variant's declaration, or its debug form, starts with.
 fn variant(text: &str) -> &str {
@@ -27,7 +27,7 @@ fn declared_variants() -> BTreeSet<String> {
         .filter_map(|line| line.strip_prefix("    "))
         .map(variant);
     names
-        .filter(|name| !name.is_empty() && !INTERNAL.contains(name))
+        .filter(|name| !name.is_empty() && !EXEMPT.contains(name))
         .map(str::to_owned)
         .collect()
 }
