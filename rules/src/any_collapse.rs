@@ -1,10 +1,10 @@
-use tflint_infer::{Cause, Event, Problem, Reference, VariableRef};
+use tflint_infer::{Cause, Event, Problem, VariableRef};
 use tflint_module::VariableId;
 use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
 use tflint_types::{Attribute, Class, Requirement, Type, Value, is_plain_name, wrap};
 
 use crate::support::{
-    Code, allows_optional_attributes, describe_losses, label_at, variable_type, worst_loss,
+    allows_optional_attributes, describe_losses, label_at, variable_type, worst_loss,
 };
 
 pub(crate) static RULE: Rule = Rule {
@@ -39,7 +39,7 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
     Some(offer_precise_type(cx, draft, variable, value))
 }
 
-/// Offers the type of the module that the variable is handed to, then the type that the value has, then `any`.
+/// Offers the type that the uses of the variable ask for, then the type that the value has, then `any`.
 pub(crate) fn offer_precise_type(
     cx: &Context,
     mut draft: Draft,
@@ -59,9 +59,12 @@ pub(crate) fn offer_precise_type(
             "replace that `any` with the exact type, using optional() for attributes that only some elements have",
         );
     };
+    let used = cx
+        .in_module(variable.module)
+        .suggested_type(VariableId::new(variable.index));
     let inferred = common_type(&[value], Some(constraint)).filter(|_| !value.holds_secret());
     let may_be_optional = allows_optional_attributes(declared.module());
-    let types = [type_further_on(cx, variable), inferred, Some(Type::Dynamic)];
+    let types = [used, inferred, Some(Type::Dynamic)];
     for ty in types
         .into_iter()
         .flatten()
@@ -85,25 +88,6 @@ pub(crate) fn offer_precise_type(
 fn is_only_collections(ty: &Type) -> bool {
     ty.element()
         .map_or(*ty == Type::Dynamic, is_only_collections)
-}
-
-/// The type that a called module declares for an argument that is just this variable.
-fn type_further_on(cx: &Context, variable: &VariableRef) -> Option<Type> {
-    let cx = cx.in_module(variable.module);
-    let own = Some(Reference::Variable(VariableId::new(variable.index)));
-    cx.module
-        .calls
-        .iter()
-        .zip(cx.callees())
-        .find_map(|(call, callee)| {
-            let callee = cx.in_module(callee.module()?);
-            let mut arguments = call.arguments.iter();
-            let argument =
-                arguments.find(|argument| Code::new(&cx, argument.value).reference() == own)?;
-            let ty =
-                &callee.analysis()?.constraints[callee.module.variable_index(&argument.name)?];
-            (!ty.has_dynamic() && !ty.has_unknown()).then(|| ty.clone())
-        })
 }
 
 /// A type that holds all of `values` unchanged, of the same kind as `declared` where that can be kept.

@@ -310,3 +310,43 @@ fn the_language_server_takes_the_flag_that_editors_pass() {
     );
     assert_eq!(run.stderr, "");
 }
+
+const UNTYPED: &str = r#"
+    variable "disks" { type = any }
+    variable "opaque" {}
+    locals {
+      sizes = { for name, disk in var.disks : name => disk.size_in_gigabytes * try(disk.copies, 1) }
+      zones = [for disk in values(var.disks) : upper(disk.availability_zone)]
+    }
+    output "all" { value = [local.sizes, local.zones, jsonencode(var.opaque)] }
+"#;
+
+#[test]
+fn types_suggests_a_type_from_uses_and_callers() {
+    let caller = "module \"m\" {\n  source = \"./m\"\n  disks = {}\n  opaque = timestamp() == \"\" ? null : jsondecode(timestamp())\n}\n";
+    let project = Project::new(&[("main.tf", caller), ("m/main.tf", UNTYPED)]);
+    let expected = r#"variable "disks" {
+  type = map(object({
+    availability_zone = string
+    copies            = optional(number, 1)
+    size_in_gigabytes = number
+  }))
+}
+"#;
+    assert_eq!(project.run("types m --suggest").stdout, expected);
+    let json = project.run("types m var.disks --suggest -f json").json();
+    assert_eq!(json["variables"]["disks"]["type"][0], "map");
+}
+
+#[test]
+fn types_shows_only_the_names_that_are_asked_for() {
+    let project = Project::new(&[("main.tf", "locals {\n  a = 1\n  b = 2\n}\n")]);
+    assert_eq!(
+        project.run("types . local.b").stdout,
+        "local.b  number = 2\n"
+    );
+    assert_eq!(
+        project.error("types . c").trim_end(),
+        "error: the module has no variable, local or output `c`"
+    );
+}

@@ -245,6 +245,12 @@ pub struct TypesArguments {
     /// The module's directory
     #[arg(value_name = "DIR", default_value = ".", value_hint = ValueHint::DirPath)]
     pub directory: PathBuf,
+    /// Show only these variables, locals or outputs
+    #[arg(value_name = "NAME")]
+    pub names: Vec<String>,
+    /// Suggest types for the variables that have `any` or none, from their uses and values
+    #[arg(long, conflicts_with = "any_input")]
+    pub suggest: bool,
     /// Show what holds for every input, without defaults and tfvars
     #[arg(long, conflicts_with_all = ["var", "var_file"])]
     pub any_input: bool,

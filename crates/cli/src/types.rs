@@ -1,14 +1,13 @@
 //! `types`: what was inferred for each declaration of a module.
 
 use std::io::{self, Write};
-use std::path::Path;
 
 use clap::ValueEnum;
 use serde_json::{Map, Value as Json, json};
 use tflint_engine::{Checker, RunError, Secrecy, Settings};
 use tflint_module::{Disk, FileRole, Files, Module, Problem, normalize};
 use tflint_parser::ParseErrorKind;
-use tflint_types::Value;
+use tflint_types::{Type, Value, quote, wrap};
 
 use crate::arguments::TypesArguments;
 use crate::console::{print, seen_from, tell};
@@ -24,37 +23,30 @@ pub enum TypesFormat {
     Json,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Inputs {
-    Any,
-    /// The defaults and the tfvars.
-    Given,
-}
-
 #[derive(Default)]
 struct Inferred {
     variables: Vec<(String, Value)>,
     locals: Vec<(String, Value)>,
     outputs: Vec<(String, Value)>,
+    /// With `--suggest`, these are shown in place of the values.
+    suggestions: Option<Vec<(String, Type)>>,
     is_partial: bool,
     errors: Vec<RunError>,
 }
 
 pub fn run(arguments: &TypesArguments) -> Result<Status, RunError> {
     let here = working_directory()?;
-    let inputs = if arguments.any_input {
-        Inputs::Any
-    } else {
-        Inputs::Given
-    };
     let settings = Settings::load(
         &here,
         arguments.inputs.flags(vec![arguments.directory.clone()]),
         tflint_rules::all(),
     );
-    let mut inferred = settings.map_or_else(Inferred::failed, |it| {
-        Inferred::of(&it, &arguments.directory, inputs)
+    let mut inferred = settings.map_or_else(Inferred::failed, |settings| {
+        Inferred::of(&settings, arguments)
     });
+    if !arguments.names.is_empty() && inferred.errors.is_empty() {
+        inferred.keep_only(&arguments.names);
+    }
     inferred.errors = inferred
         .errors
         .into_iter()
@@ -66,6 +58,9 @@ pub fn run(arguments: &TypesArguments) -> Result<Status, RunError> {
             .errors
             .iter()
             .for_each(|error| tell(&format!("error: {error}")));
+        if inferred.suggestions.as_ref().is_some_and(Vec::is_empty) && inferred.errors.is_empty() {
+            tell("notice: there is no more precise type to suggest");
+        }
         if inferred.is_partial && inferred.errors.is_empty() {
             tell("notice: part of this module could not be read; `tflint-rs check` says why");
         }
@@ -85,8 +80,8 @@ impl Inferred {
         }
     }
 
-    fn of(settings: &Settings, directory: &Path, inputs: Inputs) -> Inferred {
-        let path = normalize(&settings.start().join(directory));
+    fn of(settings: &Settings, arguments: &TypesArguments) -> Inferred {
+        let path = normalize(&settings.start().join(&arguments.directory));
         let Some(mut real) = Disk.resolve(&path) else {
             return Inferred::failed(RunError::at(path, "no such file or directory"));
         };
@@ -97,7 +92,11 @@ impl Inferred {
                 .unwrap_or(real);
         }
         let checker = Checker::new(settings, &Disk, tflint_rules::all());
-        let (group, mut errors) = checker.analyse(std::slice::from_ref(&real));
+        let (group, mut errors) = if arguments.suggest {
+            checker.analyse_with_callers(&real)
+        } else {
+            checker.analyse(std::slice::from_ref(&real))
+        };
         let Some((id, analysis)) = group
             .find(&real)
             .and_then(|id| Some((id, group.program.analysis(id)?)))
@@ -115,9 +114,14 @@ impl Inferred {
             ));
         }
         errors.extend(unread_files(module));
-        let values = match inputs {
-            Inputs::Any => analysis.declarations_for_any_input(),
-            Inputs::Given => analysis.declarations_as_given(),
+        let values = if arguments.any_input {
+            analysis.declarations_for_any_input()
+        } else {
+            analysis.declarations_as_given()
+        };
+        let suggestion = |variable| {
+            let ty = group.program.suggested_type(id, variable)?;
+            Some((module[variable].name.to_string(), ty))
         };
         let mut secrecy = Secrecy::new(&group.program);
         let mut guarded = |values: &[Value]| -> Vec<Value> {
@@ -142,9 +146,53 @@ impl Inferred {
                 .map(|it| it.name.to_string())
                 .zip(guarded(&values.outputs))
                 .collect(),
+            suggestions: arguments
+                .suggest
+                .then(|| module.variable_ids().filter_map(suggestion).collect()),
             is_partial: module.has_unread_declarations,
             errors,
         }
+    }
+
+    /// A name may come with its prefix, as in `local.zones`.
+    fn keep_only(&mut self, names: &[String]) {
+        let is_meant = |asked: &str, prefix: &str, name: &str| {
+            asked == name || asked.split_once('.') == Some((prefix, name))
+        };
+        let is_asked =
+            |prefix: &str, name: &str| names.iter().any(|asked| is_meant(asked, prefix, name));
+        for asked in names {
+            if !self
+                .rows()
+                .any(|(prefix, name, _)| is_meant(asked, prefix, name))
+            {
+                let message = format!(
+                    "the module has no variable, local or output `{}`",
+                    asked.escape_debug()
+                );
+                self.errors.push(RunError::new(message));
+            }
+        }
+        self.variables.retain(|(name, _)| is_asked("var", name));
+        self.locals.retain(|(name, _)| is_asked("local", name));
+        self.outputs.retain(|(name, _)| is_asked("output", name));
+        if let Some(suggestions) = &mut self.suggestions {
+            suggestions.retain(|(name, _)| is_asked("var", name));
+        }
+    }
+
+    /// Each declaration with its prefix.
+    fn rows(&self) -> impl Iterator<Item = (&str, &str, &Value)> {
+        let sections = [
+            ("var", &self.variables),
+            ("local", &self.locals),
+            ("output", &self.outputs),
+        ];
+        sections.into_iter().flat_map(|(prefix, values)| {
+            values
+                .iter()
+                .map(move |(name, value)| (prefix, name.as_str(), value))
+        })
     }
 
     fn write(&self, format: TypesFormat, out: &mut dyn Write) -> io::Result<()> {
@@ -156,6 +204,16 @@ impl Inferred {
                     .iter()
                     .map(|it| json!({"message": it.to_string()}))
                     .collect();
+                if let Some(suggestions) = &self.suggestions {
+                    let entry = |(name, ty): &(String, Type)| {
+                        (
+                            name.clone(),
+                            json!({"type": ty.to_json(), "display": ty.to_string()}),
+                        )
+                    };
+                    let variables: Map<String, Json> = suggestions.iter().map(entry).collect();
+                    return writeln!(out, "{}", json!({"variables": variables, "errors": errors}));
+                }
                 let (variables, locals, outputs) = (
                     table(&self.variables),
                     table(&self.locals),
@@ -171,17 +229,14 @@ impl Inferred {
     }
 
     fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        let sections = [
-            ("var", &self.variables),
-            ("local", &self.locals),
-            ("output", &self.outputs),
-        ];
-        let rows = sections.iter().flat_map(|(prefix, values)| {
-            values
-                .iter()
-                .map(move |(name, value)| (format!("{prefix}.{}", name.escape_debug()), value))
-        });
-        let lengths = rows.clone().map(|(name, _)| name.chars().count());
+        if let Some(suggestions) = &self.suggestions {
+            return write_suggestions(suggestions, out);
+        }
+        let rows: Vec<(String, &Value)> = self
+            .rows()
+            .map(|(prefix, name, value)| (format!("{prefix}.{}", name.escape_debug()), value))
+            .collect();
+        let lengths = rows.iter().map(|(name, _)| name.chars().count());
         let width = lengths
             .filter(|it| *it <= MAX_NAME_COLUMN)
             .max()
@@ -191,10 +246,25 @@ impl Inferred {
                 .brief_literal()
                 .map(|it| format!(" = {it}"))
                 .unwrap_or_default();
-            writeln!(out, "{name:width$}  {}{known}", value.describe())?;
+            let described = wrap(&value.describe(), width + 2, "");
+            writeln!(out, "{name:width$}  {described}{known}")?;
         }
         Ok(())
     }
+}
+
+fn write_suggestions(suggestions: &[(String, Type)], out: &mut dyn Write) -> io::Result<()> {
+    const LINE_START: &str = "  type = ";
+    for (index, (name, ty)) in suggestions.iter().enumerate() {
+        let gap = if index == 0 { "" } else { "\n" };
+        let written = wrap(&ty.to_string(), LINE_START.len(), "  ");
+        writeln!(
+            out,
+            "{gap}variable {} {{\n{LINE_START}{written}\n}}",
+            quote(name)
+        )?;
+    }
+    Ok(())
 }
 
 /// The files that are past a limit or cannot be opened. A syntax error is a finding, for `check` to report.

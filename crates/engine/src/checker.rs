@@ -12,6 +12,7 @@ use tflint_module::Files;
 use tflint_report::{Report, RunError, guarded};
 use tflint_rule_api::Rule;
 use tflint_settings::Settings;
+use tflint_walk::Recursion;
 
 /// The stack that every thread which checks needs, rayon's included. Expressions nest, and calls nest them again.
 pub const STACK_BYTES: usize = 64 << 20;
@@ -133,6 +134,21 @@ impl<'a> Checker<'a> {
     /// Loads and analyses these module directories, and what they call.
     pub fn analyse(&'a self, directories: &[PathBuf]) -> (Group<'a>, Vec<RunError>) {
         let (group, mut errors) = self.linter.load(&Batch::of_modules(directories));
+        errors.extend(group.analyse());
+        (group, errors)
+    }
+
+    /// As [`Checker::analyse`] for one directory, with its callers in the repository.
+    pub fn analyse_with_callers(&'a self, directory: &Path) -> (Group<'a>, Vec<RunError>) {
+        let request = Request {
+            paths: vec![directory.to_owned()],
+            recursion: Recursion::TopOnly,
+            fixes: FixSearch::Skipped,
+        };
+        // The directory's own faults show when it is loaded.
+        let batch = self.linter.batches(&request).0.pop();
+        let batch = batch.unwrap_or_else(|| Batch::of_modules(&request.paths));
+        let (group, mut errors) = self.linter.load(&batch);
         errors.extend(group.analyse());
         (group, errors)
     }

@@ -298,7 +298,9 @@ fn is_editable(group: &Group, holder: Holder, real: &Path) -> bool {
     // A values file may serve modules that are not at hand.
     let has_all_users = || {
         let mapped = settings.modules_for_values(&source.path);
-        (source.path.starts_with(&module.directory) || is_matched(group, holder) || !mapped.is_empty())
+        (source.path.starts_with(&module.directory)
+            || is_matched(group, holder)
+            || !mapped.is_empty())
             && mapped
                 .iter()
                 .all(|directory| group.find(directory).is_some())
@@ -313,6 +315,7 @@ fn is_editable(group: &Group, holder: Holder, real: &Path) -> bool {
 fn is_matched(group: &Group, holder: Holder) -> bool {
     let roots = group.program.roots_of(holder.module);
     roots.flat_map(|root| &root.inputs).any(|layer| {
-        layer.origin == InputOrigin::MatchedFile && matches!(layer.values, InputValues::File(file) if file == holder.file)
+        layer.origin == InputOrigin::MatchedFile
+            && matches!(layer.values, InputValues::File(file) if file == holder.file)
     })
 }

@@ -96,7 +96,11 @@ impl Region {
         let mut callers = Vec::new();
         for &id in &self.modules {
             let unit = verifier.group.program.unit(id);
-            let is_caller = verifier.group.program.dependencies(id).any(|used| affected.contains(&used));
+            let is_caller = verifier
+                .group
+                .program
+                .dependencies(id)
+                .any(|used| affected.contains(&used));
             if is_caller {
                 affected.insert(id);
             }

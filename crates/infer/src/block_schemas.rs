@@ -1,6 +1,6 @@
 //! The schemas of a module's blocks, for those who read its text.
 
-use tflint_module::BlockRef;
+use tflint_module::{BlockRef, Resource};
 use tflint_schemas::Block;
 
 use crate::program::Program;
@@ -13,10 +13,8 @@ impl Program<'_> {
         let module = self.module(id);
         let mut blocks = Vec::new();
         for resource in &module.resources {
-            if let Ok((provider, _)) = self.provider(id, &resource.provider)
-                && let Some(schema) = provider.block(kind_of(resource), &resource.type_name)
-            {
-                blocks.push((&resource.declaration, &**schema));
+            if let Some(schema) = self.schema_of(id, resource) {
+                blocks.push((&resource.declaration, schema));
             }
         }
         for configuration in &module.providers {
@@ -27,5 +25,10 @@ impl Program<'_> {
             }
         }
         blocks
+    }
+
+    pub(crate) fn schema_of(&self, id: ModuleId, resource: &Resource) -> Option<&Block> {
+        let (provider, _) = self.provider(id, &resource.provider).ok()?;
+        Some(provider.block(kind_of(resource), &resource.type_name)?)
     }
 }

@@ -8,6 +8,7 @@ mod analysis;
 mod block_schemas;
 mod bounded_cache;
 mod causes;
+mod demand;
 mod environment;
 mod eval;
 mod event;
@@ -32,6 +33,7 @@ mod usage;
 
 pub use analyser::{EarlyCall, EarlyInputs, early_calls};
 pub use analysis::{Analysis, Declarations, Gaps};
+pub use demand::{Misuse, Use};
 pub use environment::{Environment, MAX_DATA_FILE_BYTES, Reuse};
 pub use event::{
     Circumstance, Event, Evidence, Input, InputSource, Observer, ObserverKind, TemplateLine,

@@ -8,6 +8,7 @@ use tflint_module::{FileId, Module, Place, Resource, StateLink, StateReaderKind}
 
 use crate::analyser::{analyse, trace};
 use crate::analysis::{Analysis, Version};
+use crate::demand::{self, Demands};
 use crate::environment::Environment;
 use crate::external::Driver;
 use crate::graph::Graph;
@@ -109,6 +110,7 @@ pub struct DetachedProgram {
     roots: Arc<[Root]>,
     uses: Uses,
     analyses: Vec<OnceLock<Arc<Analysis>>>,
+    demands: Vec<OnceLock<Arc<Demands>>>,
     /// By module, the last analysis that [`Program::with_units`] made stale.
     earlier: Vec<Option<Arc<Analysis>>>,
 }
@@ -155,6 +157,7 @@ impl<'a> Program<'a> {
         let state = DetachedProgram {
             uses: Uses::new(&units, &contexts, &roots),
             analyses: units.iter().map(|_| OnceLock::new()).collect(),
+            demands: units.iter().map(|_| OnceLock::new()).collect(),
             earlier: vec![None; units.len()],
             units,
             contexts,
@@ -187,6 +190,7 @@ impl<'a> Program<'a> {
             is_stale[index] |= has_stale_callee;
             if !is_stale[index] {
                 new.analyses[index] = analysis.clone();
+                new.demands[index] = old.demands[index].clone();
             }
             if new.analyses[index].get().is_none() {
                 new.earlier[index] = analysis.get().or(old.earlier[index].as_ref()).cloned();
@@ -282,6 +286,13 @@ impl<'a> Program<'a> {
 
     pub fn analysis(&self, id: ModuleId) -> Option<&Analysis> {
         self.state.analyses[id.index()].get().map(Arc::as_ref)
+    }
+
+    /// How the module uses its variables. `None` until it is analysed.
+    pub(crate) fn demands(&self, id: ModuleId) -> Option<&Demands> {
+        let analysis = self.analysis(id)?;
+        let demands = &self.state.demands[id.index()];
+        Some(demands.get_or_init(|| Arc::new(demand::analyse(self, id, analysis))))
     }
 
     /// The value of every expression of a module, for any input.

@@ -4,7 +4,10 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use tflint_infer::{Analysis, Callee, ModuleId, Program, Site, StateRead, Unresolved};
-use tflint_module::{Call, ExprRef, MAX_FILE_BYTES, Module, Place, Resource, relative_path};
+use tflint_module::{
+    Call, ExprRef, MAX_FILE_BYTES, Module, Place, Resource, VariableId, relative_path,
+};
+use tflint_types::Type;
 
 use crate::draft::Location;
 use crate::options::{OptionsByRule, RuleOptions};
@@ -85,6 +88,11 @@ impl<'a> Context<'a> {
             }
         }
         texts
+    }
+
+    /// A more precise type for a variable that has `any` or no type, from its uses and its values.
+    pub fn suggested_type(&self, variable: VariableId) -> Option<Type> {
+        self.program().suggested_type(self.id, variable)
     }
 
     pub fn options(&self, rule: &str) -> &'a RuleOptions {

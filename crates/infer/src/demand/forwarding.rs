@@ -1,0 +1,125 @@
+//! An attribute of a typed variable that the module only hands on, to a type that drops it.
+
+use std::cell::Cell;
+
+use smol_str::SmolStr;
+use tflint_module::closest;
+use tflint_types::{Attribute, Members, Path, Step, Type};
+
+use super::misuse::{Event, Misuse};
+use super::tree::{Budget, Demand, Form, has_object};
+use crate::analysis::Analysis;
+use crate::event::Evidence;
+use crate::problem::{Problem, VariableRef};
+
+/// The parts of demands that may be copied for one variable.
+const BUDGET: usize = 20_000;
+
+pub(super) fn find(
+    analysis: &Analysis,
+    variable: &VariableRef,
+    constraint: &Type,
+    demand: &Demand,
+) -> Vec<Event> {
+    let mut search = Search {
+        variable,
+        budget: Budget(Cell::new(BUDGET)),
+        path: Path::default(),
+        events: Vec::new(),
+    };
+    if is_handed_on(demand) {
+        search.visit(constraint, demand);
+    }
+    if search.budget.is_spent() {
+        return Vec::new();
+    }
+    // The conversion itself reports a name that is close to one that it wants.
+    let is_reported = |event: &Event| {
+        let Misuse::ForwardedInVain { path, .. } = &event.problem else {
+            return false;
+        };
+        analysis.events.iter().any(|known| match &known.problem {
+            Problem::DroppedAttribute { name, given, .. } => {
+                *given == event.site && path.0.last() == Some(&Step::Key(name.clone()))
+            }
+            _ => false,
+        })
+    };
+    search.events.retain(|event| !is_reported(event));
+    search.events
+}
+
+fn is_handed_on(demand: &Demand) -> bool {
+    let mut parts = demand.attributes.values().chain(demand.element.as_deref());
+    !demand.escapes && (demand.types().any(has_object) || parts.any(is_handed_on))
+}
+
+struct Search<'a> {
+    variable: &'a VariableRef,
+    budget: Budget,
+    path: Path,
+    events: Vec<Event>,
+}
+
+impl Search<'_> {
+    fn visit(&mut self, ty: &Type, demand: &Demand) {
+        if demand.escapes || !has_object(ty) {
+            return;
+        }
+        if let Some(element) = ty.element() {
+            self.under(Step::Each, element, &demand.any_part(&self.budget));
+        }
+        let Type::Object(attributes) = ty else { return };
+        for attribute in attributes.iter() {
+            let keeps = |target: &Type| !matches!(target, Type::Object(kept) if kept.named(&attribute.name).is_none());
+            let is_used = demand.element.is_some()
+                || demand.attributes.contains_key(&attribute.name)
+                || demand.types().any(keeps);
+            if is_used {
+                let part = demand.attribute(&attribute.name, &self.budget);
+                self.under(Step::Key(attribute.name.clone()), &attribute.ty, &part);
+            } else {
+                self.note_dropped(attribute, attributes, demand);
+            }
+        }
+    }
+
+    fn under(&mut self, step: Step, ty: &Type, demand: &Demand) {
+        self.path.0.push(step);
+        self.visit(ty, demand);
+        self.path.0.pop();
+    }
+
+    fn note_dropped(
+        &mut self,
+        attribute: &Attribute,
+        declared: &Members<Attribute>,
+        demand: &Demand,
+    ) {
+        let conversion = demand.needs.iter().find_map(|need| match &need.form {
+            Form::Typed(Type::Object(kept), Some(receiver))
+                if need.site.module == self.variable.module =>
+            {
+                Some((need.site, kept, receiver))
+            }
+            _ => None,
+        });
+        let Some((site, kept, receiver)) = conversion else {
+            return;
+        };
+        let unset = kept
+            .iter()
+            .map(|wanted| wanted.name.as_str())
+            .filter(|name| declared.named(name).is_none());
+        let mut path = self.path.clone();
+        path.0.push(Step::Key(attribute.name.clone()));
+        let problem = Misuse::ForwardedInVain {
+            variable: self.variable.clone(),
+            path,
+            receiver: (**receiver).clone(),
+            suggestion: closest(&attribute.name, unset).map(SmolStr::new),
+        };
+        self.events
+            .push(Event::new(site, problem, Evidence::ChangesData));
+    }
+}
