@@ -15,4 +15,5 @@ mod roots;
 mod secrets;
 mod selection;
 mod support;
+mod terragrunt;
 mod tflint_configuration;

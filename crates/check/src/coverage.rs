@@ -9,11 +9,14 @@ use tflint_cache::Miss;
 use tflint_infer::{
     Callee, ModuleId, Ownership, ProviderVersions, Trust, Unresolved, kind_of, source_of,
 };
-use tflint_load::{CachedModule, Interest, provider_request};
+use tflint_load::{CachedModule, Interest, LoadedUnit, provider_request};
 use tflint_module::{Call, FileRole, Module, Problem, Resource, TypeExpr};
 use tflint_report::coverage::{Coverage, Gap, GapReason, ModuleCoverage, Shares};
+use tflint_terragrunt::{self as terragrunt, Source, UnitKind};
 
 use crate::group::Group;
+
+const BROKEN_FILE: &str = "it has a syntax error, or is past a limit of the parser";
 
 /// The roots above a unit, by their provider versions.
 type RootsAbove<'a> = FxHashMap<&'a ProviderVersions, Vec<Arc<Path>>>;
@@ -25,6 +28,9 @@ impl Group<'_> {
             let module = self.program.module(id);
             if self.interest(id) != Interest::Asked {
                 continue;
+            }
+            if let Some(unit) = &self.members[id.index()].unit {
+                modules.push(coverage_of_unit(unit));
             }
             for (versions, roots) in roots_above {
                 let mut coverage = ModuleCoverage {
@@ -185,6 +191,61 @@ impl Group<'_> {
     }
 }
 
+/// A Terragrunt unit's source counts as one call.
+fn coverage_of_unit(loaded: &LoadedUnit) -> ModuleCoverage {
+    let unit = &loaded.unit;
+    let mut coverage = ModuleCoverage {
+        // The directory itself may be its module.
+        directory: unit.directory.join("terragrunt.hcl"),
+        roots: vec![unit.directory.as_path().into()],
+        shares: Shares::default(),
+        gaps: unit.gaps.iter().map(gap_of_unit).collect(),
+    };
+    for file in unit
+        .files
+        .iter()
+        .filter(|file| file.role == FileRole::External)
+    {
+        let is_whole = file.tree.errors.is_empty();
+        if file.path == unit.entry_file() {
+            coverage.shares.files.count(is_whole);
+        }
+        let gap = || {
+            Gap::new(GapReason::FileNotRead, "")
+                .at(&file.path)
+                .with_detail(BROKEN_FILE)
+        };
+        coverage.gaps.extend((!is_whole).then(gap));
+    }
+    if unit.kind != UnitKind::Unit {
+        return coverage;
+    }
+    coverage.shares.calls.count(loaded.module.is_some());
+    let at_unit = |reason| Gap::new(reason, "").at(unit.entry_file());
+    coverage.gaps.extend(match (&loaded.cached, &unit.source) {
+        _ if loaded.module.is_some() => None,
+        (Some(cached), _) => Some(gap_in_cache(cached)),
+        (None, Source::Local(_)) => Some(at_unit(GapReason::ModuleMissing)),
+        (None, Source::Remote { .. }) => Some(at_unit(GapReason::CallIgnored)),
+        (None, Source::Unknown) => None,
+    });
+    coverage
+}
+
+fn gap_of_unit(gap: &terragrunt::Gap) -> Gap {
+    let reason = match gap.reason {
+        terragrunt::GapReason::UnreadFile => GapReason::UnitFileNotRead,
+        terragrunt::GapReason::UnknownInclude => GapReason::UnknownInclude,
+        terragrunt::GapReason::UnknownSource => GapReason::UnknownUnitSource,
+        terragrunt::GapReason::UnknownInputs => GapReason::UnknownUnitInputs,
+        terragrunt::GapReason::UnknownGeneration => GapReason::UnknownGeneration,
+        terragrunt::GapReason::Template => GapReason::UnitNotPlaced,
+        terragrunt::GapReason::UnknownComponent => GapReason::UnknownStackUnit,
+        terragrunt::GapReason::Limit => GapReason::EvaluationLimit,
+    };
+    Gap::new(reason, "").at(&gap.path)
+}
+
 fn gap_in_cache(cached: &CachedModule) -> Gap {
     let gap = |reason| Gap::new(reason, cached.request.to_string());
     match &cached.directory {
@@ -227,14 +288,14 @@ fn count_files(module: &Module, coverage: &mut ModuleCoverage) {
         }
     }
     for (id, file) in module.file_ids().zip(&module.files) {
-        // A value from a flag or the environment has a file of its own, with no real path.
-        if file.role == FileRole::Values && !file.path.is_absolute() {
+        // A generated file has no real path, nor has a value from a flag or the environment.
+        if file.role == FileRole::External || !file.path.is_absolute() {
             continue;
         }
         let cause = match unread.get(&id) {
             Some(reason) => Some(reason.to_string()),
             None if file.tree.errors.is_empty() => None,
-            None => Some("it has a syntax error, or is past a limit of the parser".to_owned()),
+            None => Some(BROKEN_FILE.to_owned()),
         };
         coverage.shares.files.count(cause.is_none());
         let gap = |cause| {

@@ -42,7 +42,7 @@ impl Group<'_> {
     }
 
     fn generated(&self, location: Location) -> Option<&GeneratedFile> {
-        let mut generated = self.members[location.module.index()].generated.iter();
+        let mut generated = self.members[location.module.index()].added.generated.iter();
         generated.find(|generated| generated.file == location.place.file)
     }
 

@@ -11,12 +11,13 @@ use tflint_infer::{Ownership, Unresolved};
 use tflint_module::{InstalledModules, Module, Trees};
 use tflint_report::{RunError, guarded};
 use tflint_settings::ModuleSettings;
-use tflint_terragrunt::{GeneratedFile, Repository};
+use tflint_terragrunt::Added;
 
 use crate::Loader;
 use crate::batch::Interest;
 use crate::links::Confined;
 use crate::resolver::{CallSource, CallTarget, resolve};
+use crate::terragrunt::LoadedUnit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct DirectoryId(usize);
@@ -37,13 +38,15 @@ pub(crate) struct Directory {
     pub foreign_values: Vec<PathBuf>,
     /// Set if this is the directory as some Terragrunt units complete it.
     pub copy: Option<WorkingCopy>,
+    /// Set if its files are those of a Terragrunt unit.
+    pub unit: Option<LoadedUnit>,
 }
 
 pub(crate) struct WorkingCopy {
     /// An earlier copy of the same directory, if there is one.
     pub first: Option<DirectoryId>,
     pub ownership: Ownership,
-    pub generated: Vec<GeneratedFile>,
+    pub added: Added,
 }
 
 #[derive(Default)]
@@ -51,7 +54,6 @@ pub(crate) struct Directories {
     all: Vec<Directory>,
     by_path: FxHashMap<OsString, Result<DirectoryId, RunError>>,
     pub trees: Trees,
-    pub terragrunt: Arc<Repository>,
     has_computed_calls: bool,
 }
 
@@ -62,7 +64,7 @@ impl Directories {
             wave.retain(|path| !self.by_path.contains_key(path.as_os_str()));
             wave.sort_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
             wave.dedup();
-            let read = |path: &PathBuf| guarded(path, || read(loader, self, path)).flatten();
+            let read = |path: &PathBuf| guarded(path, || read(loader, &self.trees, path)).flatten();
             let results: Vec<_> = wave.par_iter().with_max_len(1).map(read).collect();
             for (path, result) in std::mem::take(&mut wave).into_iter().zip(results) {
                 let result = result.map(|directory| {
@@ -120,6 +122,7 @@ impl Directory {
             is_producer: false,
             foreign_values: Vec::new(),
             copy: None,
+            unit: None,
         }
     }
 
@@ -133,14 +136,10 @@ impl Directory {
     }
 }
 
-fn read(loader: &Loader, directories: &Directories, path: &Path) -> Result<Directory, RunError> {
-    let trees = &directories.trees;
-    let mut module = Confined::new(loader.files, loader.settings.root(), path)
+fn read(loader: &Loader, trees: &Trees, path: &Path) -> Result<Directory, RunError> {
+    let module = Confined::new(loader.files, loader.settings.root(), path)
         .and_then(|files| Module::load_sharing(&files, trees, path, loader.settings.dialect()))
         .map_err(|error| unreadable(path, &error))?;
-    if directories.terragrunt.may_complete(loader.files, &module) {
-        module = module.with_unknown_files();
-    }
     Ok(with_calls(loader, module))
 }
 

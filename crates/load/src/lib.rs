@@ -39,6 +39,7 @@ pub use resolver::CachedModule;
 pub use selection::{batches, is_automatic};
 pub use sets::Sets;
 pub use state_links::mentions_state;
+pub use terragrunt::LoadedUnit;
 
 /// What modules are read with.
 #[derive(Clone, Copy)]

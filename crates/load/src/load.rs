@@ -15,7 +15,7 @@ use crate::inputs::read_loose;
 use crate::members::{Member, mark_lent_files, mark_needed, members, narrow_callers};
 use crate::providers::ProviderChooser;
 use crate::roots::{FoundRoot, find_roots};
-use crate::terragrunt::WorkingCopies;
+use crate::terragrunt::{WorkingCopies, allow_for_generated_files};
 use crate::units::{UnitBuilder, Units};
 
 pub struct LoadedProgram<'a> {
@@ -27,10 +27,10 @@ pub struct LoadedProgram<'a> {
 
 pub fn load<'a>(loader: &Loader<'a>, batch: &Batch) -> LoadedProgram<'a> {
     let mut directories = Directories::default();
-    directories.terragrunt = batch.terragrunt.clone();
     let (copies, mut errors) = WorkingCopies::read(loader, batch, &mut directories);
     errors.extend(read_batch(loader, batch, &mut directories));
     read_producers(loader, batch, &mut directories);
+    allow_for_generated_files(loader, batch, &mut directories);
     let mut found = find_roots(loader, batch, &mut directories);
     for file in &loose_files(batch, &directories) {
         match read_loose(loader, file) {

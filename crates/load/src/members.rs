@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use tflint_infer::{Callee, Focus, ModuleId, Ownership, Program, UnitContext, Usage};
+use tflint_infer::{Focus, ModuleId, Ownership, Program, UnitContext, Usage};
 use tflint_module::{CallId, FileId};
 use tflint_settings::ModuleSettings;
-use tflint_terragrunt::GeneratedFile;
+use tflint_terragrunt::Added;
 
 use crate::batch::{Batch, Interest};
 use crate::directories::Directories;
 use crate::resolver::CachedModule;
 use crate::roots::lent_files;
+use crate::terragrunt::LoadedUnit;
 use crate::units::Units;
 
 /// What the run knows of a module, beside what the evaluator does.
@@ -25,10 +26,10 @@ pub struct Member {
     pub is_needed: bool,
     /// The files that others link to, if nothing else says that the directory is a module.
     pub lent_files: Vec<FileId>,
-    /// The files that Terragrunt generates for it.
-    pub generated: Vec<GeneratedFile>,
-    /// For a Terragrunt unit, whether its module and those of its dependencies were all read.
-    pub has_its_modules: bool,
+    /// What Terragrunt adds to it.
+    pub added: Added,
+    /// Set if its files are those of a Terragrunt unit.
+    pub unit: Option<LoadedUnit>,
     pub settings: Arc<ModuleSettings>,
     /// The calls whose module is the cache's to supply.
     pub cached_calls: Vec<(CallId, Arc<CachedModule>)>,
@@ -62,12 +63,11 @@ pub(crate) fn members(directories: &Directories, built: &Units) -> Vec<Member> {
             leads_to: below.fold(own, Interest::max),
             is_needed: false,
             lent_files: Vec::new(),
-            generated: directory
+            added: directory
                 .copy
-                .iter()
-                .flat_map(|copy| copy.generated.clone())
-                .collect(),
-            has_its_modules: !unit.callees.contains(&Callee::Unavailable),
+                .as_ref()
+                .map_or_else(Added::default, |copy| copy.added.clone()),
+            unit: directory.unit.clone(),
             settings: directory.settings.clone(),
             cached_calls: built.cached_calls[index].clone(),
         });

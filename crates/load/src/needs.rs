@@ -15,7 +15,9 @@ pub fn needs(loader: &Loader, batch: &Batch) -> (Needs, Vec<RunError>) {
     let mut needs = Needs::default();
     for (id, member) in loaded.program.ids().zip(&loaded.members) {
         let dialect = loaded.program.module(id).dialect;
-        for (_, cached) in &member.cached_calls {
+        let of_calls = member.cached_calls.iter().map(|(_, cached)| cached);
+        let of_unit = member.unit.iter().flat_map(|unit| &unit.cached);
+        for cached in of_calls.chain(of_unit) {
             needs.modules.push((cached.request.clone(), dialect));
         }
     }

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_infer::{Callee, Focus, ModuleId, Ownership, ProviderSchemas, UnitContext};
-use tflint_module::SourceFile;
+use tflint_module::{Module, SourceFile};
 use tflint_report::{RunError, guarded};
 use tflint_settings::CallModules;
 use tflint_terragrunt::{Completion, Repository, Source, Unit, UnitCheck, UnitId};
@@ -22,7 +22,7 @@ use crate::directories::{
 };
 use crate::graph::{EdgeKind, RepositoryGraph};
 use crate::links::Confined;
-use crate::resolver::{CallSource, resolve_remote};
+use crate::resolver::{CachedModule, CallSource, CallTarget, resolve_remote};
 use crate::units::Units;
 
 impl RepositoryGraph {
@@ -81,10 +81,20 @@ fn top_of(loader: &Loader, entry: &Path) -> PathBuf {
     }
 }
 
-/// `None` for a module that is not at hand.
-fn module_of(loader: &Loader, unit: &Unit) -> Option<(PathBuf, Ownership)> {
+/// A unit in a program.
+#[derive(Clone)]
+pub struct LoadedUnit {
+    pub unit: Arc<Unit>,
+    /// Set if its module is the cache's to supply.
+    pub cached: Option<Arc<CachedModule>>,
+    /// Set if its module was read.
+    pub module: Option<ModuleId>,
+}
+
+/// `None` for a source that is not known, or not to be followed.
+fn target_of(loader: &Loader, unit: &Unit) -> Option<CallTarget> {
     match &unit.source {
-        Source::Local(directory) => Some((directory.clone(), Ownership::Local)),
+        Source::Local(directory) => Some(CallTarget::Local(directory.clone())),
         Source::Remote { address, version } => {
             let settings = loader.settings.for_module(&unit.home()).ok()?;
             if settings.call_modules != CallModules::All || settings.ignores_module(address) {
@@ -94,10 +104,48 @@ fn module_of(loader: &Loader, unit: &Unit) -> Option<(PathBuf, Ownership)> {
                 source: address,
                 version: version.as_deref(),
             };
-            let target = resolve_remote(loader, called, None);
-            Some((target.path()?.to_owned(), Ownership::Remote))
+            Some(resolve_remote(loader, called, None))
         }
         Source::Unknown => None,
+    }
+}
+
+/// `None` for a module that is not at hand.
+fn module_of(loader: &Loader, unit: &Unit) -> Option<(PathBuf, Ownership)> {
+    match target_of(loader, unit)? {
+        CallTarget::Local(directory) => Some((directory, Ownership::Local)),
+        remote => Some((remote.path()?.to_owned(), Ownership::Remote)),
+    }
+}
+
+/// Lets each module that a unit may complete in a way that we cannot follow have any declaration.
+pub(crate) fn allow_for_generated_files(
+    loader: &Loader,
+    batch: &Batch,
+    directories: &mut Directories,
+) {
+    if batch.terragrunt.is_empty() {
+        return;
+    }
+    let callees = directories
+        .ids()
+        .flat_map(|id| directories.local_callees(id));
+    let called: FxHashSet<DirectoryId> = callees.collect();
+    for id in directories.ids() {
+        let Directory {
+            module,
+            copy,
+            interest,
+            ..
+        } = &mut directories[id];
+        let is_called = called.contains(&id) || *interest == Interest::Callee;
+        if copy.is_none()
+            && batch
+                .terragrunt
+                .may_complete(loader.files, module, is_called)
+        {
+            *module = Arc::new(Module::clone(module).with_unknown_files());
+        }
     }
 }
 
@@ -197,7 +245,7 @@ impl WorkingCopies {
             checks.push((check, interest));
         }
         for (check, interest) in checks {
-            let directory = own_directory(loader, &check.unit, interest);
+            let directory = own_directory(loader, &check, interest);
             let id = ModuleId(built.units.len() as u32);
             built.units.push(tflint_infer::Unit {
                 module: directory.module.clone(),
@@ -266,7 +314,7 @@ impl Recipe<'_> {
         let copy = WorkingCopy {
             first: None,
             ownership: self.ownership,
-            generated: completed.generated,
+            added: completed.added,
         };
         Ok(Directory {
             copy: Some(copy),
@@ -275,13 +323,22 @@ impl Recipe<'_> {
     }
 }
 
-fn own_directory(loader: &Loader, unit: &Unit, interest: Interest) -> Directory {
-    let module = unit.module();
+fn own_directory(loader: &Loader, check: &UnitCheck, interest: Interest) -> Directory {
+    let unit = LoadedUnit {
+        unit: check.unit.clone(),
+        cached: match target_of(loader, &check.unit) {
+            Some(CallTarget::Cached(cached)) => Some(cached),
+            _ => None,
+        },
+        module: check.module,
+    };
+    let module = check.unit.module();
     let settings = loader.settings.for_module(&module.directory);
     let settings =
         settings.unwrap_or_else(|_| loader.settings.without_tflint_file(&module.directory));
     Directory {
         interest,
+        unit: Some(unit),
         ..Directory::new(module, settings)
     }
 }

@@ -55,6 +55,8 @@ pub enum GapKind {
     Resource,
     Input,
     File,
+    /// One of Terragrunt's.
+    Unit,
     Limit,
 }
 
@@ -78,6 +80,13 @@ pub enum GapReason {
     UncertainVersion,
     UntypedInput,
     FileNotRead,
+    UnitFileNotRead,
+    UnknownInclude,
+    UnknownUnitSource,
+    UnknownUnitInputs,
+    UnknownGeneration,
+    UnitNotPlaced,
+    UnknownStackUnit,
     EvaluationLimit,
     SearchBudget,
 }
@@ -100,7 +109,7 @@ pub struct Tally {
 
 impl GapReason {
     pub fn wording(self) -> GapWording {
-        use GapKind::{Call, File, Input, Limit, Resource};
+        use GapKind::{Call, File, Input, Limit, Resource, Unit};
         const FETCH: &str = "run `tflint-rs fetch`";
         const FETCH_SCHEMA_AGAIN: &str =
             "mend the cause and run `tflint-rs fetch`, or give a schema with --provider-schema";
@@ -200,6 +209,48 @@ impl GapReason {
                 "file_not_read",
                 "the file could not be read or parsed as a whole",
                 "mend what `tflint-rs check` says of it",
+            ),
+            Self::UnitFileNotRead => (
+                Unit,
+                "unit_file_not_read",
+                "a file is outside the repository, too large or in JSON",
+                "keep it in the repository, in HCL's native syntax",
+            ),
+            Self::UnknownInclude => (
+                Unit,
+                "unknown_include",
+                "an included file is not known",
+                "commit it, and name it without get_env or run_cmd",
+            ),
+            Self::UnknownUnitSource => (
+                Unit,
+                "unknown_unit_source",
+                "the unit's module is not known",
+                "write the source out, or give it one local branch",
+            ),
+            Self::UnknownUnitInputs => (
+                Unit,
+                "unknown_unit_inputs",
+                "the names of some inputs are known only when Terragrunt runs",
+                "write them out",
+            ),
+            Self::UnknownGeneration => (
+                Unit,
+                "unknown_generation",
+                "what a generate block or a hook adds is not known, so the module may declare anything",
+                "generate from a heredoc or with file()",
+            ),
+            Self::UnitNotPlaced => (
+                Unit,
+                "unit_not_placed",
+                "it reads `values`, and no stack gives them",
+                "use it in a stack of this repository",
+            ),
+            Self::UnknownStackUnit => (
+                Unit,
+                "unknown_stack_unit",
+                "a stack's unit is remote, computed, repeated or overridden",
+                "give it a local source and a plain path",
             ),
             Self::EvaluationLimit => (
                 Limit,

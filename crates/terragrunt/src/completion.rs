@@ -44,6 +44,10 @@ pub struct Completion {
     excluded: Vec<SmolStr>,
     /// Whether files are added of which not even the name is known.
     is_open: bool,
+    /// Whether files are added that the module may read with `file` and its kin.
+    adds_data: bool,
+    /// If the unit asks for one.
+    dialect: Option<Dialect>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -86,10 +90,17 @@ pub(crate) struct Generator {
 /// A module with what a unit adds to it.
 pub struct Completed {
     pub module: Module,
-    pub generated: Vec<GeneratedFile>,
+    pub added: Added,
 }
 
-/// A file of a module that exists only once Terragrunt has run.
+/// What a module has only once Terragrunt has run.
+#[derive(Clone, Default)]
+pub struct Added {
+    pub generated: Vec<GeneratedFile>,
+    /// Whether it gains files that it may read with `file` and its kin.
+    pub has_data: bool,
+}
+
 #[derive(Clone)]
 pub struct GeneratedFile {
     pub file: FileId,
@@ -115,7 +126,13 @@ impl Hash for Generator {
 impl Completion {
     /// `own_directory` holds the unit's files, unless the module lies there itself.
     pub(crate) fn of(files: &dyn Files, config: &Config, own_directory: Option<&Path>) -> Self {
+        let program = config
+            .binary
+            .as_deref()
+            .and_then(|path| Path::new(path).file_stem());
         let mut completion = Completion {
+            adds_data: own_directory.is_some_and(|own| holds_data(files, own)),
+            dialect: (program == Some(OsStr::new("tofu"))).then_some(Dialect::OpenTofu),
             additions: own_directory.map_or_else(Vec::new, |own| own_files(files, own)),
             excluded: config.excluded_from_copy.clone(),
             is_open: config.has_unknown_generation
@@ -133,7 +150,7 @@ impl Completion {
                         content: content.clone(),
                     });
                 }
-                Some(_) => {}
+                Some(_) => completion.adds_data = true,
                 None => completion.is_open = true,
             }
         }
@@ -190,12 +207,18 @@ impl Completion {
         for addition in &self.additions {
             is_open |= copy.write(addition) == Written::Unknown;
         }
-        let mut module = Module::load_sharing(&copy, trees, directory, dialect)?;
+        let mut module = Module::load_sharing(&copy, trees, directory, dialect.or(self.dialect))?;
         let generated = copy.restore_paths(&mut module);
         if is_open {
             module = module.with_unknown_files();
         }
-        Ok(Completed { module, generated })
+        Ok(Completed {
+            module,
+            added: Added {
+                generated,
+                has_data: self.adds_data || self.is_open,
+            },
+        })
     }
 
     pub(crate) fn excludes(&self, name: &OsStr) -> bool {
@@ -240,6 +263,18 @@ fn may_write_files(block: &Block) -> bool {
     let program = block.texts("execute").into_iter().next().flatten();
     runs_before_terraform
         && program.is_none_or(|program| !HARMLESS_PROGRAMS.contains(&program.as_str()))
+}
+
+fn holds_data(files: &dyn Files, directory: &Path) -> bool {
+    let is_data = |entry: &Entry| {
+        let name = entry.name.as_encoded_bytes();
+        !name.starts_with(b".") && !name.ends_with(b".hcl") && classify(&entry.name).is_none()
+    };
+    files
+        .list(directory)
+        .unwrap_or_default()
+        .iter()
+        .any(is_data)
 }
 
 fn own_files(files: &dyn Files, directory: &Path) -> Vec<Addition> {

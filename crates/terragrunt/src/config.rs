@@ -14,6 +14,8 @@ use crate::inputs::{Depth, Inputs, merge_deeply};
 pub(crate) struct Config {
     pub source: Option<SourceArgument>,
     pub inputs: Inputs,
+    /// The program that `terraform_binary` names.
+    pub binary: Option<SmolStr>,
     /// By label.
     pub generated: BTreeMap<SmolStr, Generate>,
     /// The backend file that `remote_state` writes.
@@ -75,6 +77,7 @@ impl Config {
             self.source = later.source;
             self.has_unknown_source = later.has_unknown_source;
         }
+        self.binary = later.binary.or(self.binary.take());
         self.inputs.merge(later.inputs, depth);
         self.generated.extend(later.generated);
         self.backend = later.backend.or(self.backend.take());

@@ -175,7 +175,9 @@ impl Found {
             self.unit.source = Source::Local(only.clone());
             return;
         }
-        self.unit.source = source.remote().unwrap_or(Source::Unknown);
+        self.unit.source = source
+            .remote(&self.unit.directory)
+            .unwrap_or(Source::Unknown);
         for subdirectory in source.subdirectories() {
             let relative = subdirectory.trim_start_matches('/');
             let above = self.unit.directory.ancestors();

@@ -355,7 +355,7 @@ impl Checker {
     }
 }
 
-fn unparsed(source: &SourceFile) -> Lost {
+pub(crate) fn unparsed(source: &SourceFile) -> Lost {
     let mut lost = Lost::default();
     let tree = &source.tree;
     if tree.errors.is_empty() {

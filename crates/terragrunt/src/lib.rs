@@ -22,7 +22,7 @@ mod source;
 mod unit;
 
 pub use check::UnitCheck;
-pub use completion::{Completed, Completion, GeneratedFile};
+pub use completion::{Added, Completed, Completion, GeneratedFile};
 pub use problems::RULES;
 pub use repository::Repository;
 pub use source::Source;

@@ -83,6 +83,10 @@ impl Repository {
         &self.top
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.units.is_empty()
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = UnitId> + use<> {
         (0..self.units.len()).map(UnitId)
     }
@@ -97,12 +101,16 @@ impl Repository {
     }
 
     /// Whether Terragrunt may add declarations to a module that is read without any unit.
-    pub fn may_complete(&self, files: &dyn Files, module: &Module) -> bool {
-        if self.units.is_empty() || !module.has_configuration() {
+    pub fn may_complete(&self, files: &dyn Files, module: &Module, is_called: bool) -> bool {
+        if !module.has_configuration() {
             return false;
         }
-        if self.may_complete_any || self.partial.contains(&module.directory) {
+        if self.partial.contains(&module.directory) {
             return true;
+        }
+        // Terragrunt generates into the root alone.
+        if is_called || self.may_complete_any {
+            return !is_called;
         }
         // Its unit may be one that we cannot follow, or lie in another repository.
         let mut missing =

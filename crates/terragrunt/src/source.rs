@@ -38,12 +38,25 @@ impl SourceArgument {
     }
 
     /// If it is surely one remote module.
-    pub fn remote(&self) -> Option<Source> {
+    pub fn remote(&self, directory: &Path) -> Option<Source> {
         let [text] = &self.spellings[..] else {
             return None;
         };
         if text.contains(HOLE) || is_path(text) {
             return None;
+        }
+        // A repository on this machine, which `fetch` clones from elsewhere.
+        if let Some(relative) = text
+            .strip_prefix("git::")
+            .filter(|path| path.starts_with('.'))
+        {
+            let end = relative.find("//").or(relative.find('?'));
+            let (path, rest) = relative.split_at(end.unwrap_or(relative.len()));
+            let path = normalize(&directory.join(path));
+            return Some(Source::Remote {
+                address: format!("git::file://{}{rest}", path.to_str()?).into(),
+                version: None,
+            });
         }
         let Some(in_registry) = text.strip_prefix("tfr://") else {
             return Some(Source::Remote {

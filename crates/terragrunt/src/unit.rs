@@ -1,6 +1,5 @@
 //! What is known of a unit before any module is loaded.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -65,12 +64,14 @@ pub struct Gap {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum GapReason {
+    /// It lies outside the repository, is too large, or is JSON.
     UnreadFile,
     UnknownInclude,
     UnknownSource,
     UnknownInputs,
     UnknownGeneration,
     Template,
+    /// A stack's unit is remote, computed, repeated or overridden.
     UnknownComponent,
     Limit,
 }
@@ -108,35 +109,5 @@ impl Unit {
     pub fn home(&self) -> PathBuf {
         let path = &self.entry.path;
         path.parent().unwrap_or(path).to_owned()
-    }
-}
-
-impl GapReason {
-    pub fn remedy(self) -> &'static str {
-        match self {
-            GapReason::UnreadFile => "keep it in the repository, in HCL's native syntax",
-            GapReason::UnknownInclude => "commit the file, and name it without get_env or run_cmd",
-            GapReason::UnknownSource => "write the source out, or give it one local branch",
-            GapReason::UnknownInputs => "write out the names of the inputs",
-            GapReason::UnknownGeneration => "generate from a heredoc, or with file()",
-            GapReason::Template => "use it in a terragrunt.stack.hcl of this repository",
-            GapReason::UnknownComponent => "give the unit a local source and a plain path",
-            GapReason::Limit => "nest fewer files or stacks",
-        }
-    }
-}
-
-impl fmt::Display for GapReason {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            GapReason::UnreadFile => "a file of the unit was not read",
-            GapReason::UnknownInclude => "an included file is not known",
-            GapReason::UnknownSource => "the unit's module is not known",
-            GapReason::UnknownInputs => "some inputs are known only when Terragrunt runs",
-            GapReason::UnknownGeneration => "what a generate block or a hook adds is not known",
-            GapReason::Template => "the unit is not run where it lies",
-            GapReason::UnknownComponent => "a unit of this stack is remote, computed or overridden",
-            GapReason::Limit => "files or stacks are nested past the limit",
-        })
     }
 }

@@ -13,6 +13,7 @@ mod replay;
 mod reuse;
 mod spec;
 mod style;
+mod terragrunt;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -5,7 +5,7 @@
 //! A fence marked `shared` is added to each later project of its file.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tflint_engine::settings::Flags;
 use tflint_engine::{Checker, Settings};
@@ -25,6 +25,10 @@ pub(crate) fn examples() -> Vec<Example> {
         .map(|entry| entry.unwrap().path())
         .collect();
     paths.sort();
+    examples_in(paths)
+}
+
+pub(crate) fn examples_in(paths: Vec<PathBuf>) -> Vec<Example> {
     let mut examples = Vec::new();
     for path in paths {
         let (page, mut heading, mut shared) = (
@@ -34,6 +38,9 @@ pub(crate) fn examples() -> Vec<Example> {
         );
         for (index, part) in page.split("```").enumerate() {
             match part.split_once('\n').filter(|_| index % 2 == 1) {
+                Some(("hcl shared", text)) if text.starts_with(crate::FILE_MARK) => {
+                    shared = text.to_owned()
+                }
                 Some(("hcl shared", text)) => shared = format!("# file: shared.tf\n{text}"),
                 Some((_, text)) => examples.push(Example {
                     title: heading.clone(),
@@ -50,7 +57,7 @@ pub(crate) fn examples() -> Vec<Example> {
 }
 
 /// Each `# key: text` comment with one of `keys`, as `file:line key: text`.
-fn expectations(project: &Project, keys: &[&str]) -> Vec<String> {
+pub(crate) fn expectations(project: &Project, keys: &[&str]) -> Vec<String> {
     let lines = project
         .files
         .iter()
@@ -67,7 +74,7 @@ fn expectations(project: &Project, keys: &[&str]) -> Vec<String> {
     found
 }
 
-fn findings(project: &Project) -> Vec<String> {
+pub(crate) fn findings(project: &Project) -> Vec<String> {
     let report = project.check(Flags::default());
     let errors = report.errors.iter().map(|error| error.to_string());
     let findings = report.diagnostics.iter().map(|it| {

@@ -188,3 +188,31 @@ variable "release" {
     world.fetch("");
     assert_eq!(world.findings(""), ["main.tf:4 error unknown_input"]);
 }
+
+#[test]
+fn a_terragrunt_unit_gets_its_remote_source() {
+    let unit = |source: &str| {
+        format!("terraform {{ source = \"{source}\" }}\ninputs = {{ cidr = \"a\" }}\n")
+    };
+    let world = World::new(&[
+        (
+            "git/terragrunt.hcl",
+            &unit("git::https://example.com/net.git//one?ref=v1"),
+        ),
+        (
+            "registry/terragrunt.hcl",
+            &unit("tfr:///acme/vpc/aws?version=2.1.0"),
+        ),
+    ]);
+    let files = [("one/main.tf", &*variable("cidr"))];
+    world.offer_module("git::https://example.com/net.git?ref=v1", "", "", &files);
+    world.offer_module(VPC, "2.1.0", "2.1.0", &[("main.tf", &variable("block"))]);
+    assert_eq!(world.findings(""), NONE);
+    assert_eq!(world.gaps().len(), 2);
+    world.fetch("");
+    assert_eq!(
+        world.findings(""),
+        ["registry/terragrunt.hcl:2 warning unknown_input"]
+    );
+    assert_eq!(world.gaps(), NONE);
+}

@@ -110,7 +110,8 @@ fn sees_every_use(group: &Group, file: &IgnoringFile, rule: &Rule, reach: Reach)
         FileRole::External => {
             let is_own = file.source.path.parent() == Some(&module.directory);
             let is_driven = group.program.context(file.module).driver.is_some();
-            is_own && is_driven && group.members[file.module.index()].has_its_modules
+            let callees = &group.program.unit(file.module).callees;
+            is_own && is_driven && !callees.contains(&Callee::Unavailable)
         }
         FileRole::Values if is_link => false,
         FileRole::Values => {

@@ -92,6 +92,7 @@ fn kind_name(kind: GapKind) -> &'static str {
         GapKind::Resource => "resource",
         GapKind::Input => "input",
         GapKind::File => "file",
+        GapKind::Unit => "unit",
         GapKind::Limit => "limit",
     }
 }

@@ -8,6 +8,7 @@ use tflint_parser::Expr;
 use tflint_types::{Value, equals};
 
 use super::overrides::{Channel, Overrides};
+use super::secrets::is_secret;
 use super::text::Receiver;
 use super::{heading, secrets};
 use crate::inputs::{Input, Written, unknown};
@@ -28,6 +29,8 @@ struct InputCheck<'c, 'a> {
     module: &'c Module,
     /// What the module's own tfvars files set.
     module_values: FxHashMap<&'c SmolStr, ExprRef>,
+    /// The undeclared inputs that stand for a variable which is no secret.
+    slips: FxHashSet<SmolStr>,
 }
 
 pub(super) fn check(
@@ -48,7 +51,6 @@ pub(super) fn check(
             }
         }
     }
-    secrets::note(reader, &reading.config.inputs, &overrides, &module);
     let mut check = InputCheck {
         reader,
         unit,
@@ -57,9 +59,18 @@ pub(super) fn check(
         target,
         module: &module,
         module_values,
+        slips: FxHashSet::default(),
     };
     check.check_names();
     check.run_module();
+    let inputs = &reading.config.inputs;
+    secrets::note(
+        check.reader,
+        inputs,
+        &check.overrides,
+        &module,
+        &check.slips,
+    );
 }
 
 impl InputCheck<'_, '_> {
@@ -129,6 +140,10 @@ impl InputCheck<'_, '_> {
                 problem.evidence = Evidence::MayBeIntended;
             }
             self.reader.report(problem);
+            let variable = meant.and_then(|meant| module.variable_id(meant));
+            if variable.is_some_and(|variable| !is_secret(&module[variable])) {
+                self.slips.insert(name);
+            }
             unset.retain(|variable| Some(variable.name.as_str()) != meant);
         }
         unset.retain(|variable| is_required(variable));
@@ -248,5 +263,5 @@ impl InputCheck<'_, '_> {
 
 /// A pipeline is the usual place for a secret.
 fn is_required(variable: &Variable) -> bool {
-    variable.default.is_none() && !variable.sensitive && !variable.ephemeral
+    variable.default.is_none() && !is_secret(variable)
 }

@@ -8,7 +8,7 @@ use tflint_parser::Attribute;
 use tflint_types::{Certainty, Class, Value, convert};
 
 use super::{Frame, Reader, without_failures};
-use crate::config::{Block, Config, SourceArgument};
+use crate::config::{Block, Config, SourceArgument, text_of};
 use crate::inputs::{Inputs, unknown};
 use crate::layout::{Layout, UNIT};
 use crate::problems;
@@ -28,6 +28,7 @@ impl Reader<'_> {
             let (expr, value) = self.read_argument(frame, Some(&UNIT), attribute);
             match attribute.name.text.as_str() {
                 "inputs" => config.inputs = self.inputs_of(expr, &value),
+                "terraform_binary" => config.binary = text_of(&value),
                 "generate" => config.has_unknown_generation = true,
                 "remote_state" => config.backend = Some(None),
                 _ => {}

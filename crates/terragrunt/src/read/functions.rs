@@ -135,7 +135,10 @@ impl FileScope<'_> {
         arguments: &[Value],
     ) -> Result<Value, Failure> {
         let here = &self.frame.directory;
-        let top = self.reader.repository;
+        let top = || {
+            here.ancestors()
+                .find(|above| self.reader.exists(&above.join(".git")))
+        };
         let parent = || self.included_directory(arguments);
         let any_strings = || Rest::any_number_of(Value::some_string());
         let path = match function {
@@ -152,16 +155,11 @@ impl FileScope<'_> {
             ParentDirectory => parent().map(Path::to_owned),
             RelativeToInclude => parent().map(|parent| relative_path(here, parent)),
             RelativeFromInclude => parent().map(|parent| relative_path(parent, here)),
-            RepositoryRoot => self.is_in_git().then(|| top.to_owned()),
-            FromRepositoryRoot => self.is_in_git().then(|| relative_path(here, top)),
-            ToRepositoryRoot => self.is_in_git().then(|| relative_path(top, here)),
+            RepositoryRoot => top().map(Path::to_owned),
+            FromRepositoryRoot => top().map(|top| relative_path(here, top)),
+            ToRepositoryRoot => top().map(|top| relative_path(top, here)),
         };
         Ok(path.map_or_else(Value::some_string, |path| path_value(&path)))
-    }
-
-    /// Otherwise the top is only where the check was started.
-    fn is_in_git(&self) -> bool {
-        self.reader.exists(&self.reader.repository.join(".git"))
     }
 
     /// That of the include which a path function speaks of.

@@ -45,7 +45,7 @@ impl Reader<'_> {
         path: &Path,
         values: Option<Value>,
     ) -> Option<(Reading, Value)> {
-        let mut frame = self.open_frame(path, &UNIT, values)?;
+        let mut frame = self.open_frame(path, Some(&UNIT), values)?;
         if self.exists(&frame.directory.join(AUTOINCLUDE_FILE)) {
             frame.lost.add("include");
         }
@@ -125,7 +125,7 @@ impl Reader<'_> {
             }
             return None;
         }
-        let mut parent = self.open_frame(path, &UNIT, frame.values.clone())?;
+        let mut parent = self.open_frame(path, Some(&UNIT), frame.values.clone())?;
         if let Some(inner) = parent.source.tree.body.blocks_named("include").next() {
             let inner = self.site(parent.place(inner.header()));
             self.report(problems::nested_include(argument, inner));

@@ -26,7 +26,7 @@ use tflint_types::{Field, Value};
 use crate::config::Config;
 use crate::host::Host;
 use crate::inputs::{object_of, unknown};
-use crate::layout::{Layout, Lost};
+use crate::layout::{Layout, Lost, unparsed};
 use crate::unit::{Entry, Gap, GapReason};
 
 use dependency::Dependencies;
@@ -245,10 +245,19 @@ impl<'a> Reader<'a> {
         file
     }
 
-    fn open_frame(&mut self, path: &Path, layout: &Layout, values: Option<Value>) -> Option<Frame> {
+    /// Without a `layout`, something else checks that.
+    fn open_frame(
+        &mut self,
+        path: &Path,
+        layout: Option<&Layout>,
+        values: Option<Value>,
+    ) -> Option<Frame> {
         let file = self.open(path, FileRole::External)?;
         let source = self.host.source(file);
-        let (problems, lost) = layout.check(file, &source);
+        let (problems, lost) = match layout {
+            Some(layout) => layout.check(file, &source),
+            None => (Vec::new(), unparsed(&source)),
+        };
         for problem in problems {
             self.report(problem);
         }

@@ -8,7 +8,7 @@ use tflint_types::Value;
 use super::{Frame, Reader, Reading, STACK_FILE, UNIT_FILE};
 use crate::check::as_written_out;
 use crate::config::{Block, Config};
-use crate::layout::STACK;
+use crate::layout::{Layout, STACK};
 use crate::problems;
 use crate::source::local_source;
 use crate::unit::GapReason;
@@ -26,7 +26,7 @@ struct Component {
 
 impl Reader<'_> {
     pub(super) fn read_stack(&mut self, path: &Path, values: Option<Value>) -> Option<Reading> {
-        let frame = self.open_stack(path, values)?;
+        let frame = self.open_stack(path, Some(&STACK), values)?;
         if frame.source.tree.body.blocks_named("include").count() > 0 {
             self.note_gap(path, GapReason::UnknownInclude);
         }
@@ -50,7 +50,7 @@ impl Reader<'_> {
         values: Option<Value>,
         index: usize,
     ) -> Option<(PathBuf, Option<Value>)> {
-        let frame = self.open_stack(stack, values)?;
+        let frame = self.open_stack(stack, None, values)?;
         let component = self.component(&frame, index)?;
         let path = component.copy.join(component.file_name);
         self.copies.push((component.copy, component.original));
@@ -59,8 +59,13 @@ impl Reader<'_> {
         Some((path, component.values.or_else(no_values)))
     }
 
-    fn open_stack(&mut self, path: &Path, values: Option<Value>) -> Option<Frame> {
-        let mut frame = self.open_frame(path, &STACK, values)?;
+    fn open_stack(
+        &mut self,
+        path: &Path,
+        layout: Option<&Layout>,
+        values: Option<Value>,
+    ) -> Option<Frame> {
+        let mut frame = self.open_frame(path, layout, values)?;
         self.original = frame.directory.clone();
         self.stacks.push(frame.source.path.clone());
         self.read_locals(&mut frame);
