@@ -12,6 +12,8 @@ mod any_collapse;
 mod constant_comparison;
 mod dead_fallback;
 mod dropped_attribute;
+mod ephemeral_value;
+mod failed_condition;
 mod inconsistent_conditional;
 mod inconsistent_elements;
 mod invalid_address;
@@ -27,6 +29,7 @@ mod literal_key;
 mod lossy_concat;
 mod lossy_conditional;
 mod lossy_conversion;
+mod missing_file;
 mod missing_input;
 mod missing_instance_key;
 mod missing_module;
@@ -35,11 +38,13 @@ mod null_value;
 mod output_type_change;
 mod provider_configuration;
 mod reference_cycle;
+mod sensitive_output;
 mod set_conversion;
 mod shallow_merge;
 mod syntax_error;
 mod unchecked_file;
 mod undeclared_reference;
+mod unknown_at_plan;
 mod unknown_function;
 mod unknown_input;
 mod unsupported_attribute;
@@ -69,6 +74,11 @@ static TYPE_RULES: &[&Rule] = &[
     &missing_input::RULE,
     &unknown_input::RULE,
     &invalid_resource_argument::RULE,
+    &unknown_at_plan::RULE,
+    &sensitive_output::RULE,
+    &ephemeral_value::RULE,
+    &failed_condition::RULE,
+    &missing_file::RULE,
     &set_conversion::RULE,
     &lossy_conditional::RULE,
     &lossy_concat::RULE,

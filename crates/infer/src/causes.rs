@@ -119,7 +119,9 @@ pub(crate) fn for_call(
     let is_passed = |variable: &VariableId| passed.iter().any(|(id, _)| id == variable);
     let mut events = Vec::new();
     for mut caused in candidates {
-        let is_known = callee.evidence_at.contains_key(&caused.event.key());
+        // A condition that the defaults fail demands an argument, which this call has not given.
+        let is_known = callee.evidence_at.contains_key(&caused.event.key())
+            && !matches!(caused.event.problem, Problem::FailedCondition { .. });
         if is_known && !caused.variables.iter().any(is_passed) {
             continue;
         }

@@ -1,5 +1,7 @@
 //! What lies outside the modules: provider schemas, and the files that expressions read.
 
+mod absence;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -56,7 +58,7 @@ pub(crate) struct Template {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Unavailable {
-    /// It may be generated before Terraform runs, so this is never a finding.
+    /// It may be generated before Terraform runs, so its contents are only unknown.
     Absent,
     TooLarge,
 }

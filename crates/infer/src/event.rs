@@ -64,6 +64,12 @@ pub enum Circumstance {
     Reached,
     /// When `try` or `lookup` gives its fallback.
     Fallback,
+    /// As long as the objects whose attributes it needs do not exist.
+    FirstPlan,
+    /// If the module, which nothing calls, is run.
+    Run,
+    /// Unless something creates the file before Terraform starts.
+    FileAbsent,
 }
 
 impl Evidence {

@@ -105,6 +105,37 @@ pub enum Problem {
         dialect: Dialect,
     },
 
+    /// A plan needs `value`, and does not know it.
+    UnknownAtPlan {
+        sink: Sink,
+        value: Value,
+    },
+    Sensitive {
+        sink: Sink,
+        value: Value,
+    },
+    Ephemeral {
+        sink: Sink,
+        value: Value,
+    },
+    /// An output is declared ephemeral, which only that of a called module may be.
+    EphemeralOutput {
+        name: SmolStr,
+    },
+    FailedCondition {
+        kind: ConditionKind,
+        message: Option<SmolStr>,
+    },
+    MissingFile {
+        function: SmolStr,
+        path: PathBuf,
+        /// Whether the path starts at a module's directory, and not where Terraform runs.
+        is_anchored: bool,
+        /// The first part of the path that does not exist.
+        absent: SmolStr,
+        similar: Option<SmolStr>,
+    },
+
     /// A conversion changed data.
     Loss {
         cause: Cause,
@@ -332,6 +363,24 @@ pub enum Role {
     },
 }
 
+/// A place that refuses a value for being unknown, sensitive or ephemeral.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Sink {
+    Count,
+    ForEach,
+    Enabled,
+    ImportId,
+    Input { variable: SmolStr },
+    Output { name: SmolStr },
+    ResourceArgument { name: SmolStr },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConditionKind {
+    Precondition,
+    Postcondition,
+}
+
 /// Who gives a variable its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Giver {
@@ -434,6 +483,8 @@ impl Problem {
                 ..
             }
             | Problem::DuplicateKey { .. }
+            | Problem::FailedCondition { .. }
+            | Problem::MissingFile { .. }
             | Problem::Validation { .. }
             | Problem::Index {
                 fault: IndexFault::OutOfRange,

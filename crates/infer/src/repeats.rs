@@ -72,7 +72,11 @@ impl Program<'_> {
         };
         let mut findings: Vec<Cow<Event>> = Vec::new();
         let mut firsts = FxHashMap::default();
-        for event in &analysis.events {
+        for event in analysis
+            .events
+            .iter()
+            .filter(|event| self.applies(id, event))
+        {
             let evidence = self.evidence(id, event);
             let key = match analysis.repeat_keys.get(&event.key()) {
                 Some(key) => Some(Cow::Borrowed(key)),

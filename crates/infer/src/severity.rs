@@ -5,6 +5,7 @@
 mod assertion;
 mod null_test;
 mod placeholder;
+mod plan_time;
 
 pub(crate) use assertion::is_assertion;
 pub(crate) use placeholder::is_placeholder;
@@ -20,6 +21,15 @@ use crate::program::Program;
 use crate::providers::Trust;
 use crate::release::may_be_lifted;
 use crate::site::ModuleId;
+
+/// A guard around a condition or a file is there to decide whether it is needed.
+pub(crate) fn counts_for_any_input(event: &Event, reach: Reach) -> bool {
+    reach == Reach::Sure
+        || !matches!(
+            event.problem,
+            Problem::FailedCondition { .. } | Problem::MissingFile { .. }
+        )
+}
 
 /// For an event that was raised while the inputs were unknown.
 pub(crate) fn for_any_input(event: &Event, reach: Reach) -> Evidence {
@@ -133,6 +143,9 @@ impl Program<'_> {
         let Some(analysis) = self.analysis(id) else {
             return event.evidence;
         };
+        if let Some(evidence) = self.evidence_in_use(id, event) {
+            return evidence;
+        }
         let may_be_intended = match event.evidence {
             _ if may_be_lifted(self.module(event.site.module), &event.problem) => true,
             Evidence::FailsSometimes(Circumstance::Inputs) => {

@@ -185,6 +185,8 @@ pub struct Output {
     pub constraint: Option<TypeAnnotation>,
     pub description: Option<ExprRef>,
     pub sensitive: bool,
+    /// The `ephemeral` argument, if it is set.
+    pub ephemeral: Option<ExprRef>,
     pub preconditions: Vec<Condition>,
     pub depends_on: Option<ExprRef>,
 }

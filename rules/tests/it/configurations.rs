@@ -77,3 +77,9 @@ fn errors_and_warnings(texts: &Value, beside_the_point: &[&str]) -> Vec<String> 
 fn a_read_under_the_wrong_guard_is_found() {
     replay("guards.jsonl", &[]).assert_at_least(97);
 }
+
+#[test]
+fn what_stops_a_first_plan_is_found() {
+    // A random `try` can really be dead.
+    replay("plans.jsonl", &["dead_fallback"]).assert_at_least(97);
+}

@@ -184,6 +184,11 @@ fn provider_cases() {
 }
 
 #[test]
+fn plan_cases() {
+    require_cases("cases/plan");
+}
+
+#[test]
 fn trust_cases() {
     require_cases("cases/trust");
 }

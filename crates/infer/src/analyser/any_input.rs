@@ -67,6 +67,9 @@ impl<'p> Analyser<'p> {
             mut event, reach, ..
         } in with_observers(raised).0
         {
+            if !severity::counts_for_any_input(&event, reach) {
+                continue;
+            }
             event.evidence = severity::for_any_input(&event, reach);
             events.push(*event);
         }

@@ -94,10 +94,12 @@ impl Analyser<'_> {
             read.any(|variable| bindings.iter().any(|(bound, _)| *bound == variable))
         };
         let is_deliberate = || {
-            matches!(event.problem, Problem::Validation { .. })
-                || self
-                    .analysis_of(event.site.module)
-                    .is_some_and(|holder| is_assertion(holder, event))
+            matches!(
+                event.problem,
+                Problem::Validation { .. } | Problem::FailedCondition { .. }
+            ) || self
+                .analysis_of(event.site.module)
+                .is_some_and(|holder| is_assertion(holder, event))
         };
         event.evidence.is_certain() && is_deliberate() && is_involved()
     }

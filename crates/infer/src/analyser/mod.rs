@@ -16,7 +16,7 @@ use tflint_module::{Module, ModuleSource};
 use crate::analysis::{Analysis, Gaps};
 use crate::causes::{Caused, for_particular_inputs};
 use crate::eval::Raised;
-use crate::event::{Event, Evidence};
+use crate::event::{Circumstance, Event, Evidence, InputSource};
 use crate::graph::{Counterpart, Node};
 use crate::instance::{Bindings, Evaluation, Instance, PreviousEvaluation, Run, evaluate};
 use crate::program::{Callee, Ownership, Program};
@@ -124,7 +124,16 @@ impl Analyser<'_> {
 
     /// An assertion is worth a word only if inputs in the repository trip it.
     fn is_working_assertion(&self, event: &Event) -> bool {
-        if !matches!(event.evidence, Evidence::FailsSometimes(_)) {
+        let is_given = || {
+            !event.callers.is_empty()
+                || event
+                    .inputs
+                    .iter()
+                    .any(|input| input.source == InputSource::Given)
+        };
+        let is_tripped =
+            event.evidence == Evidence::FailsSometimes(Circumstance::FileAbsent) && is_given();
+        if is_tripped || !matches!(event.evidence, Evidence::FailsSometimes(_)) {
             return false;
         }
         let holder = self.analysis_of(event.site.module);

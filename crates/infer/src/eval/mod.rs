@@ -195,7 +195,10 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     /// The declaration that `id` is a whole reference to.
     fn referenced_node(&self, id: ExprId) -> Option<Node> {
         match self.resolutions.get(id.0 as usize)? {
-            Resolution::Node(node) => Some(self.graph.node(*node)),
+            Resolution::Node(node) => Some(match self.graph.node(*node) {
+                Node::Configured(resource) => Node::Resource(resource),
+                other => other,
+            }),
             _ => None,
         }
     }

@@ -21,7 +21,7 @@ const MAX_FILESET_ENTRIES: usize = 10_000;
 
 impl Evaluator<'_, '_> {
     /// A relative path starts where Terraform runs.
-    fn file_path(&self, value: &Value) -> Option<PathBuf> {
+    pub(super) fn file_path(&self, value: &Value) -> Option<PathBuf> {
         match &value.shape {
             _ if let Some(scope) = self.external => scope.file_path(value.as_str()?),
             Shape::String(Text::Path(path)) => Some(normalize(Path::new(&**path))),
@@ -215,6 +215,7 @@ pub(super) fn template_file(evaluator: &mut Evaluator, call: &Call) -> Outcome {
         .as_ref()
         .and_then(|path| evaluator.if_available(evaluator.run.program.environment.template(path)));
     let Some((path, template)) = path.zip(template) else {
+        evaluator.check_file_exists(call);
         evaluator.risks += 1;
         // A template that is one interpolation gives that value, of any type.
         return Ok(Value::unknown(Reason::Computed));

@@ -8,6 +8,17 @@ use crate::eval::Evaluator;
 use crate::event::ObserverKind;
 use crate::problem::Fault;
 
+const FILE_READERS: [&str; 8] = [
+    "file",
+    "filebase64",
+    "filebase64sha256",
+    "filebase64sha512",
+    "filemd5",
+    "filesha1",
+    "filesha256",
+    "filesha512",
+];
+
 impl Evaluator<'_, '_> {
     pub(super) fn builtin(&mut self, builtin: &Builtin, call: &Call, is_known: bool) -> Outcome {
         if matches!(call.name, "jsonencode" | "yamlencode") {
@@ -38,6 +49,9 @@ impl Evaluator<'_, '_> {
             }
             None => {
                 lone_arguments::check(builtin, call)?;
+                if FILE_READERS.contains(&call.name) {
+                    self.check_file_exists(call);
+                }
                 self.risk_if(builtin.can_fail);
                 unknown_result(builtin, call)?
             }

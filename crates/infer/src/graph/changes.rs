@@ -26,7 +26,10 @@ impl Graph {
         old_module: &Module,
         has_other_callee: impl Fn(CallId) -> bool,
     ) -> Option<Vec<Counterpart>> {
-        if self.declarations() != old.declarations() || !has_same_settings(module, old_module) {
+        if self.declarations() != old.declarations()
+            || self.read_back.imported != old.read_back.imported
+            || !has_same_settings(module, old_module)
+        {
             return None;
         }
         let counterpart = |id: NodeId| {
@@ -36,7 +39,8 @@ impl Graph {
             }
             let old_id = self.id_in(old, id);
             let operands = self.operands(id).map(|operand| self.id_in(old, operand));
-            if !operands.eq(old.operands(old_id)) {
+            let is_kept_alike = self.read_back.is_kept(id) == old.read_back.is_kept(old_id);
+            if !is_kept_alike || !operands.eq(old.operands(old_id)) {
                 return Counterpart::None;
             }
             match node {
@@ -92,6 +96,7 @@ fn has_same_code(node: Node, module: &Module, old: &Module) -> bool {
             is_same_block(&module[id].declaration, &old[id].declaration)
         }
         Node::Resource(id)
+        | Node::Configured(id)
         | Node::Repetition(id)
         | Node::ResourceBody(id)
         | Node::Preconditions(id)

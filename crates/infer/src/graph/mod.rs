@@ -6,6 +6,7 @@ mod cycles;
 mod focus;
 mod order;
 mod reachability;
+mod read_back;
 mod references;
 mod resolution;
 mod waits;
@@ -24,6 +25,7 @@ use crate::providers::{ResourceSchema, resource_schemas};
 use crate::site::ModuleId;
 
 pub(crate) use changes::Counterpart;
+pub(crate) use read_back::import_targets;
 pub use resolution::Reference;
 pub(crate) use resolution::Resolution;
 pub(crate) use walk::{DynamicBlock, repetition_expr};
@@ -53,6 +55,9 @@ pub(crate) enum Node {
     Resource(ResourceId),
     Call(CallId),
     Output(OutputId),
+    /// The instances of a resource with the arguments that are read back, or of a data source
+    /// that may have to wait for apply.
+    Configured(ResourceId),
     /// The `count` or `for_each` of a resource.
     Repetition(ResourceId),
     /// A resource's names, postconditions and provisioners. It comes after its other parts.
@@ -84,6 +89,7 @@ pub(crate) struct Graph {
     pub on_expansion: Vec<(Place, Event)>,
     /// By resource.
     pub schemas: Vec<Option<ResourceSchema>>,
+    pub read_back: read_back::ReadBack,
     /// By node, whether it is within the module's [`Focus`].
     is_needed: Vec<bool>,
     /// By node, whether it mentions `each` or `count`.
@@ -122,6 +128,7 @@ struct Layout {
     outputs: usize,
     repetitions: usize,
     bodies: usize,
+    configured: usize,
     providers: usize,
     other_blocks: usize,
     workspace: usize,
@@ -148,6 +155,7 @@ impl Graph {
             order: Vec::new(),
             on_expansion: Vec::new(),
             schemas: Vec::new(),
+            read_back: Default::default(),
             is_needed: vec![true; nodes.len()],
             reads_instance: Vec::with_capacity(nodes.len()),
             reads_workspace: false,
@@ -160,7 +168,10 @@ impl Graph {
         let mut events = walk::resolve_all(program, id, &mut graph);
         let workspace = graph.workspace();
         graph.reads_workspace = graph.edges.iter().any(|edge| edge.target == workspace);
-        graph.order = order::dependencies_first(&graph);
+        graph.link_read_back(program, id);
+        let mut order = order::dependencies_first(&graph);
+        order.retain(|node| !graph.is_unread(*node));
+        graph.order = order;
         events.extend(cycles::cycles(program, id, &graph));
         let unit = program.unit(id);
         if let Focus::CallsTo(wanted) = &unit.focus {
@@ -220,6 +231,10 @@ impl Graph {
 
     pub fn repetition(&self, id: ResourceId) -> NodeId {
         NodeId::new(self.layout.repetitions + id.index())
+    }
+
+    pub fn configured(&self, id: ResourceId) -> NodeId {
+        NodeId::new(self.layout.configured + id.index())
     }
 
     pub fn body(&self, id: ResourceId) -> NodeId {
@@ -293,6 +308,7 @@ fn lay_out(module: &Module) -> (Vec<Node>, Layout) {
         outputs: add(&mut module.output_ids().map(Node::Output)),
         repetitions: add(&mut module.resource_ids().map(Node::Repetition)),
         bodies: add(&mut module.resource_ids().map(Node::ResourceBody)),
+        configured: add(&mut module.resource_ids().map(Node::Configured)),
         providers: add(&mut module.provider_ids().map(Node::Provider)),
         other_blocks: add(&mut (0..module.other_blocks.len() as u32).map(Node::OtherBlock)),
         workspace: add(&mut [Node::Workspace].into_iter()),

@@ -46,7 +46,7 @@ impl Graph {
             Resolution::Node(node) => match self.node(node) {
                 Node::Variable(id) => Reference::Variable(id),
                 Node::Local(id) => Reference::Local(id),
-                Node::Resource(id) => Reference::Resource(id),
+                Node::Resource(id) | Node::Configured(id) => Reference::Resource(id),
                 Node::Call(id) => Reference::Call(id),
                 Node::Workspace => Reference::Environment,
                 _ => return None,

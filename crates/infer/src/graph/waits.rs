@@ -191,7 +191,7 @@ impl<'a> Waits<'a> {
             }
             Node::Variable(id) => Vertex::Variable(id),
             Node::Local(id) => Vertex::Local(id),
-            Node::Resource(id) => Vertex::Resource(id),
+            Node::Resource(id) | Node::Configured(id) => Vertex::Resource(id),
             Node::Call(id) if self.precision == Precision::Coarse => Vertex::CallEnd(id),
             Node::Call(id) => {
                 let outputs_read = self.outputs_read.get_or_init(|| self.find_outputs_read());

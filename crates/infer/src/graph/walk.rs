@@ -139,6 +139,8 @@ impl Walker<'_> {
     fn node(&mut self, node: Node) {
         let module = self.module;
         match node {
+            // Its edges follow from the references to the resource.
+            Node::Configured(_) => {}
             Node::Variable(_) | Node::Workspace => {}
             Node::Local(id) => self.expr(module[id].value),
             Node::Repetition(id) => self.exprs(repetition_expr(module[id].repetition)),

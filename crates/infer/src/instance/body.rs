@@ -2,23 +2,24 @@
 
 mod built_in;
 mod names;
+mod read_back;
 mod resource;
 mod state;
 
 use smol_str::SmolStr;
-use tflint_module::{Argument, BlockRef, ExprRef, FileId, Place, ProviderConfig, Repetition};
+use tflint_module::{
+    Argument, BlockRef, ExprRef, FileId, Place, ProviderConfig, Repetition, ResourceMode,
+};
 use tflint_parser::{Block, FileKind};
 use tflint_schemas as schemas;
-use tflint_types::{Converter, Field, Value};
+use tflint_types::{Converter, Field, Origin, Value};
 
 pub(crate) use state::as_stored;
 
-use super::repetition::MAX_INSTANCES;
-
-use crate::eval::Evaluator;
+use crate::eval::{Evaluator, Reach};
 use crate::event::{Evidence, ObserverKind};
-use crate::graph::DynamicBlock;
-use crate::problem::{Fault, Problem, Role};
+use crate::graph::{DynamicBlock, Node};
+use crate::problem::{Fault, Problem, Role, Sink};
 use crate::providers::{SchemaChoice, Trust};
 
 /// The schema of one body.
@@ -121,9 +122,14 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
             let for_each = body.attribute("for_each").map(|it| at(it.value));
             let repetition = for_each.map_or(Repetition::Single, Repetition::ForEach);
             let rounds = match for_each.map(|expr| (expr, self.evaluate(expr))) {
-                Some((expr, value)) => self
-                    .elements(expr.id, &value, MAX_INSTANCES, Role::Collection)
-                    .unwrap_or_default(),
+                Some((expr, value)) => {
+                    // Unlike the elements of a set, those of a list are no keys.
+                    if value.unknown_at_plan().is_some() || !value.holds_unknown_at_plan() {
+                        self.check_keys(expr.id, &value);
+                    }
+                    self.instances(expr.id, &value, Role::Collection)
+                        .unwrap_or_default()
+                }
                 None => self.rounds(repetition, None),
             };
             self.for_each_round(rounds, |this, round| {
@@ -138,7 +144,12 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         }
     }
 
-    fn block_body(&mut self, file: FileId, block: &'a Block, schema: Option<Schema>) {
+    fn block_body(
+        &mut self,
+        file: FileId,
+        block: &'a Block,
+        schema: Option<Schema>,
+    ) -> Option<Origin> {
         let arguments = block.body.attributes.iter().map(move |it| Written {
             name: &it.name.text,
             name_place: Place {
@@ -159,22 +170,35 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
                 .iter()
                 .map(move |block| Nested { file, block }),
             schema,
-        );
+        )
     }
 
+    /// Gives the first argument, at any depth, that a plan surely does not know.
     fn body(
         &mut self,
         header: Place,
         arguments: impl Iterator<Item = Written<'a>> + Clone,
         blocks: impl Iterator<Item = Nested<'a>> + Clone,
         schema: Option<Schema>,
-    ) {
+    ) -> Option<Origin> {
         self.check_names(header, arguments.clone(), blocks.clone(), schema);
-        arguments.for_each(|argument| self.argument(argument, schema));
-        blocks.for_each(|block| self.nested(block, schema));
+        let mut unknown = None;
+        for argument in arguments {
+            if self.argument(argument, schema).holds_unknown_at_plan() {
+                unknown = unknown.or(Some(self.origin(argument.value.id)));
+            }
+        }
+        for block in blocks {
+            unknown = unknown.or(self.nested(block, schema));
+        }
+        unknown
     }
 
-    fn nested(&mut self, Nested { file, block }: Nested<'a>, outer: Option<Schema>) {
+    fn nested(
+        &mut self,
+        Nested { file, block }: Nested<'a>,
+        outer: Option<Schema>,
+    ) -> Option<Origin> {
         let schema = outer
             .as_ref()
             .and_then(|outer| outer.nested(block_name(block)));
@@ -185,17 +209,45 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         }
     }
 
-    fn argument(&mut self, argument: Written, schema: Option<Schema>) {
-        let (id, value) = (argument.value.id, self.evaluate(argument.value));
-        self.observe(id, &value, ObserverKind::Argument);
-        if !self.probe_argument(id, &value, None) {
-            return;
+    /// The value, converted if the schema says to what.
+    fn argument(&mut self, argument: Written, schema: Option<Schema>) -> Value {
+        let value = self.evaluate(argument.value);
+        if value.holds_secret() && self.is_stored(argument.name, schema) {
+            let name = argument.name.clone();
+            self.refuse_ephemeral(argument.value.id, &value, || Sink::ResourceArgument {
+                name,
+            });
         }
-        let Some((schema, attribute)) =
-            schema.and_then(|schema| Some((schema, schema.block.attribute(argument.name)?)))
-        else {
-            return;
+        self.convert_argument(argument, &value, schema)
+            .unwrap_or(value)
+    }
+
+    /// Whether the argument surely ends up in the state.
+    fn is_stored(&self, name: &str, schema: Option<Schema>) -> bool {
+        let Node::ResourceArgument(resource, _) = self.graph.node(self.node) else {
+            return false;
         };
+        let attribute = schema.and_then(|schema| schema.block.attribute(name));
+        match self.module[resource].mode {
+            ResourceMode::Data => true,
+            ResourceMode::Managed => attribute.is_some_and(|attribute| !has_write_only(attribute)),
+            ResourceMode::Ephemeral | ResourceMode::Action => false,
+        }
+    }
+
+    fn convert_argument(
+        &mut self,
+        argument: Written,
+        value: &Value,
+        schema: Option<Schema>,
+    ) -> Option<Value> {
+        let id = argument.value.id;
+        self.observe(id, value, ObserverKind::Argument);
+        if !self.probe_argument(id, value, None) {
+            return None;
+        }
+        let schema = schema?;
+        let attribute = schema.block.attribute(argument.name)?;
         // A ready-made list of objects may leave out what blocks could, in some releases and in JSON.
         if value.is_unknown()
             || value.holds_failure()
@@ -203,20 +255,21 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
                 && schema.choice.trust != Trust::Exact
                 && value.as_sequence().is_some())
         {
-            return;
+            return None;
         }
         let role = || Role::ResourceArgument {
             owner: schema.owner.clone(),
             name: argument.name.clone(),
         };
         let mut converter = Converter::at(self.origin(id));
-        match converter.convert(&value, &attribute.ty) {
+        match converter.convert(value, &attribute.ty) {
             Ok(converted) => {
                 self.note_respellings(id, &converter.losses, role);
-                self.trace_conversion(id, id, &value, &converted);
+                self.trace_conversion(id, id, value, &converted);
+                Some(converted)
             }
-            Err(_) if attribute.as_block.is_some() && self.is_json(argument.value.file) => {}
-            Err(_) if schema.has_other_type_elsewhere(attribute) => {}
+            Err(_) if attribute.as_block.is_some() && self.is_json(argument.value.file) => None,
+            Err(_) if schema.has_other_type_elsewhere(attribute) => None,
             Err(mismatch) => {
                 let is_about_names = matches!(
                     mismatch.kind,
@@ -231,32 +284,32 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
                     id,
                     Problem::Unfit {
                         role: role(),
-                        value,
+                        value: value.clone(),
                         fault: Fault::Mismatch(mismatch),
                     },
                     evidence,
                 );
+                Some(Value::failed())
             }
         }
     }
 
-    fn dynamic(&mut self, file: FileId, block: &'a Block, schema: Option<Schema>) {
-        let Some(dynamic) = DynamicBlock::read(block, &self.module.file(file).tree) else {
-            return;
-        };
+    fn dynamic(
+        &mut self,
+        file: FileId,
+        block: &'a Block,
+        schema: Option<Schema>,
+    ) -> Option<Origin> {
+        let dynamic = DynamicBlock::read(block, &self.module.file(file).tree)?;
         let collection = self.evaluate(ExprRef {
             file,
             id: dynamic.for_each,
         });
         self.probe_collection(dynamic.for_each, &collection);
-        let Some(rounds) = self.elements(
-            dynamic.for_each,
-            &collection,
-            MAX_INSTANCES,
-            Role::DynamicForEach,
-        ) else {
-            return;
-        };
+        let rounds = self.instances(dynamic.for_each, &collection, Role::DynamicForEach)?;
+        let mut unknown = collection
+            .unknown_at_plan()
+            .map(|_| self.origin(dynamic.for_each));
         self.for_each_round(rounds, |this, round| {
             let iterator = Value::object(vec![
                 Field::declared("key", round.key),
@@ -270,8 +323,10 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
             }
             this.enter_file(file);
             this.bind(dynamic.iterator, dynamic.label.span, iterator);
-            this.block_body(file, dynamic.content, schema);
+            let found = this.block_body(file, dynamic.content, schema);
+            unknown = unknown.or(found.filter(|_| round.reach == Reach::Sure));
         });
+        unknown
     }
 
     /// Names are the same for every input, so they are checked once.
@@ -341,6 +396,14 @@ impl<'s> Schema<'s> {
             .filter_map(|block| block.attribute(&attribute.name));
         others.any(|other| other.ty != attribute.ty)
     }
+}
+
+fn has_write_only(attribute: &schemas::Attribute) -> bool {
+    let mut members = attribute
+        .members
+        .iter()
+        .flat_map(|members| &members.attributes);
+    attribute.write_only || members.any(has_write_only)
 }
 
 /// The type of the blocks that `block` is or, if it is dynamic, makes.

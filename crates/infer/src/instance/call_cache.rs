@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHasher};
 use smol_str::SmolStr;
-use tflint_types::Value;
+use tflint_types::{Origin, Value};
 
 use super::{Bindings, Run, Validity};
 use crate::analysis::Version;
@@ -20,6 +20,7 @@ pub(crate) struct CallKey {
     callee: Version,
     /// Only if the callee reads it.
     workspace: Option<SmolStr>,
+    postponed_by: Origin,
     pub(super) arguments: Bindings,
 }
 
@@ -31,7 +32,12 @@ pub(crate) struct CallResult {
 }
 
 impl CallKey {
-    pub fn new(callee: Version, workspace: Option<SmolStr>, arguments: Bindings) -> CallKey {
+    pub fn new(
+        callee: Version,
+        workspace: Option<SmolStr>,
+        postponed_by: Origin,
+        arguments: Bindings,
+    ) -> CallKey {
         let mut hasher = FxHasher::default();
         (callee, &workspace).hash(&mut hasher);
         for (variable, value) in &arguments {
@@ -41,6 +47,7 @@ impl CallKey {
             hash: hasher.finish(),
             callee,
             workspace,
+            postponed_by,
             arguments,
         }
     }
@@ -53,6 +60,7 @@ impl PartialEq for CallKey {
         self.hash == other.hash
             && self.callee == other.callee
             && self.workspace == other.workspace
+            && self.postponed_by == other.postponed_by
             && self.arguments.len() == other.arguments.len()
             && pairs.all(|(a, b)| a.0 == b.0 && a.1.is_identical_to(&b.1))
     }

@@ -169,6 +169,7 @@ impl<'p> Evaluator<'_, 'p> {
                 continue;
             };
             let receiver = analysis.receiver(id, variable);
+            let value = self.without_refused_marks(&receiver, argument.value, value);
             if let Some(default) = receiver
                 .default
                 .filter(|it| !it.is_null() && receiver.declaration.nullable)
@@ -182,7 +183,7 @@ impl<'p> Evaluator<'_, 'p> {
             }
             let given = if value.is_unknown() || !self.can_afford(&value) {
                 self.observe(argument.value.id, &value, ObserverKind::Argument);
-                analysis.any_value(variable).derived_from(&value)
+                receiver.any_value_for(&value)
             } else {
                 self.give(&receiver, argument.value, value, Giver::Caller)
             };
@@ -218,11 +219,17 @@ impl<'p> Evaluator<'_, 'p> {
             .workspace
             .clone()
             .filter(|_| analysis.graph.reads_workspace());
-        let key = CallKey::new(analysis.version, workspace, arguments);
+        let postponed_by = match analysis.graph.read_back.has_data_sources {
+            true => self.run.postponed_by.or(self.awaited_change()),
+            false => Origin::NONE,
+        };
+        let outer = std::mem::replace(&mut self.run.postponed_by, postponed_by);
+        let key = CallKey::new(analysis.version, workspace, postponed_by, arguments);
         let result = match self.run.cached_call(&key) {
             Some(known) => known,
             None => Arc::new(self.evaluate_call(id, analysis, &key.arguments)),
         };
+        self.run.postponed_by = outer;
         self.run.limit_reuse(result.validity);
         self.run.call_cache.insert(key, result.clone());
         result

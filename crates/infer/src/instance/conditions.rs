@@ -1,11 +1,14 @@
 //! Preconditions, postconditions and the validations of a variable.
 
+use smol_str::SmolStr;
 use tflint_module::{Condition, ExprRef, VariableId};
 use tflint_parser::Expr;
 use tflint_types::{Type, Value};
 
 use crate::eval::Evaluator;
-use crate::problem::{Problem, Role};
+use crate::event::Evidence;
+use crate::graph::Node;
+use crate::problem::{ConditionKind, Problem, Role};
 
 impl Evaluator<'_, '_> {
     /// Checks conditions, and tells whether all hold. If not, Terraform stops with the author's
@@ -13,8 +16,12 @@ impl Evaluator<'_, '_> {
     pub(crate) fn conditions(&mut self, conditions: &[Condition]) -> Option<bool> {
         let mut verdict = Some(true);
         for condition in conditions {
-            verdict = both(verdict, self.condition(condition.condition).as_bool());
-            self.error_message(condition);
+            let holds = self.condition(condition.condition).as_bool();
+            let message = self.error_message(condition);
+            if holds == Some(false) {
+                self.note_failed_condition(condition, message);
+            }
+            verdict = both(verdict, holds);
         }
         verdict
     }
@@ -25,12 +32,28 @@ impl Evaluator<'_, '_> {
     }
 
     /// Terraform evaluates the message even when the condition holds.
-    fn error_message(&mut self, condition: &Condition) {
-        if let Some(message) = condition.error_message
-            && !matches!(self.module.expr(message), Expr::String(_))
-        {
-            self.evaluate(message);
+    fn error_message(&mut self, condition: &Condition) -> Option<SmolStr> {
+        let message = self.evaluate(condition.error_message?);
+        message
+            .as_str()
+            .filter(|_| !message.holds_secret())
+            .cloned()
+    }
+
+    fn note_failed_condition(&mut self, condition: &Condition, message: Option<SmolStr>) {
+        // To the search, it only means that an input is not legal.
+        if self.run.probe.is_some() {
+            return;
         }
+        let kind = match self.graph.node(self.node) {
+            Node::ResourceBody(_) => ConditionKind::Postcondition,
+            _ => ConditionKind::Precondition,
+        };
+        self.raise_at(
+            condition.condition,
+            Problem::FailedCondition { kind, message },
+            Evidence::AlwaysFails,
+        );
     }
 
     /// Whether the variable passes its `validation` blocks.

@@ -54,6 +54,19 @@ impl<'r> Receiver<'r> {
         })
     }
 
+    /// What the variable holds when it is given `value`, whose type we do not know.
+    pub fn any_value_for(&self, value: &Value) -> Value {
+        let typed = self.any_value().derived_from(value);
+        let Some(unknown) = value.unknown_at_plan() else {
+            return typed;
+        };
+        let converted = tflint_types::convert(value, self.constraint).ok();
+        let unknown = converted
+            .as_ref()
+            .map_or(Some(unknown), Value::unknown_at_plan);
+        typed.with_after_apply(unknown.cloned())
+    }
+
     /// The converted `value` as the variable holds it.
     pub fn finish(&self, value: Value) -> Value {
         let declared = self
@@ -62,8 +75,13 @@ impl<'r> Receiver<'r> {
             .as_ref()
             .map(|it| origin_of(self.variable.module, it.expr));
         let value = value.made_at(declared.unwrap_or_default());
-        if self.declaration.sensitive {
+        let value = if self.declaration.sensitive {
             value.sensitive()
+        } else {
+            value
+        };
+        if self.declaration.ephemeral {
+            value.ephemeral()
         } else {
             value
         }
@@ -179,7 +197,7 @@ impl Evaluator<'_, '_> {
         };
         let ty = receiver.constraint;
         if value.holds_failure() || value.is_unknown() {
-            return receiver.any_value().derived_from(&value);
+            return receiver.any_value_for(&value);
         }
         let value = if receiver.declaration.sensitive {
             value.sensitive()
@@ -218,7 +236,13 @@ impl Evaluator<'_, '_> {
         match receiver.default.filter(|_| !receiver.declaration.nullable) {
             _ if receiver.declaration.nullable || !result.may_be_null() => receiver.finish(result),
             Some(default) if result.is_null() => default.clone(),
-            Some(default) => receiver.finish(tflint_types::join(&result.not_null(), default)),
+            Some(default) => {
+                // A plan cannot tell whether the default replaces an unknown.
+                let unknown = result.unknown_at_plan().cloned();
+                receiver.finish(
+                    tflint_types::join(&result.not_null(), default).with_after_apply(unknown),
+                )
+            }
             None if result.is_null() && giver != Giver::Default => {
                 self.fail(
                     expr.id,

@@ -8,6 +8,7 @@ mod conditions;
 mod inputs;
 mod outputs;
 mod previous;
+mod refusals;
 mod repetition;
 mod run;
 
@@ -61,8 +62,12 @@ pub(crate) fn evaluate(
             }
             _ => {}
         }
+        // What a caller's `depends_on` does to these is not among their operands.
+        let is_postponed = run.postponed_by.is_some()
+            && matches!(graph.node(node), Node::Configured(_) | Node::Call(_));
         let known = previous
             .iter_mut()
+            .filter(|_| !is_postponed)
             .find_map(|previous| previous.result(graph, node, &values));
         let (value, validity) = match known {
             Some(known) => {
@@ -73,7 +78,11 @@ pub(crate) fn evaluate(
         };
         run.has_hit_limit |= value.as_ref().is_some_and(Value::holds_limit);
         values[node.index()] = value;
-        validities[node.index()] = validity;
+        validities[node.index()] = if is_postponed {
+            Validity::Never
+        } else {
+            validity
+        };
     }
     let evaluation = Evaluation {
         values,
@@ -109,13 +118,14 @@ impl Evaluator<'_, '_> {
             Node::Local(id) => return Some(self.evaluate(module[id].value)),
             Node::Repetition(id) => return self.repetition(module[id].repetition),
             Node::Resource(id) => return Some(self.resource(id)),
+            Node::Configured(id) => return self.configured(id),
             Node::Call(id) => return Some(self.module_call(id)),
             Node::Output(id) => return Some(self.output(id)),
             Node::Validation(id) => return Some(self.validation(id)),
             Node::Preconditions(id) => return Some(self.preconditions(id)),
             Node::Workspace => return Some(self.run.workspace_value()),
             Node::Variable(_) => {}
-            Node::ResourceArgument(id, argument) => self.resource_argument(id, argument),
+            Node::ResourceArgument(id, argument) => return self.resource_argument(id, argument),
             Node::ResourceBody(id) => self.resource_body(id),
             Node::Provider(id) => self.provider_body(&module[id]),
             Node::OtherBlock(index) => self.other_block(&module.other_blocks[index as usize]),
@@ -127,6 +137,7 @@ impl Evaluator<'_, '_> {
     pub(crate) fn value_on_cycle(&self, node: NodeId) -> Value {
         match self.graph.node(node) {
             Node::Call(id) => self.call_for_any_input(id),
+
             _ => Value::unknown(Reason::Computed),
         }
     }

@@ -25,12 +25,7 @@ impl Evaluator<'_, '_> {
             None => self.note_changed_type(expr, &value),
         }
         self.observe(expr.id, &value, ObserverKind::Output);
-        let value = value.without_changes();
-        if output.sensitive {
-            value.sensitive()
-        } else {
-            value
-        }
+        self.mark_output(output, expr, value.without_changes())
     }
 
     fn typed_output(

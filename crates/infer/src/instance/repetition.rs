@@ -5,16 +5,19 @@ use smol_str::SmolStr;
 use tflint_module::Repetition;
 use tflint_parser::ExprId;
 use tflint_types::{
-    Certainty, Class, Field, Mapping, MappingKinds, Marks, Nullness, Presence, Reason, Rest,
-    Sequence, SequenceKinds, Shape, Type, Value, join, join_all,
+    Certainty, Class, Field, MAX_VALUE_WEIGHT, Mapping, MappingKinds, Marks, Nullness, Presence,
+    Reason, Rest, Sequence, SequenceKinds, Shape, Type, Value, join, join_all,
 };
 
 use crate::eval::{Element, Elements, Evaluator, Reach};
-use crate::problem::{Expected, Fault, Problem, Role};
+use crate::problem::{Expected, Fault, Problem, Role, Sink};
 use crate::search::key_origin;
 
-/// Past this many known instances, one evaluation stands for all of them.
-pub(super) const MAX_INSTANCES: usize = 64;
+/// The steps that are set aside for each instance. Where the budget has too few left, one
+/// evaluation stands for all instances.
+const STEPS_PER_INSTANCE: i64 = 100;
+/// This many are told apart whatever is left, and no more than this while the search runs.
+const FEW_INSTANCES: usize = 64;
 
 /// An instance's value, and the round that made it.
 pub(super) type Made = (Element, Value);
@@ -27,6 +30,8 @@ impl Evaluator<'_, '_> {
             Repetition::Count(expr) => {
                 self.enter_file(expr.file);
                 let count = self.eval_as(expr.id, &Type::Number, || Role::Count);
+                self.require_known(expr.id, &count, Sink::Count);
+                self.refuse_ephemeral(expr.id, &count, || Sink::Count);
                 match count.as_number().map(|number| number.to_i64()) {
                     Some(None | Some(..0)) => {
                         let fault = Fault::Value("it must be a whole number, zero or more".into());
@@ -44,10 +49,66 @@ impl Evaluator<'_, '_> {
             }
             Repetition::ForEach(expr) => {
                 let value = self.evaluate(expr);
-                self.check_for_each(expr.id, value)
+                let value = self.check_for_each(expr.id, value);
+                self.check_keys(expr.id, &value);
+                value
             }
-            Repetition::Enabled(expr) => self.condition(expr),
+            Repetition::Enabled(expr) => {
+                let flag = self.condition(expr);
+                self.require_known(expr.id, &flag, Sink::Enabled);
+                self.refuse_ephemeral(expr.id, &flag, || Sink::Enabled);
+                flag
+            }
         })
+    }
+
+    /// Only a mark on the whole bears on the keys.
+    pub(super) fn check_keys(&mut self, id: ExprId, collection: &Value) {
+        if collection.marks.contains(Marks::EPHEMERAL) {
+            self.refuse_ephemeral(id, collection, || Sink::ForEach);
+        }
+        self.require_known(id, collection, Sink::ForEach);
+    }
+
+    /// The most instances that are evaluated one by one. Notes it if there are more than that.
+    pub(super) fn instance_limit(&mut self, count: usize) -> usize {
+        if self.run.probe.is_some() {
+            return FEW_INSTANCES;
+        }
+        let limit = usize::try_from(self.run.fuel / STEPS_PER_INSTANCE)
+            .unwrap_or(0)
+            .max(FEW_INSTANCES);
+        if count > limit {
+            self.run.has_hit_limit = true;
+            self.run.mark_uncacheable();
+        } else {
+            self.run.fuel -= (count / 4) as i64;
+        }
+        limit
+    }
+
+    /// The rounds of a block that is repeated for each element of `collection`.
+    pub(super) fn instances(
+        &mut self,
+        id: ExprId,
+        collection: &Value,
+        role: Role,
+    ) -> Option<Elements> {
+        let count = match &collection.shape {
+            Shape::Sequence(sequence) => sequence.items.len(),
+            Shape::Mapping(mapping) => mapping.fields.len(),
+            _ => 0,
+        };
+        let limit = self.instance_limit(count);
+        self.elements(id, collection, limit, role)
+    }
+
+    /// Whether each of `count` instances gets a round with its own index.
+    fn tells_indexes_apart(&mut self, count: i64) -> bool {
+        let count = usize::try_from(count).unwrap_or(usize::MAX);
+        self.graph.reads_instance(self.node)
+            && count <= self.instance_limit(count)
+            && self.run.has_fuel()
     }
 
     fn check_for_each(&mut self, id: ExprId, value: Value) -> Value {
@@ -140,6 +201,11 @@ impl Evaluator<'_, '_> {
             Repetition::Count(_) => match value.as_number().and_then(|count| count.to_i64()) {
                 Some(0) => Elements::new(),
                 Some(1) => round(Value::number(0), Reach::Sure, false),
+                Some(count) if self.tells_indexes_apart(count) => (0..count)
+                    .flat_map(|index| -> Elements {
+                        round(Value::number(index), Reach::Sure, false)
+                    })
+                    .collect(),
                 known => round(
                     Value::some_number().made_at(key_origin(value)),
                     if known.is_some() {
@@ -153,7 +219,7 @@ impl Evaluator<'_, '_> {
             Repetition::ForEach(expr) => {
                 self.enter_file(expr.file);
                 let mut elements = self
-                    .elements(expr.id, value, MAX_INSTANCES, Role::ForEach)
+                    .instances(expr.id, value, Role::ForEach)
                     .unwrap_or_default();
                 for element in elements.iter_mut().filter(|it| it.key.as_str().is_none()) {
                     element.key = Value::some_string()
@@ -206,6 +272,15 @@ impl Evaluator<'_, '_> {
 pub(super) fn gather(repetition: Repetition, argument: Option<&Value>, made: &[Made]) -> Value {
     let any = || join_all(made.iter().map(|(_, value)| value));
     let is_sure = |element: &Element| element.reach == Reach::Sure;
+    // Of instances that would not fit in one value, one stands for all.
+    let heaviest = made
+        .iter()
+        .map(|(_, value)| value.weight() as usize)
+        .max()
+        .unwrap_or(0);
+    let fits = |count: usize| {
+        count <= FEW_INSTANCES || count.saturating_mul(heaviest) < MAX_VALUE_WEIGHT as usize / 2
+    };
     match repetition {
         Repetition::Single => any().unwrap_or_else(|| Value::unknown(Reason::Computed)),
         Repetition::Enabled(_) => match made.first() {
@@ -218,7 +293,10 @@ pub(super) fn gather(repetition: Repetition, argument: Option<&Value>, made: &[M
                 .and_then(Value::as_number)
                 .and_then(|count| usize::try_from(count.to_i64()?).ok());
             let (items, rest) = match count {
-                Some(count @ ..=MAX_INSTANCES) => (
+                Some(count) if fits(count) && count == made.len() => {
+                    (made.iter().map(|(_, value)| value.clone()).collect(), None)
+                }
+                Some(count) if fits(count) => (
                     any().map(|value| vec![value; count]).unwrap_or_default(),
                     None,
                 ),
@@ -239,9 +317,9 @@ pub(super) fn gather(repetition: Repetition, argument: Option<&Value>, made: &[M
             .into()
         }
         Repetition::ForEach(_) => {
-            let (named, unnamed): (Vec<&Made>, Vec<&Made>) = made
-                .iter()
-                .partition(|(it, _)| it.key.as_str().is_some() && !it.is_many);
+            let (named, unnamed): (Vec<&Made>, Vec<&Made>) = made.iter().partition(|(round, _)| {
+                round.key.as_str().is_some() && !round.is_many && fits(made.len())
+            });
             let rest = join_all(unnamed.iter().map(|(_, value)| value)).map(|value| Rest {
                 value,
                 at_least_one: made.iter().any(|(element, _)| is_sure(element)),
@@ -264,6 +342,31 @@ pub(super) fn gather(repetition: Repetition, argument: Option<&Value>, made: &[M
             let mut fields: Vec<Field> = named.into_iter().filter_map(field).collect();
             fields.sort_by(|a, b| a.name.cmp(&b.name));
             Mapping::shape(MappingKinds::all(), Type::Unknown, fields, rest).into()
+        }
+    }
+}
+
+/// The instance that `round` made, in what [`gather`] gave.
+pub(super) fn instance_in<'v>(
+    all: &'v Value,
+    repetition: Repetition,
+    round: &Element,
+) -> Option<&'v Value> {
+    match repetition {
+        Repetition::Single | Repetition::Enabled(_) => Some(all).filter(|all| !all.may_be_null()),
+        Repetition::Count(_) => {
+            let sequence = all.as_sequence()?;
+            match round.key.as_number() {
+                Some(index) => sequence.items.get(usize::try_from(index.to_i64()?).ok()?),
+                None => sequence.element(),
+            }
+        }
+        Repetition::ForEach(_) => {
+            let mapping = all.as_mapping()?;
+            match round.key.as_str() {
+                Some(key) => Some(&mapping.field(key)?.value),
+                None => mapping.element(),
+            }
         }
     }
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 use tflint_module::Place;
+use tflint_types::Origin;
 use tflint_types::Value;
 
 use super::{CallCache, Evaluation, Validity};
@@ -31,6 +32,8 @@ pub(crate) struct Run<'p> {
     pub probe: Option<Probe>,
     /// A call gives its callee's outputs for any input.
     pub summarises_calls: bool,
+    /// The `depends_on` of a call above, which puts off every data source until apply.
+    pub postponed_by: Origin,
     pub checks_names: bool,
     /// `None` when it may be any.
     pub workspace: Option<SmolStr>,
@@ -55,6 +58,7 @@ impl<'p> Run<'p> {
             template_depth: 0,
             probe: None,
             summarises_calls: false,
+            postponed_by: Origin::NONE,
             checks_names: false,
             workspace: None,
             expanded: FxHashSet::default(),

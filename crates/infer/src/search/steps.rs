@@ -183,6 +183,9 @@ impl<'a> Steps<'a> {
             Step::Node(node) => match graph.node(node) {
                 _ if !graph.is_needed(node) => Vec::new(),
                 Node::Call(call) => Vec::from_iter(repetition_expr(module[call].repetition)),
+                Node::Configured(resource) => {
+                    return SmallVec::from_slice(&[StepId::of(graph.resource(resource))]);
+                }
                 // Nothing reads these, and they run only after the plan or outside it.
                 Node::ResourceBody(_) | Node::OtherBlock(_) => Vec::new(),
                 _ => return graph.dependencies(node).map(StepId::of).collect(),

@@ -19,6 +19,11 @@ pub(crate) fn is_assertion(analysis: &Analysis, event: &Event) -> bool {
             fault: Fault::Null,
             ..
         } | Problem::Validation { .. }
+            | Problem::FailedCondition { .. }
+            | Problem::MissingFile {
+                is_anchored: true,
+                ..
+            }
     );
     let Some(site) = event.site.anchor.expr() else {
         return false;

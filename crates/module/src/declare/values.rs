@@ -97,6 +97,9 @@ pub(super) fn output(cx: &mut Context, layers: &Layers) -> Output {
         constraint: layers.argument("type").map(|at| output_type(cx, at)),
         description: layers.argument("description"),
         sensitive: may_be_true(cx, layers.argument("sensitive")).unwrap_or(false),
+        ephemeral: layers
+            .argument("ephemeral")
+            .filter(|flag| may_be_true(cx, Some(*flag)) == Some(true)),
         preconditions: base.conditions("precondition"),
         depends_on: layers.depends_on(cx),
     }

@@ -43,9 +43,10 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
 
     pub(super) fn import_id(&mut self, id: ExprRef) {
         self.enter_file(id.file);
-        self.eval_as(id.id, &Type::String, || Role::ResourceArgument {
+        let value = self.eval_as(id.id, &Type::String, || Role::ResourceArgument {
             owner: SmolStr::new_inline("import"),
             name: SmolStr::new_inline("id"),
         });
+        self.check_import_id(id.id, &value);
     }
 }

@@ -1,16 +1,16 @@
 //! The nodes of a resource: its instances, its preconditions, each argument, and the rest.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use smol_str::SmolStr;
-use tflint_module::{Repetition, ResourceId};
-use tflint_types::{Reason, Rest, Shape, Value};
+use tflint_module::{Repetition, ResourceId, ResourceMode};
+use tflint_types::{AfterApply, Reason, Shape, Value};
 
 use super::{Holder, Nature, Nested, Schema, Written};
-use crate::eval::{Elements, Evaluator};
+use crate::eval::{Element, Elements, Evaluator};
 use crate::graph::ResourceArgument;
 use crate::instance::conditions::both;
-use crate::instance::repetition::gather;
-use crate::providers::{ResourceSchema, Trust, kind_of};
+use crate::instance::repetition::{gather, instance_in};
+use crate::providers::{ResourceSchema, kind_of};
 
 impl<'a, 'p: 'a> Evaluator<'a, 'p> {
     pub(in crate::instance) fn resource(&mut self, id: ResourceId) -> Value {
@@ -39,37 +39,71 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         Shape::Bool(verdict).into()
     }
 
+    /// Has a value only if the argument is read back: one for all instances, or a tuple with one for each.
     pub(in crate::instance) fn resource_argument(
         &mut self,
         id: ResourceId,
         argument: ResourceArgument,
-    ) {
+    ) -> Option<Value> {
         let resource = &self.module[id];
-        let schema = self.schema_of(id);
-        let evaluate = |this: &mut Self| match argument {
-            ResourceArgument::Attribute(index) => {
-                this.argument(Written::of(&resource.arguments[index as usize]), schema);
-            }
-            ResourceArgument::Block(index) => {
-                this.nested(Nested::of(&resource.blocks[index as usize]), schema);
-            }
-        };
         // Neither the preconditions nor, for most arguments, the instances are operands. So
         // silence that is due to them says nothing about another evaluation.
         if self.fails_preconditions(id) {
-            return self.run.mark_uncacheable();
+            self.run.mark_uncacheable();
+            return None;
         }
-        if self.graph.reads_instance(self.node) {
-            let rounds = self.resource_rounds(id);
-            return self.for_each_round(rounds, |this, round| {
+        let reads_instance = self.graph.reads_instance(self.node);
+        let rounds = match reads_instance {
+            true => self.resource_rounds(id),
+            false => {
+                Elements::from_iter(self.any_round(resource.repetition, self.repetition_value(id)))
+            }
+        };
+        if rounds.is_empty() && !reads_instance {
+            self.run.mark_uncacheable();
+        }
+        let is_kept = self.graph.read_back.is_kept(self.node);
+        let mut values = Vec::new();
+        self.for_each_round(rounds, |this, round| {
+            if reads_instance {
                 this.enter_instance(resource.repetition, &round);
-                evaluate(this);
-            });
+            }
+            let value = this.argument_value(id, argument);
+            if is_kept {
+                values.push(value.without_changes());
+            }
+        });
+        match reads_instance {
+            true => is_kept.then(|| Value::tuple(values)),
+            false => values.pop(),
         }
-        match self.any_round(resource.repetition, self.repetition_value(id)) {
-            Some(round) => self.for_each_round(smallvec![round], |this, _| evaluate(this)),
-            None => self.run.mark_uncacheable(),
-        }
+    }
+
+    /// Of a data source's argument, all that matters is whether and where a plan does not know it.
+    fn argument_value(&mut self, id: ResourceId, argument: ResourceArgument) -> Value {
+        let resource = &self.module[id];
+        let schema = self.schema_of(id);
+        let unknown = match argument {
+            ResourceArgument::Attribute(index) => {
+                let written = Written::of(&resource.arguments[index as usize]);
+                let value = self.argument(written, schema);
+                if resource.mode != ResourceMode::Data {
+                    return value;
+                }
+                value
+                    .holds_unknown_at_plan()
+                    .then(|| self.origin(written.value.id))
+            }
+            ResourceArgument::Block(index) => {
+                self.nested(Nested::of(&resource.blocks[index as usize]), schema)
+            }
+        };
+        let Some(origin) = unknown else {
+            return Value::bare_null();
+        };
+        let marker = Value::unknown(Reason::Computed).made_at(origin);
+        let unknown = AfterApply::computed(&marker);
+        marker.with_after_apply(unknown)
     }
 
     pub(in crate::instance) fn resource_body(&mut self, id: ResourceId) {
@@ -89,7 +123,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         let rounds = self.resource_rounds(id);
         self.for_each_round(rounds, |this, round| {
             this.enter_instance(resource.repetition, &round);
-            let instance = this.instance_of(id);
+            let instance = this.own_instance(id, &round);
             this.scope.push((SmolStr::new_inline("self"), instance));
             this.conditions(&resource.postconditions);
             for provisioning in &resource.provisioning {
@@ -98,7 +132,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         });
     }
 
-    fn schema_of(&self, id: ResourceId) -> Option<Schema<'a>> {
+    pub(super) fn schema_of(&self, id: ResourceId) -> Option<Schema<'a>> {
         let ResourceSchema { block, choice } = self.graph.schemas[id.index()].as_ref()?;
         Some(Schema {
             block,
@@ -109,15 +143,14 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         })
     }
 
-    pub(super) fn instance_of(&self, id: ResourceId) -> Value {
-        match self.schema_of(id) {
-            Some(schema) if schema.choice.trust == Trust::Exact => schema.block.value().clone(),
-            Some(schema) => schema.block.open_value().clone(),
-            None => {
-                let attributes = Rest::any_number_of(Value::unknown(Reason::NoSchema));
-                Value::open_object(Vec::new(), Some(attributes))
-            }
-        }
+    /// What `self` is. Only postconditions see the arguments.
+    fn own_instance(&self, id: ResourceId, round: &Element) -> Value {
+        let resource = &self.module[id];
+        let all = self.values[self.graph.configured(id).index()]
+            .as_ref()
+            .filter(|_| !resource.postconditions.is_empty());
+        let own = all.and_then(|all| instance_in(all, resource.repetition, round));
+        own.cloned().unwrap_or_else(|| self.instance_of(id))
     }
 
     pub(super) fn repetition_value(&self, id: ResourceId) -> Option<&'a Value> {
