@@ -1,4 +1,4 @@
-use tflint_infer::{Event, Fault, Problem, Role};
+use tflint_infer::{Event, Fault, Misuse, Problem, Role, Use};
 use tflint_parser::Expr;
 use tflint_rule_api::{Check, Context, Draft, Rule, Safety};
 use tflint_types::{Class, MismatchKind, Type};
@@ -46,6 +46,26 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
                 None => draft,
             })
         }
+        Problem::Misuse(Misuse::ConflictingUses {
+            variable,
+            path,
+            uses,
+        }) => {
+            let [first, second] = uses.each_ref().map(describe_use);
+            let message = format!(
+                "no value fits `var.{}{path}`: it is used as {first} and as {second}",
+                variable.name
+            );
+            let mut draft = Draft::new(location, message);
+            for usage in uses.iter() {
+                let label = format!("this needs {}", describe_use(usage));
+                draft = match usage.site == event.site {
+                    true => draft.label(label),
+                    false => draft.related(cx.at_site(usage.site), label),
+                };
+            }
+            Some(draft.help("decide which it is, and declare that as the variable's type"))
+        }
         Problem::NotConstant => Some(
             Draft::new(
                 location,
@@ -54,6 +74,15 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
             .help("write the value out, or compute it in a local"),
         ),
         _ => None,
+    }
+}
+
+fn describe_use(usage: &Use) -> &'static str {
+    match usage.classes[..] {
+        [Class::Sequence] => "a list",
+        [Class::Mapping] => "an object or a map",
+        [Class::Sequence, Class::Mapping] => "a collection",
+        _ => "a single value",
     }
 }
 

@@ -7,6 +7,7 @@ use tflint_module::{Dialect, Place, ResourceMode};
 use tflint_parser::BinaryOperator;
 use tflint_types::{Loss, Mismatch, MismatchKind, Origin, Path, Type, Value};
 
+use crate::demand::Misuse;
 use crate::event::ObserverKind;
 use crate::site::{ModuleId, Site};
 use crate::static_checks::{AddressFault, AddressUse, ProviderFault};
@@ -165,6 +166,7 @@ pub enum Problem {
         variable: VariableRef,
         given: Site,
     },
+    Misuse(Misuse),
     NeverEqual {
         left: Value,
         right: Value,

@@ -2,11 +2,11 @@
 
 use tflint_types::{Class, Path, Step, Type};
 
-use super::misuse::{Event, Misuse, Use};
+use super::misuse::{Misuse, Use};
 use super::tree::{Demand, Need, Reach};
 use crate::analysis::Analysis;
-use crate::event::{Circumstance, Evidence};
-use crate::problem::{VariableRef, type_at};
+use crate::event::{Circumstance, Event, Evidence};
+use crate::problem::{Problem, VariableRef, type_at};
 use crate::site::Site;
 
 pub(super) fn find(
@@ -101,14 +101,14 @@ fn event(analysis: &Analysis, variable: &VariableRef, path: Path, needs: [&Need;
             classes: classes.filter(|class| need.form.admits(*class)).collect(),
         }
     });
-    let problem = Misuse::ConflictingUses {
+    let misuse = Misuse::ConflictingUses {
         variable: variable.clone(),
         path,
         uses: Box::new(uses),
     };
     Event::new(
         own.unwrap_or(declaration),
-        problem,
+        Problem::Misuse(misuse),
         Evidence::FailsSometimes(circumstance),
     )
 }

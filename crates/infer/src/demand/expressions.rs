@@ -9,11 +9,12 @@ use tflint_parser::{
 };
 use tflint_types::Type;
 
-use super::misuse::{Event, Misuse};
+use super::misuse::Misuse;
 use super::tree::{Demand, Form, Reach};
 use super::walk::Walker;
-use crate::event::Evidence;
+use crate::event::{Event, Evidence};
 use crate::graph::Reference;
+use crate::problem::Problem;
 
 impl<'a> Walker<'a> {
     pub fn visit(&mut self, at: ExprRef, demand: &Demand) {
@@ -282,12 +283,15 @@ impl<'a> Walker<'a> {
         if name.starts_with(['_', '$']) || suggestion.is_none() && !self.is_in_argument {
             return;
         }
-        let problem = Misuse::UnreadKey {
+        let misuse = Misuse::UnreadKey {
             name: name.clone(),
             suggestion: suggestion.map(SmolStr::new),
             variable: (**reader).clone(),
         };
-        self.events
-            .push(Event::new(self.site(key), problem, Evidence::ChangesData));
+        self.events.push(Event::new(
+            self.site(key),
+            Problem::Misuse(misuse),
+            Evidence::ChangesData,
+        ));
     }
 }

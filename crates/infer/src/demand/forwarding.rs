@@ -6,10 +6,10 @@ use smol_str::SmolStr;
 use tflint_module::closest;
 use tflint_types::{Attribute, Members, Path, Step, Type};
 
-use super::misuse::{Event, Misuse};
+use super::misuse::Misuse;
 use super::tree::{Budget, Demand, Form, has_object};
 use crate::analysis::Analysis;
-use crate::event::Evidence;
+use crate::event::{Event, Evidence};
 use crate::problem::{Problem, VariableRef};
 
 /// The parts of demands that may be copied for one variable.
@@ -35,7 +35,7 @@ pub(super) fn find(
     }
     // The conversion itself reports a name that is close to one that it wants.
     let is_reported = |event: &Event| {
-        let Misuse::ForwardedInVain { path, .. } = &event.problem else {
+        let Problem::Misuse(Misuse::ForwardedInVain { path, .. }) = &event.problem else {
             return false;
         };
         analysis.events.iter().any(|known| match &known.problem {
@@ -113,13 +113,16 @@ impl Search<'_> {
             .filter(|name| declared.named(name).is_none());
         let mut path = self.path.clone();
         path.0.push(Step::Key(attribute.name.clone()));
-        let problem = Misuse::ForwardedInVain {
+        let misuse = Misuse::ForwardedInVain {
             variable: self.variable.clone(),
             path,
             receiver: (**receiver).clone(),
             suggestion: closest(&attribute.name, unset).map(SmolStr::new),
         };
-        self.events
-            .push(Event::new(site, problem, Evidence::ChangesData));
+        self.events.push(Event::new(
+            site,
+            Problem::Misuse(misuse),
+            Evidence::ChangesData,
+        ));
     }
 }

@@ -3,7 +3,6 @@
 use smol_str::SmolStr;
 use tflint_types::{Class, Path};
 
-use crate::event::Evidence;
 use crate::problem::VariableRef;
 use crate::site::Site;
 
@@ -35,20 +34,4 @@ pub enum Misuse {
 pub struct Use {
     pub site: Site,
     pub classes: Vec<Class>,
-}
-
-#[allow(dead_code)]
-pub(crate) struct Event {
-    pub site: Site,
-    pub problem: Misuse,
-    pub evidence: Evidence,
-}
-impl Event {
-    pub fn new(site: Site, problem: Misuse, evidence: Evidence) -> Event {
-        Event {
-            site,
-            problem,
-            evidence,
-        }
-    }
 }

@@ -17,9 +17,9 @@ mod walk;
 use tflint_types::Type;
 
 use crate::analysis::Analysis;
+use crate::event::Event;
 use crate::program::{Ownership, Program};
 use crate::site::ModuleId;
-use misuse::Event;
 
 pub use misuse::{Misuse, Use};
 use tree::Demand;
@@ -28,7 +28,6 @@ use tree::Demand;
 #[derive(Default)]
 pub(crate) struct Demands {
     variables: Vec<Demand>,
-    #[allow(dead_code)]
     pub events: Vec<Event>,
 }
 

@@ -13,9 +13,9 @@ use tflint_parser::{Block, Body, Expr};
 use tflint_schemas::Block as Schema;
 use tflint_types::Type;
 
-use super::misuse::Event;
 use super::tree::{Budget, Demand, Form, Reach};
 use crate::analysis::Analysis;
+use crate::event::Event;
 use crate::graph::{DynamicBlock, Reference};
 use crate::problem::VariableRef;
 use crate::program::Program;
