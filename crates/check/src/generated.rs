@@ -1,7 +1,8 @@
 //! Findings in the files that Terragrunt adds to a module.
 
+use tflint_infer::ModuleId;
 use tflint_rule_api::{Check, Location};
-use tflint_terragrunt::GeneratedFile;
+use tflint_terragrunt::{GeneratedFile, MISSING_FILE};
 
 use crate::finding::Finding;
 use crate::group::Group;
@@ -9,10 +10,17 @@ use crate::group::Group;
 impl Group<'_> {
     /// Moves each place in a generated file to the block that generates it.
     ///
-    /// `None` if the finding rests on a text that is only like the real one.
+    /// `None` if the finding rests on a text that is only like the real one, or if a unit may
+    /// bring the file that it misses.
     pub(crate) fn in_written_files(&self, mut finding: Finding) -> Option<Finding> {
         let location = finding.draft.location;
         if finding.rule.style().is_some() && self.is_added(location) {
+            return None;
+        }
+        let gains_data = |id: ModuleId| self.members[id.index()].added.has_data;
+        if finding.rule.name == MISSING_FILE
+            && (gains_data(finding.checked) || gains_data(location.module))
+        {
             return None;
         }
         let draft = &mut finding.draft;

@@ -23,7 +23,7 @@ mod unit;
 
 pub use check::UnitCheck;
 pub use completion::{Added, Completed, Completion, GeneratedFile};
-pub use problems::RULES;
+pub use problems::{MISSING_FILE, RULES};
 pub use repository::Repository;
 pub use source::Source;
 pub use unit::{Gap, GapReason, Unit, UnitId, UnitKind};

@@ -59,6 +59,14 @@ fn every_repository_gives_what_its_comments_say() {
     }
 }
 
+#[test]
+fn every_problem_has_its_rule() {
+    for name in tflint_terragrunt::RULES {
+        let mut rules = tflint_rules::all().iter();
+        assert!(rules.any(|rule| rule.name == name), "{name}");
+    }
+}
+
 fn check_mutations() {
     let examples = examples();
     let projects: Vec<_> = examples
