@@ -72,11 +72,12 @@ impl Program<'_> {
         };
         let mut findings: Vec<Cow<Event>> = Vec::new();
         let mut firsts = FxHashMap::default();
-        for event in analysis
-            .events
-            .iter()
-            .filter(|event| self.applies(id, event))
-        {
+        let misuses = self
+            .demands(id)
+            .into_iter()
+            .flat_map(|demands| &demands.events);
+        let events = analysis.events.iter().chain(misuses);
+        for event in events.filter(|event| self.applies(id, event)) {
             let evidence = self.evidence(id, event);
             let key = match analysis.repeat_keys.get(&event.key()) {
                 Some(key) => Some(Cow::Borrowed(key)),

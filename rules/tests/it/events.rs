@@ -45,7 +45,7 @@ fn every_event_has_a_rule() {
         let project = Project::new(&text, "");
         let settings = Settings::plain(&project.root);
         let checker = Checker::new(&settings, &Disk, tflint_rules::all());
-        let (group, _) = checker.analyse(std::slice::from_ref(&project.root));
+        let (group, _) = checker.analyse_with_callers(&project.root);
         let options = OptionsByRule::default();
         for event in group
             .program
