@@ -441,3 +441,28 @@ fn nothing_malformed_ends_the_server() {
 fn an_exit_without_a_shutdown_fails() {
     assert_eq!(Client::start(&[]).exit(), Some(1));
 }
+
+#[test]
+fn a_tfvars_file_in_a_folder_is_checked_against_its_module() {
+    const VALUES: &str = "env/prod/terraform.tfvars";
+    let mut client = Client::start(&[(MAIN, TAKES_NUMBER), (VALUES, "size = 1\n")]);
+    client.open(VALUES);
+    client.edit(VALUES, "size = []\n");
+    client.expect(VALUES, &["1 invalid_input"]);
+    client.edit(VALUES, "size = 2\n");
+    client.expect(VALUES, &[]);
+}
+
+#[test]
+fn renaming_an_output_shows_in_the_readers_of_the_state() {
+    const READER: &str = "app/main.tf";
+    let reader = "data \"terraform_remote_state\" \"top\" {\n  backend = \"local\"\n  \
+        config = { path = \"../terraform.tfstate\" }\n}\n\
+        output \"b\" { value = data.terraform_remote_state.top.outputs.a }\n";
+    let mut client = Client::start(&[(MAIN, CLEAN), (READER, reader)]);
+    client.open(MAIN);
+    client.edit(MAIN, &CLEAN.replace("\"a\"", "\"renamed\""));
+    client.expect(READER, &["5 unsupported_attribute"]);
+    client.edit(MAIN, CLEAN);
+    client.expect(READER, &[]);
+}

@@ -4,6 +4,7 @@ mod declarations;
 mod files;
 mod installed;
 mod names;
+mod patterns;
 mod problems;
 mod versions;
 
