@@ -153,3 +153,39 @@ fn a_repeated_key_in_json_is_an_error() {
         ["terraform.tfvars.json:1 error duplicate_key"]
     );
 }
+
+#[test]
+fn coverage_lists_what_was_not_matched() {
+    let elsewhere = READER.replace("key = \"net\"", "key = \"elsewhere\"");
+    let project = Project::new(&[
+        ("net/main.tf", PRODUCER),
+        ("app/main.tf", READER),
+        ("other/main.tf", &elsewhere),
+        ("other/a.tfvars", "unrelated = 1\n"),
+        ("other/b.tfvars", "unrelated = 2\n"),
+    ]);
+    let report = project.run("coverage --format json").json();
+    let gaps = report["total"]["gaps"].as_array().unwrap().iter();
+    let gaps: Vec<_> = gaps
+        .map(|gap| format!("{} {}", gap["code"], gap["path"]).replace('"', ""))
+        .collect();
+    assert_eq!(
+        gaps,
+        [
+            "no_state_producer other/main.tf",
+            "unmatched_tfvars other/a.tfvars",
+            "unmatched_tfvars other/b.tfvars"
+        ]
+    );
+}
+
+#[test]
+fn a_failure_names_its_workspace() {
+    let text = "locals {\n  sizes = { dev = {}, prod = { count = 1 } }\n}\n\
+        output \"a\" { value = local.sizes[terraform.workspace].count }\n";
+    let said = Project::new(&[("main.tf", text)]).run("").stdout;
+    assert!(
+        said.contains("It fails when the workspace is \"dev\"."),
+        "{said}"
+    );
+}

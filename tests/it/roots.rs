@@ -202,9 +202,10 @@ fn a_file_that_git_crypt_has_not_unlocked_is_a_notice() {
     ];
     let notices = notices.map(|name| format!("{name}:1 info unchecked_file"));
     assert_eq!(project.findings(". --var-file named.tfvars"), notices);
+    project.write("a/b/c/deep.tfvars", b"\0GITCRYPT\0\x01\x02");
     assert_eq!(
-        project.findings("loose.tfvars"),
-        ["loose.tfvars:1 info unchecked_file"]
+        project.findings("a/b/c/deep.tfvars"),
+        ["a/b/c/deep.tfvars:1 info unchecked_file"]
     );
 }
 

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_cache::Miss;
 use tflint_infer::{
-    Callee, ModuleId, Ownership, ProviderVersions, Trust, Unresolved, kind_of, source_of,
+    Callee, ModuleId, Ownership, ProviderVersions, StateRead, Trust, Unresolved, kind_of, source_of,
 };
 use tflint_load::{CachedModule, Interest, LoadedUnit, provider_request};
-use tflint_module::{Call, FileRole, Module, Problem, Resource, TypeExpr};
+use tflint_module::{Call, FileRole, Module, Problem, Resource, StateReaderKind, TypeExpr};
 use tflint_report::coverage::{Coverage, Gap, GapReason, ModuleCoverage, Shares};
 use tflint_terragrunt::{self as terragrunt, Source, UnitKind};
 
@@ -24,6 +24,7 @@ type RootsAbove<'a> = FxHashMap<&'a ProviderVersions, Vec<Arc<Path>>>;
 impl Group<'_> {
     pub(crate) fn coverage(&self) -> Coverage {
         let mut modules = Vec::new();
+        let state_reads = self.state_reads();
         for (id, roots_above) in self.program.ids().zip(self.roots_above()) {
             let module = self.program.module(id);
             if self.interest(id) != Interest::Asked {
@@ -44,10 +45,22 @@ impl Group<'_> {
                 count_inputs(module, &mut coverage);
                 count_files(module, &mut coverage);
                 self.count_limits(id, &mut coverage);
+                let reads = state_reads.get(&self.program.context(id).first_unit);
+                count_state_readers(module, reads.copied().unwrap_or_default(), &mut coverage);
+                count_loose_values(module, &mut coverage);
                 modules.push(coverage);
             }
         }
         Coverage { modules }
+    }
+
+    /// By the first unit of a directory, which may itself have been built to read no state.
+    fn state_reads(&self) -> FxHashMap<ModuleId, &[StateRead]> {
+        let contexts = self.program.ids().map(|id| self.program.context(id));
+        let readers = contexts.filter(|context| !context.reads.is_empty());
+        readers
+            .map(|context| (context.first_unit, &context.reads[..]))
+            .collect()
     }
 
     /// By module.
@@ -277,6 +290,37 @@ fn count_inputs(module: &Module, coverage: &mut ModuleCoverage) {
             count: untyped.len(),
             ..Gap::new(GapReason::UntypedInput, untyped.join(", ")).at(&module.directory)
         });
+    }
+}
+
+fn count_state_readers(module: &Module, reads: &[StateRead], coverage: &mut ModuleCoverage) {
+    for resource in &module.resources {
+        let Some(kind) = StateReaderKind::of(resource) else {
+            continue;
+        };
+        let mut links = reads.iter().map(|read| &read.link);
+        let reason = match links.find(|link| link.kind == kind && link.name == resource.name) {
+            Some(link) if link.settled.is_some() => continue,
+            Some(_) => GapReason::UncertainStateProducer,
+            None => GapReason::NoStateProducer,
+        };
+        let name = format!("data.{}.{}", resource.type_name, resource.name);
+        coverage
+            .gaps
+            .push(Gap::new(reason, name).at(&module.file(resource.declaration.file).path));
+    }
+}
+
+/// A tfvars file with no module is loaded as a module of its own. No root runs that.
+fn count_loose_values(module: &Module, coverage: &mut ModuleCoverage) {
+    if let [file] = &module.files[..]
+        && file.role == FileRole::Values
+    {
+        coverage.directory.clone_from(&file.path);
+        coverage.roots.clear();
+        coverage
+            .gaps
+            .push(Gap::new(GapReason::UnmatchedValues, "").at(&file.path));
     }
 }
 

@@ -75,7 +75,9 @@ fn chosen_input(event: &Event) -> String {
 }
 
 fn describe_input(input: &Input) -> String {
-    if input.value.is_null() {
+    if input.source == InputSource::Workspace {
+ "this names the workspace".to_owned()
+} else if input.value.is_null() {
         format!("var.{} is null here", input.variable)
     } else {
         format!("var.{} is {} here", input.variable, input.value.noun())
@@ -85,6 +87,7 @@ fn describe_input(input: &Input) -> String {
 fn conditions_on<'a>(inputs: impl Iterator<Item = &'a Input>) -> String {
     let condition = |input: &Input| match input.source {
         InputSource::Default => format!("var.{} keeps its default", input.variable),
+        InputSource::Workspace => format!("the workspace is {}", input.value.brief_literal().unwrap_or_default()),
         _ => format!("var.{} has the value given", input.variable),
     };
     let conditions: Vec<String> = inputs.take(MAX_CAUSES).map(condition).collect();

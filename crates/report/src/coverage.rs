@@ -78,8 +78,11 @@ pub enum GapReason {
     NeighbouringSchema,
     NeighbouringSchemaAfterFailure,
     UncertainVersion,
+    NoStateProducer,
+    UncertainStateProducer,
     UntypedInput,
     FileNotRead,
+    UnmatchedValues,
     UnitFileNotRead,
     UnknownInclude,
     UnknownUnitSource,
@@ -110,6 +113,7 @@ pub struct Tally {
 impl GapReason {
     pub fn wording(self) -> GapWording {
         use GapKind::{Call, File, Input, Limit, Resource, Unit};
+        const NAME_PRODUCER: &str = "name its producer under [remote_state]";
         const FETCH: &str = "run `tflint-rs fetch`";
         const FETCH_SCHEMA_AGAIN: &str =
             "mend the cause and run `tflint-rs fetch`, or give a schema with --provider-schema";
@@ -197,6 +201,24 @@ impl GapReason {
                 "uncertain_version",
                 "checked only in part, since an unread module or a directory above may decide the version",
                 "add a lock file, or make every call of the root readable",
+            ),
+            Self::NoStateProducer => (
+                Resource,
+                "no_state_producer",
+                "no root here is known to write the state that it reads, so its outputs are unknown",
+                NAME_PRODUCER,
+            ),
+            Self::UncertainStateProducer => (
+                Resource,
+                "uncertain_state_producer",
+                "its outputs are checked only for inputs that tell whose state it reads",
+                NAME_PRODUCER,
+            ),
+            Self::UnmatchedValues => (
+                File,
+                "unmatched_tfvars",
+                "the tfvars file has no module, so only its syntax was checked",
+                "map it under [[tfvars]]",
             ),
             Self::UntypedInput => (
                 Input,
