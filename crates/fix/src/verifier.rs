@@ -145,7 +145,7 @@ impl<'b, 'a> FixVerifier<'b, 'a> {
                         stage_count: stage + 1,
                         ..comparison.verdict()
                     };
-                    if stage + 1 == STAGES {
+                    if stage + 1 == STAGES && !self.only_declares_sensitive(trial) {
                         verdict.is_worse |= self.changes_secrets(rewritten, &edited);
                     }
                 };
@@ -222,6 +222,15 @@ impl<'b, 'a> FixVerifier<'b, 'a> {
             new.tree.errors.is_empty().then(|| (holder, Arc::new(new)))
         };
         holders.into_par_iter().map(parse).collect()
+    }
+
+    /// The literals beside a secret in an output were plain code, and hiding them reveals nothing.
+    fn only_declares_sensitive(&self, trial: &Trial) -> bool {
+        let mut findings = trial
+            .candidates
+            .iter()
+            .map(|candidate| &self[candidate.finding]);
+        findings.all(|finding| finding.rule.name == "sensitive_output")
     }
 
     /// A value that is sensitive only before or only after would stand in the patch.
