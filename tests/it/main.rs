@@ -16,4 +16,5 @@ mod secrets;
 mod selection;
 mod support;
 mod terragrunt;
+mod test_files;
 mod tflint_configuration;

@@ -10,6 +10,7 @@ use tflint_module::{ExprRef, Place, VariableId};
 use tflint_parser::{Call, ExprId};
 use tflint_types::{Origin, Reason, Value};
 
+use crate::analysis::Analysis;
 use crate::eval::{Evaluator, Raised, Reach};
 use crate::event::{Circumstance, Event, Evidence};
 use crate::graph::{Graph, NodeId};
@@ -163,6 +164,11 @@ impl Effects {
         self.reported.push(Event::new(site, problem, evidence));
     }
 
+    /// Drops some of what evaluating raised.
+    pub fn retain(&mut self, is_kept: impl Fn(&Event) -> bool) {
+        self.raised.retain(|raised| is_kept(&raised.event));
+    }
+
     /// Whether something surely fails.
     pub fn has_failure(&self) -> bool {
         let mut reported = self.reported.iter();
@@ -213,14 +219,11 @@ impl Program<'_> {
             return (Value::unknown(Reason::Computed), Effects::default());
         };
         let mut run = Run::new(self, id);
+        let (bindings, raised) = receive(&mut run, id, target, analysis, arguments);
         let mut evaluator = Evaluator::new(&mut run, id, &NO_GRAPH, &[], NodeId(0));
-        let mut bindings = Bindings::new();
+        evaluator.raised = raised;
         let mut written = vec![None; analysis.defaults.len()];
         for argument in arguments {
-            let receiver = analysis.receiver(target, argument.variable);
-            let value = argument.value.clone();
-            let received = evaluator.give(&receiver, argument.expr, value, Giver::ValuesFile);
-            bindings.push((argument.variable, received));
             written[argument.variable.index()] = Some(argument.expr);
         }
         if (self.environment.is_hurried)() {
@@ -250,10 +253,39 @@ impl Program<'_> {
         (result.outputs.clone(), evaluator.into_effects())
     }
 
+    /// As [`Program::run_from`], but only converts the values to their variables' types.
+    pub fn give_to(&self, id: ModuleId, target: ModuleId, arguments: &[RunArgument]) -> Effects {
+        let mut effects = Effects::default();
+        if let Some(analysis) = self.analysis(target) {
+            let mut run = Run::new(self, id);
+            effects.raised = receive(&mut run, id, target, analysis, arguments).1;
+        }
+        effects
+    }
+
     /// The outputs of an analysed module for any input.
     pub fn outputs(&self, id: ModuleId) -> Option<&Value> {
         Some(&self.analysis(id)?.outputs)
     }
+}
+
+/// The values as the variables of `target` hold them, and what converting them raised.
+pub(crate) fn receive(
+    run: &mut Run,
+    driver: ModuleId,
+    target: ModuleId,
+    analysis: &Analysis,
+    arguments: &[RunArgument],
+) -> (Bindings, Vec<Raised>) {
+    let mut evaluator = Evaluator::new(run, driver, &NO_GRAPH, &[], NodeId(0));
+    let mut bindings = Bindings::new();
+    for argument in arguments {
+        let receiver = analysis.receiver(target, argument.variable);
+        let value = argument.value.clone();
+        let received = evaluator.give(&receiver, argument.expr, value, Giver::ValuesFile);
+        bindings.push((argument.variable, received));
+    }
+    (bindings, evaluator.raised)
 }
 
 impl Evaluator<'_, '_> {

@@ -17,6 +17,7 @@ mod external;
 mod functions;
 mod graph;
 mod instance;
+mod module_values;
 mod observers;
 mod problem;
 mod program;
@@ -41,6 +42,7 @@ pub use event::{
 pub use expansion::{Absence, Existence, Expansion, Extent, Instances, KnownKeys};
 pub use external::{Driver, Effects, Failure, Flows, RunArgument, Scope, Worded};
 pub use graph::Reference;
+pub use module_values::ModuleValues;
 pub use problem::*;
 pub use program::{
     Callee, DetachedProgram, Focus, Ownership, Program, StateRead, Unit, UnitContext, Unresolved,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_terragrunt::{Repository, UnitId};
+use tflint_tftest::TestFile;
 
 use crate::between_roots::Matches;
 use crate::graph::{EdgeKind, NodeId, RepositoryGraph};
@@ -20,6 +21,7 @@ pub enum Interest {
     /// It depends on one of those below, directly or not. Only what involves an asked module is shown.
     Caller,
     /// It holds a file of an asked module, through a link. What it says of that file is shown.
+    /// Or an asked test runs it.
     Sharer,
     Asked,
 }
@@ -30,6 +32,7 @@ pub struct Batch {
     /// By path.
     pub modules: Vec<(PathBuf, Interest)>,
     pub units: Vec<(UnitId, Interest)>,
+    pub tests: Vec<(Arc<TestFile>, Interest)>,
     /// All of the repository's units, of which `units` are some.
     pub terragrunt: Arc<Repository>,
     /// Tfvars files that belong to no module, checked for syntax alone.
@@ -78,7 +81,7 @@ impl RepositoryGraph {
         (!asked.is_empty()).then(|| self.one_batch(&asked))
     }
 
-    fn one_batch(&self, asked: &[NodeId]) -> Batch {
+    pub(crate) fn one_batch(&self, asked: &[NodeId]) -> Batch {
         let mut batch = Batch::default();
         for (id, interest) in self.interests(asked) {
             self.join(&mut batch, id, interest);
@@ -126,6 +129,13 @@ impl RepositoryGraph {
             interests.insert(id, Interest::Asked);
             shared_files.extend(self.dependencies(id, EdgeKind::LinkedFile));
         }
+        // A module is judged as in a whole run only together with its callers.
+        for &test in asked.iter().filter(|id| self[**id].test.is_some()) {
+            let modules = self.dependencies(test, EdgeKind::Call);
+            for module in modules.filter(|module| self[*module].is_walked) {
+                interests.entry(module).or_insert(Interest::Sharer);
+            }
+        }
         for file in shared_files {
             for holder in self.dependents(file, EdgeKind::LinkedFile) {
                 if self[holder].is_walked {
@@ -150,6 +160,9 @@ impl RepositoryGraph {
         }
         batch.matches = self.matches.clone();
         batch.terragrunt = self.terragrunt.clone();
+        if let Some(test) = &self[id].test {
+            return batch.tests.push((test.clone(), interest));
+        }
         if let Some(unit) = self[id].unit {
             return batch.units.push((unit, interest));
         }

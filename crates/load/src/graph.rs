@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_module::Files;
 use tflint_settings::Settings;
 use tflint_terragrunt::{Repository, UnitId};
+use tflint_tftest::TestFile;
 use tflint_walk::Walk;
 
 use crate::Loader;
@@ -43,6 +44,8 @@ pub(crate) struct Node {
     pub is_walked: bool,
     /// Set if it stands for a Terragrunt unit. Its path then names no file.
     pub unit: Option<UnitId>,
+    /// Set if it is a test file.
+    pub test: Option<Arc<TestFile>>,
     /// Of a module's configuration.
     pub bytes: usize,
     pub state: StateMentions,
@@ -55,7 +58,7 @@ pub(crate) struct Node {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum EdgeKind {
     /// From a module to one that it calls, by a local or a mapped source. Also from a Terragrunt
-    /// unit to its module, and to those of its dependencies.
+    /// unit to its module, and to those of its dependencies, and from a test file to those that it runs.
     Call,
     /// From a module to a file that it shares with others through links.
     LinkedFile,
@@ -87,6 +90,7 @@ impl RepositoryGraph {
         let mut graph = RepositoryGraph::scan(settings, files, &walk, &|_| false).0;
         graph.add_terragrunt(loader, &walk);
         graph.add_matches(settings, files, &walk);
+        graph.add_tests(loader, &walk);
         graph
     }
 
@@ -232,6 +236,7 @@ impl RepositoryGraph {
             path: path.to_owned(),
             is_walked: false,
             unit: None,
+            test: None,
             bytes: 0,
             state: StateMentions::default(),
             outgoing: BTreeSet::new(),
@@ -249,6 +254,11 @@ impl RepositoryGraph {
         self.nodes[id.0].unit = Some(unit);
         self.nodes[id.0].is_walked = true;
         id
+    }
+
+    pub(crate) fn set_test(&mut self, id: NodeId, test: Arc<TestFile>) {
+        self.nodes[id.0].test = Some(test);
+        self.nodes[id.0].is_walked = true;
     }
 
     pub(crate) fn node_ids(&self) -> impl Iterator<Item = NodeId> + use<> {

@@ -21,6 +21,7 @@ mod sets;
 mod state_links;
 mod state_settings;
 mod terragrunt;
+mod test_files;
 mod units;
 mod values_files;
 

@@ -16,6 +16,7 @@ use crate::members::{Member, mark_lent_files, mark_needed, members, narrow_calle
 use crate::providers::ProviderChooser;
 use crate::roots::{FoundRoot, find_roots};
 use crate::terragrunt::{WorkingCopies, allow_for_generated_files};
+use crate::test_files::{add_test_roots, add_test_units};
 use crate::units::{UnitBuilder, Units};
 
 pub struct LoadedProgram<'a> {
@@ -32,6 +33,7 @@ pub fn load<'a>(loader: &Loader<'a>, batch: &Batch) -> LoadedProgram<'a> {
     read_producers(loader, batch, &mut directories);
     allow_for_generated_files(loader, batch, &mut directories);
     let mut found = find_roots(loader, batch, &mut directories);
+    add_test_roots(loader, batch, &mut directories, &mut found);
     for file in &loose_files(batch, &directories) {
         match read_loose(loader, file) {
             Ok(directory) => {
@@ -56,6 +58,7 @@ pub fn load<'a>(loader: &Loader<'a>, batch: &Batch) -> LoadedProgram<'a> {
         visits.into_iter().zip(found).collect(),
     );
     copies.add_units(loader, batch, &mut directories, &mut built);
+    add_test_units(loader, batch, &mut directories, &roots, &mut built);
     let mut members = members(&directories, &built);
     narrow_callers(&mut built, &members);
     let program = Program::with_roots(

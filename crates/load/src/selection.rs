@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use tflint_module::{FileRole, classify, normalize};
+use tflint_module::{FileRole, classify, is_test_file, normalize};
 use tflint_report::RunError;
 use tflint_settings::Settings;
 use tflint_walk::{Recursion, Walk, is_terragrunt_file, repository_root};
@@ -44,13 +44,16 @@ pub fn batches(
     let (mut graph, kept) =
         RepositoryGraph::scan(loader.settings, loader.files, &everything, &is_asked);
     graph.add_terragrunt(loader, &everything);
+    graph.add_tests(loader, &everything);
     graph.add_matches(loader.settings, loader.files, &everything);
     selection.add_values_users(loader.settings, &graph, &everything);
 
-    let modules = selection.asked.modules.iter();
-    let mut asked: Vec<_> = modules
-        .filter_map(|directory| graph.find(directory))
-        .collect();
+    let named = selection
+        .asked
+        .modules
+        .iter()
+        .chain(&selection.asked.test_files);
+    let mut asked: Vec<_> = named.filter_map(|path| graph.find(path)).collect();
     // A file belongs to every module that links to it.
     for file in selection
         .named_files
@@ -87,6 +90,7 @@ impl Selection {
         if found.modules.is_empty()
             && found.values_files.is_empty()
             && found.terragrunt_files.is_empty()
+            && found.test_files.is_empty()
             && found.errors.is_empty()
         {
             self.empty.push((normalize(path), real.clone()));
@@ -132,6 +136,7 @@ impl Selection {
                 }
                 self.asked.values_files.insert(file.clone());
             }
+            _ if is_test_file(name) => _ = self.asked.test_files.insert(file.clone()),
             _ if is_module => _ = self.asked.modules.insert(directory.clone()),
             _ => {}
         }
@@ -193,6 +198,7 @@ impl Selection {
             modules: self.asked.modules.clone(),
             links: self.asked.links.clone(),
             terragrunt_files: self.asked.terragrunt_files.clone(),
+            test_files: self.asked.test_files.clone(),
             values_files: self.asked.values_files.clone(),
             errors: Vec::new(),
         };

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tflint_infer::{Callee, Focus, ModuleId, Ownership, ProviderSchemas, UnitContext};
+use tflint_infer::{Callee, ModuleId, Ownership};
 use tflint_module::{Module, SourceFile};
 use tflint_report::{RunError, guarded};
 use tflint_settings::CallModules;
@@ -246,25 +246,8 @@ impl WorkingCopies {
         }
         for (check, interest) in checks {
             let directory = own_directory(loader, &check, interest);
-            let id = ModuleId(built.units.len() as u32);
-            built.units.push(tflint_infer::Unit {
-                module: directory.module.clone(),
-                callees: used_modules(&check),
-                value_sets: Vec::new(),
-                ownership: Ownership::Local,
-                distant_providers: Vec::new(),
-                focus: Focus::Everything,
-            });
-            built.directories.push(directories.add(directory));
-            built.cached_calls.push(Vec::new());
-            built.contexts.push(UnitContext {
-                reads: Vec::new(),
-                is_producer: false,
-                first_unit: id,
-                providers: ProviderSchemas::default(),
-                unresolved: Vec::new(),
-                driver: Some(Arc::new(check)),
-            });
+            let callees = used_modules(&check);
+            built.add_driven(directories, directory, callees, Arc::new(check));
         }
     }
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_infer::{
-    Callee, Focus, ModuleId, Ownership, ProviderSchemas, StateRead, Unit, UnitContext,
+    Callee, Driver, Focus, ModuleId, Ownership, ProviderSchemas, StateRead, Unit, UnitContext,
 };
 use tflint_module::{CallId, Module, StateLink, StateProducer};
 
 use crate::call_tree::{CallTree, Language, Step, VisitId};
-use crate::directories::{Directories, DirectoryId};
+use crate::directories::{Directories, Directory, DirectoryId};
 use crate::resolver::{CachedModule, CallSource};
 use crate::state_links::StateLinks;
 
@@ -21,6 +21,37 @@ pub(crate) struct Units {
     pub contexts: Vec<UnitContext>,
     pub directories: Vec<DirectoryId>,
     pub cached_calls: Vec<Vec<(CallId, Arc<CachedModule>)>>,
+}
+
+impl Units {
+    /// Adds a module that consists of another tool's files, after the modules that its driver uses.
+    pub fn add_driven(
+        &mut self,
+        directories: &mut Directories,
+        directory: Directory,
+        callees: Vec<Callee>,
+        driver: Arc<dyn Driver>,
+    ) {
+        let id = ModuleId(self.units.len() as u32);
+        self.units.push(Unit {
+            module: directory.module.clone(),
+            callees,
+            value_sets: Vec::new(),
+            ownership: Ownership::Local,
+            distant_providers: Vec::new(),
+            focus: Focus::Everything,
+        });
+        self.directories.push(directories.add(directory));
+        self.cached_calls.push(Vec::new());
+        self.contexts.push(UnitContext {
+            reads: Vec::new(),
+            is_producer: false,
+            first_unit: id,
+            providers: ProviderSchemas::default(),
+            unresolved: Vec::new(),
+            driver: Some(driver),
+        });
+    }
 }
 
 /// All that a module's analysis depends on.

@@ -9,6 +9,7 @@ mod layers;
 mod provisioners;
 mod resources;
 mod settings;
+mod test_file;
 mod type_expr;
 mod type_override;
 mod values;
@@ -22,6 +23,7 @@ use rustc_hash::FxHashMap;
 
 use self::collect::collect;
 use crate::context::{Context, FIRST_MODERN_RELEASE};
+use crate::files::is_test_file;
 use crate::ids::VariableId;
 use crate::model::{FileRole, Module, Names, Settings};
 use crate::problem::Problem;
@@ -42,6 +44,12 @@ pub(crate) fn declare(mut module: Module) -> Module {
         .chain(cx.files_with_role(FileRole::Override))
     {
         check_file(cx, id);
+    }
+
+    for (id, file) in cx.files_with_role(FileRole::External) {
+        if file.path.file_name().is_some_and(is_test_file) {
+            test_file::check_test_file(cx, id);
+        }
     }
 
     let found = collect(cx);

@@ -126,6 +126,39 @@ impl Module {
         Ok(declare(module))
     }
 
+    /// A test file as a module that declares nothing, in the language of the module that it tests.
+    pub fn of_test(
+        path: &Path,
+        bytes: Result<Vec<u8>, UnreadReason>,
+        tested: Option<&Module>,
+        dialect: Option<Dialect>,
+    ) -> Module {
+        let is_for_opentofu = path.file_name().is_some_and(is_opentofu_file);
+        let dialect = is_for_opentofu.then_some(Dialect::OpenTofu).or(dialect);
+        let release = tested.map(|tested| tested.settings.required_version.clone());
+        let mut module = Module {
+            directory: path.parent().unwrap_or(path).to_owned(),
+            dialect: dialect
+                .or(tested.map(|tested| tested.dialect))
+                .unwrap_or_default(),
+            dialect_is_chosen: dialect.is_some(),
+            inherited_release: release.unwrap_or_default(),
+            ..Module::default()
+        };
+        let path = path.to_owned();
+        match bytes {
+            Ok(bytes) => {
+                let file = SourceFile::new(path, FileKind::Native, FileRole::External, bytes);
+                module.add_file(Arc::new(file), None)
+            }
+            Err(reason) => {
+                let file = SourceFile::unread(path, FileKind::Native, FileRole::External);
+                module.add_file(file, Some(reason))
+            }
+        };
+        declare(module)
+    }
+
     /// Whether the directory has a configuration file, and not just values.
     pub fn has_configuration(&self) -> bool {
         self.files.iter().any(|file| file.role.is_configuration())

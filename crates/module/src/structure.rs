@@ -5,6 +5,7 @@ mod dynamic;
 mod language;
 mod layout;
 mod shape;
+mod test_file;
 
 use std::sync::Arc;
 
@@ -29,6 +30,14 @@ pub(crate) const NAME_HELP: &str =
     "start with a letter or `_`, and use only letters, digits, `_` and `-`";
 
 pub(crate) fn check_file(cx: &mut Context, file: FileId) {
+    check_layout(cx, file, &FILE);
+}
+
+pub(crate) fn check_test_layout(cx: &mut Context, file: FileId) {
+    check_layout(cx, file, &test_file::TEST_FILE);
+}
+
+fn check_layout(cx: &mut Context, file: FileId, layout: &'static Layout) {
     let source = cx.file(file);
     let is_override = source.role == FileRole::Override;
     Checker {
@@ -37,7 +46,7 @@ pub(crate) fn check_file(cx: &mut Context, file: FileId) {
         is_override,
         is_damaged: !source.tree.errors.is_empty(),
     }
-    .top_level(&source.tree.body);
+    .top_level(&source.tree.body, layout);
 }
 
 /// A tfvars file holds arguments only.
@@ -97,15 +106,15 @@ impl Scope<'_> {
 }
 
 impl Checker<'_, '_> {
-    fn top_level(&mut self, body: &Body) {
+    fn top_level(&mut self, body: &Body, layout: &'static Layout) {
         let scope = Scope {
             owner: None,
-            layout: &FILE,
+            layout,
             body,
         };
         if self.is_damaged {
             for block in &body.blocks {
-                if let Some(rule) = FILE
+                if let Some(rule) = layout
                     .block(&block.kind.text)
                     .filter(|rule| rule.fits_labels(block))
                 {
@@ -422,7 +431,7 @@ impl Checker<'_, '_> {
 fn meant_block(scope: Scope, name: &Name) -> Option<&'static str> {
     match name.text.as_str() {
         // References start with `var`, so people declare with it too.
-        "var" if scope.owner.is_none() => Some("variable"),
+        "var" if scope.layout.block("locals").is_some() => Some("variable"),
         name => closest(name, scope.layout.blocks.iter().map(|rule| rule.name)),
     }
 }

@@ -13,7 +13,9 @@ use rustc_hash::FxHashMap;
 use tflint_check::{FixSearch, Group, Linter, secrets_in};
 use tflint_infer::{ModuleId, Program, Trace};
 use tflint_load::{Batch, RepositoryGraph, is_automatic, mentions_state};
-use tflint_module::{Disk, FileId, FileRole, Files, Overlay, Place, SourceFile, classify};
+use tflint_module::{
+    Disk, FileId, FileRole, Files, Overlay, Place, SourceFile, classify, is_test_file,
+};
 use tflint_parser::Span;
 use tflint_report::{Diagnostic, Report, RunError, guarded};
 use tflint_rule_api::{Location, Rule};
@@ -40,7 +42,7 @@ pub struct Session {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Subject {
     Module(PathBuf),
-    /// A tfvars file that is neither automatic nor mapped, or one of Terragrunt's files.
+    /// A tfvars file that is neither automatic nor mapped, a test file, or one of Terragrunt's files.
     LooseFile(PathBuf),
 }
 
@@ -347,6 +349,11 @@ impl Session {
         });
         match subject {
             Subject::Module(directory) => graph.batch_for(directory),
+            Subject::LooseFile(file) if file.file_name().is_some_and(is_test_file) => {
+                let files = overlay(&self.disk, &self.buffers);
+                let linter = Linter::new(&self.settings, &files, self.rules, tflint_fix::verify);
+                graph.batch_for_test(&linter.loader(), file)
+            }
             Subject::LooseFile(file) => match graph.batch_of_readers(file) {
                 Some(batch) => batch,
                 None if is_hcl(file) => Batch::default(),

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use ignore::{WalkBuilder, WalkState};
 use rustc_hash::FxHashSet;
-use tflint_module::{FileRole, classify};
+use tflint_module::{FileRole, classify, is_test_file};
 use tflint_report::RunError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +25,7 @@ pub struct Walk {
     pub terragrunt_files: BTreeSet<PathBuf>,
     /// Tfvars files, and those for `-backend-config`.
     pub values_files: BTreeSet<PathBuf>,
+    pub test_files: BTreeSet<PathBuf>,
     pub errors: Vec<RunError>,
 }
 
@@ -34,6 +35,7 @@ impl Walk {
         self.links.extend(other.links);
         self.terragrunt_files.extend(other.terragrunt_files);
         self.values_files.extend(other.values_files);
+        self.test_files.extend(other.test_files);
         self.errors.extend(other.errors);
     }
 }
@@ -90,6 +92,9 @@ pub fn walk(
             }
             Ok(entry) if is_terragrunt_file(entry.file_name()) => {
                 found_so_far().terragrunt_files.insert(entry.into_path());
+            }
+            Ok(entry) if is_test_file(entry.file_name()) => {
+                found_so_far().test_files.insert(entry.into_path());
             }
             Ok(_) => {}
             Err(error) => found_so_far().errors.extend(unreadable(&error, start)),

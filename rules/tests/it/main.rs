@@ -5,6 +5,7 @@ mod edits;
 mod events;
 mod fixes;
 mod lists;
+mod mutated_tests;
 mod mutations;
 mod pages;
 mod properties;

@@ -124,6 +124,10 @@ impl Checker<'_> {
             let fault = AddressFault::StillDeclared { address, block };
             return self.reject_address(statement.from_argument, AddressUse::MovedFrom, fault);
         }
+        // A folder of nothing but moves is there to be copied into a module.
+        if self.module.resources.is_empty() && self.module.calls.is_empty() {
+            return;
+        }
         // Nothing is destroyed with a data source.
         if !matches!(statement.to.mode(), None | Some(ResourceMode::Managed)) {
             return;

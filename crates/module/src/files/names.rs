@@ -7,6 +7,8 @@ use tflint_parser::FileKind;
 
 use crate::model::FileRole;
 
+const OPENTOFU_TEST_ENDING: &[u8] = b".tofutest.hcl";
+
 /// How Terraform or OpenTofu reads a file of this name. `None` when both ignore it.
 pub fn classify(name: &OsStr) -> Option<(FileKind, FileRole)> {
     // Hidden files are skipped, except that `.auto.tfvars` and its like are loaded all the same.
@@ -45,6 +47,13 @@ pub fn classify(name: &OsStr) -> Option<(FileKind, FileRole)> {
 /// Whether a file with this stem, among those of several environments, serves them all.
 pub fn is_shared_name(stem: &str) -> bool {
     matches!(stem, "base" | "common" | "global" | "globals" | "shared")
+}
+
+/// Whether `terraform test` or `tofu test` runs a file of this name.
+pub fn is_test_file(name: &OsStr) -> bool {
+    let name = name.as_encoded_bytes();
+    let is_test = name.ends_with(b".tftest.hcl") || name.ends_with(OPENTOFU_TEST_ENDING);
+    is_test && !name.starts_with(b".")
 }
 
 /// Folds `.` and `..` away without looking at the disk. The working directory is `.`.
@@ -103,7 +112,8 @@ pub fn automatic_priority(name: &OsStr) -> Option<ValuesPriority> {
 }
 
 pub(crate) fn is_opentofu_file(name: &OsStr) -> bool {
-    without_json(name).0.ends_with(b".tofu")
+    let (name, _) = without_json(name);
+    name.ends_with(b".tofu") || name.ends_with(OPENTOFU_TEST_ENDING)
 }
 
 /// The name of the file that OpenTofu reads in place of this one: `x.tofu` for `x.tf`.

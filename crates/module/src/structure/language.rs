@@ -34,8 +34,8 @@ const fn text(name: &'static str) -> ArgumentRule {
     argument(name).shaped(Shape::Text)
 }
 
-static FREE: Layout = layout(&[], &[], Any);
-static ONLY_ARGUMENTS: Layout = layout(&[], &[], Arguments);
+pub(super) static FREE: Layout = layout(&[], &[], Any);
+pub(super) static ONLY_ARGUMENTS: Layout = layout(&[], &[], Arguments);
 
 pub(crate) static FILE: Layout = layout(
     &[],
@@ -112,7 +112,7 @@ static OUTPUT: Layout = layout(
     Rejected,
 );
 
-static CONDITION: Layout = layout(
+pub(super) static CONDITION: Layout = layout(
     &[
         argument("condition").required(),
         argument("error_message").required(),
