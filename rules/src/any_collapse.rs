@@ -49,6 +49,9 @@ pub(crate) fn offer_precise_type(
     let Some(declared) = variable_type(cx, variable) else {
         return draft;
     };
+    if cx.is_remote(variable.module) {
+        return draft.help("give every element the same attributes, each with the same type");
+    }
     let constraint = cx
         .in_module(variable.module)
         .analysis()

@@ -11,6 +11,8 @@ pub(crate) static RULE: Rule = Rule {
     check: Check::Event(check),
 };
 
+const OTHER_RELEASE: &str = "remove it, or call a release of the module that has it";
+
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
     match &event.problem {
         Problem::DroppedAttribute {
@@ -27,6 +29,7 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
             let draft = discarded(cx, event, message, variable, *given);
             Some(match suggestion {
                 Some(meant) => offer_renaming(cx, event, draft, name, meant),
+                None if cx.is_remote(variable.module) => draft.help(OTHER_RELEASE),
                 None => draft.help(format!(
                     "remove it, or add {name} = optional(...) to the type"
                 )),
@@ -49,6 +52,7 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
                 );
             Some(match suggestion {
                 Some(meant) => offer_renaming(cx, event, draft, name, meant),
+                None if cx.is_remote(variable.module) => draft.help(OTHER_RELEASE),
                 None => draft.help("remove it, or make the module read it"),
             })
         }
@@ -64,6 +68,7 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
             );
             let help = match suggestion {
                 Some(meant) => format!("the called module names it `{meant}`"),
+                None if cx.is_remote(receiver.module) => OTHER_RELEASE.to_owned(),
                 None => "add it to the called module's type, or remove it from this one".to_owned(),
             };
             let draft = Draft::new(cx.at_site(event.site), message)

@@ -11,6 +11,18 @@ pub(crate) static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, event: &Event) -> Option<Draft> {
+    let draft = describe(cx, event)?;
+    // Two roots may differ, so say which release it is. Other evidence has a note of its own.
+    let release = cx.schema_release_at(cx.at_site(event.site).place);
+    Some(match (&event.problem, event.evidence, release) {
+        (Problem::Schema { .. }, Evidence::AlwaysFails, Some(release)) => {
+            draft.note(format!("This goes by the schema of {release}."))
+        }
+        _ => draft,
+    })
+}
+
+fn describe(cx: &Context, event: &Event) -> Option<Draft> {
     let (owner, name, fault) = match &event.problem {
         Problem::Unfit {
             role: role @ Role::ResourceArgument { .. },

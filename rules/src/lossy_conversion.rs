@@ -114,6 +114,9 @@ fn respelt(cx: &Context, event: &Event, before: &str, after: &Value, role: &Role
         );
     }
     match (after.class(), literal) {
+        (Some(Class::Number), _) if matches!(role, Role::Input { variable, .. } if cx.is_remote(variable.module)) => {
+            draft.help("the module takes a number; if that is what you mean, write it as one")
+        }
         (Some(Class::Number), _) => draft.help("an identifier is text: declare it as a string"),
         _ if Code::of(cx, event)
             .is_some_and(|code| matches!(code.inner().expr(), Expr::Bool(_))) =>

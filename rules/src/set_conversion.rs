@@ -30,6 +30,12 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
         .related(origin_of(cx, loss.value.origin, location), "written here")
         .help(advice);
     Some(match cause {
+        Cause::Variable { variable, .. } if cx.is_remote(variable.module) => draft
+            .related(
+                variable_type(cx, variable).map(Code::location),
+                "declared as a set",
+            )
+            .help("the module takes a set, so rely neither on the order nor on repeats"),
         Cause::Variable { variable, .. } => draft.related(
             variable_type(cx, variable).map(Code::location),
             "declared as a set",

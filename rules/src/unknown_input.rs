@@ -40,6 +40,9 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
                 text,
             ))
         }
+        None if cx.calls_remote_at(location.place) => {
+            draft.help("remove it, or call a release of the module that has it")
+        }
         None => draft.help(format!(
             "remove it, or add variable \"{name}\" {{}} to the module"
         )),

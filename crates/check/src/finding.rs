@@ -238,6 +238,8 @@ fn in_own_code(program: &Program, mut finding: Finding) -> Finding {
             ),
         );
         finding.callers.drain(..=first);
+        // The rule's advice is about the code that fails, which is not the user's to edit.
+        finding.draft.help = Some("change this argument to suit the module".to_owned());
     }
     finding
 }

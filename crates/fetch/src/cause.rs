@@ -4,6 +4,8 @@ use std::process::Output;
 
 use tflint_module::{credentials, mask_credentials};
 
+use crate::modules::CALL_NAME;
+
 const MAX_CHARACTERS: usize = 500;
 
 /// Shorter parts of a credential, such as the user `git`, are also ordinary words.
@@ -19,11 +21,15 @@ pub fn of(output: &Output, source: &str) -> String {
             output.status
         );
     }
-    let mut text = without_credentials(&text, source);
-    if let Some((end, _)) = text.char_indices().nth(MAX_CHARACTERS) {
-        text.replace_range(end.., "...");
+    let text = without_credentials(&text, source);
+    let length = text.chars().count();
+    if length <= MAX_CHARACTERS {
+        return text;
     }
-    text
+    // The summary comes first, and the innermost cause last.
+    let start: String = text.chars().take(MAX_CHARACTERS / 2).collect();
+    let end: String = text.chars().skip(length - MAX_CHARACTERS / 2).collect();
+    format!("{start} ... {end}")
 }
 
 /// Its summary and detail. The excerpt between them is indented, and only shows our own stub.
@@ -45,15 +51,31 @@ fn first_error(printed: &str) -> String {
     if detail.is_empty() {
         return summary.to_owned();
     }
-    format!("{summary}: {}", detail.join(" "))
+    format!("{summary}: {}", without_stub(&detail.join(" ")))
 }
 
-/// What the programs suggest next is about the stub, which the user never sees.
+/// The name of our call and its place mean nothing to the user.
+fn without_stub(detail: &str) -> String {
+    let is_download = detail.starts_with("Could not download module");
+    let cause = detail.split_once("\": ").filter(|_| is_download);
+    let mut detail = cause.map_or(detail, |(_, cause)| cause).to_owned();
+    for mention in [
+        " (main.tf:1)",
+        " (from main.tf:1)",
+        &format!(" \"{CALL_NAME}\""),
+    ] {
+        detail = detail.replace(mention, "");
+    }
+    detail
+}
+
+/// What the programs add is a list of mirrors, or advice about the stub, which the user never sees.
 fn is_advice(line: &str) -> bool {
     [
         "To see which modules",
         "All modules should specify",
         "If you believe",
+        "  - ",
     ]
     .iter()
     .any(|start| line.starts_with(start))

@@ -18,7 +18,7 @@ use crate::{Kind, Resolved, Run, Status, cause, side_by_side};
 const DOWNLOADS_AT_ONCE: usize = 8;
 
 /// The name of the stub's call. Terraform names a nested call `fetched.NAME`.
-const CALL_NAME: &str = "fetched";
+pub(crate) const CALL_NAME: &str = "fetched";
 
 /// One call that `get` has completed.
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use tflint_infer::{Analysis, Callee, ModuleId, Program, Site, StateRead, Unresolved};
+use tflint_infer::{Analysis, Callee, ModuleId, Ownership, Program, Site, StateRead, Unresolved};
 use tflint_module::{
     Call, ExprRef, MAX_FILE_BYTES, Module, Place, Resource, VariableId, relative_path,
 };
@@ -48,6 +48,37 @@ impl<'a> Context<'a> {
 
     pub fn analysis(&self) -> Option<&'a Analysis> {
         self.program().analysis(self.id)
+    }
+
+    /// Whether a module is someone else's, so that no advice may say to edit it.
+    pub fn is_remote(&self, id: ModuleId) -> bool {
+        self.program().unit(id).ownership == Ownership::Remote
+    }
+
+    /// Whether the call that holds `place` leads to someone else's module.
+    pub fn calls_remote_at(&self, place: Place) -> bool {
+        let mut calls = self.module.calls.iter().zip(self.callees());
+        let holder = calls.find(|(call, _)| {
+            call.arguments
+                .iter()
+                .any(|argument| argument.name_place() == place)
+        });
+        let callee = holder.and_then(|(_, callee)| callee.module());
+        callee.is_some_and(|callee| self.is_remote(callee))
+    }
+
+    /// The source and version of the schema for the resource that holds `place`.
+    pub fn schema_release_at(&self, place: Place) -> Option<String> {
+        let resource = self.module.resources.iter().find(|resource| {
+            let declaration = &resource.declaration;
+            declaration.file == place.file && declaration.block.span.contains(place.span)
+        })?;
+        let schema = &self
+            .program()
+            .schema_choice(self.id, &resource.provider)?
+            .schema;
+        let (major, minor, patch) = schema.version?;
+        Some(format!("{} {major}.{minor}.{patch}", schema.source))
     }
 
     /// What each of the module's calls leads to.

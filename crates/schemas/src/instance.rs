@@ -11,9 +11,12 @@ use crate::model::{Attribute, Block, NestedBlock, Nesting, Usage};
 /// A few AWS resources unroll a recursive grammar into tens of thousands.
 const MAX_FIELDS: usize = 2_000;
 
-#[derive(Clone, Copy)]
-pub(crate) enum Objects {
+/// Whether the objects of an instance may have attributes that the schema lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Objects {
     Closed,
+    /// Hardly, since the release in use is no newer than the schema's.
+    NearlyClosed,
     Open,
 }
 
@@ -28,17 +31,8 @@ impl Block {
         self.instance(Objects::Open)
     }
 
-    /// As [`Block::value`], for a resource that a plan is going to create.
-    pub fn planned_value(&self) -> &Value {
-        self.planned(Objects::Closed)
-    }
-
-    /// As [`Block::open_value`], for a resource that a plan is going to create.
-    pub fn open_planned_value(&self) -> &Value {
-        self.planned(Objects::Open)
-    }
-
-    fn planned(&self, objects: Objects) -> &Value {
+    /// As [`Block::instance`], for a resource that a plan is going to create.
+    pub fn planned(&self, objects: Objects) -> &Value {
         self.planned_values[objects as usize].get_or_init(|| {
             let instance = self.instance(objects);
             let Some(object) = instance.as_mapping() else {
@@ -56,7 +50,7 @@ impl Block {
         })
     }
 
-    fn instance(&self, objects: Objects) -> &Value {
+    pub fn instance(&self, objects: Objects) -> &Value {
         self.values[objects as usize].get_or_init(|| {
             Builder {
                 objects,
@@ -171,6 +165,10 @@ impl Builder {
         });
         match self.objects {
             Objects::Closed => Value::object(fields),
+            Objects::NearlyClosed => {
+                let others = Value::unknown(Reason::NotInSchema);
+                Value::open_object(fields, Some(Rest::any_number_of(others)))
+            }
             Objects::Open => Value::open_object(fields, Some(Rest::any_number_of(unknown()))),
         }
     }

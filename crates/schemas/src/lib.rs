@@ -17,6 +17,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use error::SchemaError;
+pub use instance::Objects;
 pub use model::{
     Attribute, Block, Function, Kind, NestedBlock, Nesting, Parameter, ProviderVersion, Usage,
 };

@@ -29,8 +29,8 @@ pub struct Block {
     pub blocks: Vec<NestedBlock>,
     pub deprecated: bool,
     /// One for each [`crate::instance::Objects`].
-    pub(crate) values: [OnceLock<Value>; 2],
-    pub(crate) planned_values: [OnceLock<Value>; 2],
+    pub(crate) values: [OnceLock<Value>; 3],
+    pub(crate) planned_values: [OnceLock<Value>; 3],
 }
 
 #[derive(Clone, Debug)]

@@ -54,6 +54,8 @@ pub enum Reason {
     AnyInput,
     RemoteModule,
     NoSchema,
+    /// An attribute that no release of the provider in use should have.
+    NotInSchema,
     /// The type depends on a value that is not known.
     Computed,
     Limit,

@@ -216,3 +216,89 @@ fn a_terragrunt_unit_gets_its_remote_source() {
     );
     assert_eq!(world.gaps(), NONE);
 }
+
+#[test]
+fn advice_never_says_to_edit_a_remote_module() {
+    let arguments = "module \"m\" {\n  source = \"acme/vpc/aws\"\n  invented = 1\n  typed = { invented = 1 }\n  names = []\n}\n";
+    let module = "variable \"typed\" { type = object({}) }\nvariable \"names\" {}\noutput \"first\" { value = var.names[0] }\n";
+    let world = World::new(&[("main.tf", arguments)]);
+    world.offer_module(VPC, "", "1.0.0", &[("main.tf", module)]);
+    let report = world.run("check --fetch --format json").json();
+    let issues = report["issues"].as_array().unwrap().iter();
+    let advice: Vec<&str> = issues
+        .map(|issue| issue["help"].as_str().unwrap())
+        .collect();
+    assert_eq!(
+        advice,
+        [
+            "remove it, or call a release of the module that has it",
+            "remove it, or call a release of the module that has it",
+            "change this argument to suit the module"
+        ]
+    );
+}
+
+#[test]
+fn schema_files_and_mapped_modules_can_be_given_for_one_release() {
+    let configuration = r#"provider_schemas = ["acme/toy@1.0.0=../world/item-0"]
+[modules]
+"acme/vpc/aws@1.4.0" = "../one"
+"acme/vpc/aws" = "../other"
+"#;
+    let world = World::new(&[
+        (".tflint-rs.toml", configuration),
+        ("../one/main.tf", &variable("one")),
+        ("../other/main.tf", &variable("other")),
+        ("one/call.tf", &call(VPC, "~> 1.0", "one")),
+        ("one/main.tf", &toy_resource("1.0.0", "one")),
+        ("two/call.tf", &call(VPC, "~> 2.0", "one")),
+        ("two/main.tf", &toy_resource("2.0.0", "one")),
+    ]);
+    world.offer_provider("acme/toy", "", "", "one");
+    world.offer_provider("acme/toy", "", "", "two");
+    assert_eq!(world.findings(""), ["two/call.tf:4 error unknown_input"]);
+    assert_eq!(
+        world.findings("--provider-schema acme/toy@2.0.0=../world/item-1"),
+        [
+            "two/call.tf:4 error unknown_input",
+            "two/main.tf:7 error invalid_resource_argument"
+        ]
+    );
+    let error = world
+        .project
+        .error("--provider-schema acme/other@2.0.0=../world/item-1");
+    assert!(error.contains("has no schema for acme/other"), "{error}");
+}
+
+#[test]
+fn coverage_lists_each_gap_under_its_root() {
+    let world = World::new(&[
+        (
+            "app/main.tf",
+            &(toy_resource("1.0.0", "a") + &call("../net", "", "name")),
+        ),
+        (
+            "net/main.tf",
+            &(call(VPC, "~> 1.0", "a") + "variable \"name\" {}\n"),
+        ),
+    ]);
+    let expected = "\
+Root app: checked 0 of 1 resource (0%), 1 of 2 module calls (50%), 0 of 1 input (0%) and 2 of 2 files (100%)
+  1 call: the module has not been fetched; run `tflint-rs fetch`
+    acme/vpc/aws ~> 1.0
+  1 resource: no schema is built in for this provider and version; run `tflint-rs fetch`
+    acme/toy 1.0.0
+  1 input: the variable has no type, or `any`, so every argument is accepted; give it a type
+    net: name
+
+In total: checked 0 of 1 resource (0%), 1 of 2 module calls (50%), 0 of 1 input (0%) and 2 of 2 files (100%)
+";
+    assert_eq!(world.run("coverage").stdout, expected);
+    let summary = world.run("check").stdout;
+    assert!(
+        summary.contains("checked 0% of resources and 50% of module calls"),
+        "{summary}"
+    );
+    let report = world.run("check --format json").json();
+    assert_eq!(report["summary"]["coverage"]["calls"]["percent"], 50);
+}

@@ -57,7 +57,7 @@ impl Evaluator<'_, '_> {
             self.risk_if(!field.is_sure());
             return field.value.clone().marked_like(&base).made_at(base.origin);
         }
-        if is_near_miss_in_schema(mapping, name) {
+        if is_lacking_in_schema(mapping, name) {
             return self.fail_with(
                 id,
                 Problem::Attribute {
@@ -388,14 +388,15 @@ impl Evaluator<'_, '_> {
 }
 
 /// Another release of a provider may have attributes that ours lacks, but hardly one spelt almost like a known one.
-fn is_near_miss_in_schema(mapping: &Mapping, name: &str) -> bool {
-    mapping
-        .rest
-        .as_ref()
-        .is_some_and(|rest| matches!(rest.value.shape, Shape::Unknown(Reason::NoSchema)))
-        && mapping
-            .fields
-            .iter()
-            .all(|field| field.presence == Presence::Declared)
-        && closest(name, mapping.fields.iter().map(|field| field.name.as_str())).is_some()
+fn is_lacking_in_schema(mapping: &Mapping, name: &str) -> bool {
+    let is_declared = || {
+        let mut fields = mapping.fields.iter();
+        fields.all(|field| field.presence == Presence::Declared)
+    };
+    let names = mapping.fields.iter().map(|field| field.name.as_str());
+    match mapping.rest.as_ref().map(|rest| &rest.value.shape) {
+        Some(Shape::Unknown(Reason::NotInSchema)) => is_declared(),
+        Some(Shape::Unknown(Reason::NoSchema)) => is_declared() && closest(name, names).is_some(),
+        _ => false,
+    }
 }

@@ -3,11 +3,12 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use tflint_module::{Version, VersionConstraint};
-use tflint_schemas::{Provider, Schemas};
+use tflint_module::{Module, Version, VersionConstraint};
+use tflint_schemas::{Objects, Provider, Schemas};
 
 use super::BUILT_IN_SOURCE;
 use super::versions::{AllowedVersions, VersionCertainty};
+use crate::release::needs_unseen_release;
 
 /// `google-beta` has all that `google` has, and more.
 const BETA_SOURCE: &str = "hashicorp/google-beta";
@@ -168,6 +169,22 @@ impl SchemaChoice {
     /// Whether a name that the schema and its neighbours lack is in no release that the root allows.
     pub fn has_all_names(&self) -> bool {
         matches!(self.trust, Trust::Exact | Trust::Covering)
+    }
+
+    /// What `module` may read of an instance beside the schema's attributes.
+    pub(crate) fn objects(&self, module: &Module) -> Objects {
+        match self.trust {
+            Trust::Exact => Objects::Closed,
+            Trust::Covering if self.neighbours.is_empty() && !self.is_outgrown_by(module) => {
+                Objects::NearlyClosed
+            }
+            _ => Objects::Open,
+        }
+    }
+
+    /// Terraform's own provider grows with Terraform.
+    pub(crate) fn is_outgrown_by(&self, module: &Module) -> bool {
+        self.schema.source == BUILT_IN_SOURCE && needs_unseen_release(module)
     }
 
     /// The next major version, which has what the releases after the schema's added.

@@ -7,8 +7,7 @@ use tflint_schemas::{Block, Nesting, Usage};
 use super::{Nature, Nested, Schema, Written, block_name};
 use crate::eval::Evaluator;
 use crate::problem::{Problem, SchemaFault};
-use crate::providers::{BUILT_IN_SOURCE, OlderMajors, SchemaChoice, kind_of};
-use crate::release::needs_unseen_release;
+use crate::providers::{OlderMajors, SchemaChoice, kind_of};
 use crate::severity;
 
 /// A fault, with the name that it is about.
@@ -122,8 +121,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
 
     fn raise_misnamed(&mut self, choice: &SchemaChoice, owner: &SmolStr, misnamed: Misnamed) {
         let Misnamed { place, name, fault } = misnamed;
-        // Terraform's own provider grows with Terraform.
-        if choice.schema.source == BUILT_IN_SOURCE && needs_unseen_release(self.module) {
+        if choice.is_outgrown_by(self.module) {
             return;
         }
         if let Some(evidence) = severity::for_schema_fault(choice.trust, &fault) {

@@ -10,7 +10,7 @@ use crate::eval::Evaluator;
 use crate::graph::{NodeId, Reference};
 use crate::instance::Validity;
 use crate::instance::repetition::{gather, instance_in};
-use crate::providers::{Trust, source_of};
+use crate::providers::source_of;
 use crate::site::origin_of;
 
 /// These plan every argument just as it is written. Providers on the older SDK may respell one.
@@ -28,12 +28,11 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         let resource = &self.module[id];
         let instance = match self.schema_of(id) {
             Some(schema) => {
-                let is_exact = schema.choice.trust == Trust::Exact;
-                match (self.is_created(id), is_exact) {
-                    (true, true) => as_planned(resource, schema.block.planned_value()),
-                    (true, false) => as_planned(resource, schema.block.open_planned_value()),
-                    (false, true) => schema.block.value().clone(),
-                    (false, false) => schema.block.open_value().clone(),
+                let objects = schema.choice.objects(self.module);
+                if self.is_created(id) {
+                    as_planned(resource, schema.block.planned(objects))
+                } else {
+                    schema.block.instance(objects).clone()
                 }
             }
             None => {
