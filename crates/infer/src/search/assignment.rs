@@ -41,14 +41,20 @@ impl<'a> Assignment<'a> {
         }
     }
 
-    /// The outermost input that must be refined before `id` is known, and the ways to do it.
+    /// The ways to refine `id` or, once it is settled, the nearest input around it.
     pub fn next_refinement(&self, id: InputId) -> Option<(InputId, Vec<Choice>)> {
         let input = self.inputs.get(id);
-        if let Some(outer) = input.parent.and_then(|parent| self.next_refinement(parent)) {
-            return Some(outer);
-        }
         let choices = input.refinements(&self.choices[id.index()]);
-        (!choices.is_empty()).then_some((id, choices))
+        if choices.is_empty() {
+            return self.next_refinement(input.parent?);
+        }
+        Some((id, choices))
+    }
+
+    /// An input that is still open, and around one that is refined.
+    pub fn open_container(&self) -> Option<InputId> {
+        let mut parents = self.refined().filter_map(|id| self.inputs.get(id).parent);
+        parents.find(|parent| self.next_refinement(*parent).is_some())
     }
 
     /// In the order in which they were first refined.
@@ -169,7 +175,12 @@ impl<'a> Assignment<'a> {
 
     fn holds_change(&self, id: InputId) -> bool {
         let mut children = self.inputs.get(id).children.clone();
-        self.is_changed(id) || children.any(|child| self.holds_change(InputId(child)))
+        // A part is settled before what holds it, which may then turn out to hold nothing.
+        let has_parts = !matches!(
+            self.choices[id.index()],
+            Choice::Null | Choice::Default | Choice::Length(0)
+        );
+        self.is_changed(id) || has_parts && children.any(|child| self.holds_change(InputId(child)))
     }
 
     fn written(&self, id: InputId, copy: u8) -> Value {

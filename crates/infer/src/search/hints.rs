@@ -2,7 +2,7 @@
 
 use tflint_module::ExprRef;
 use tflint_parser::{BinaryOperator, Expr};
-use tflint_types::Value;
+use tflint_types::{Class, Value};
 
 use super::steps::StepId;
 use super::tag::{InputId, Relation, blocker};
@@ -10,7 +10,10 @@ use crate::severity::is_placeholder;
 
 pub(super) enum Hint {
     NullTest,
-    LengthTest,
+    /// Its length is compared with this.
+    LengthTest(Value),
+    /// It is tested for this prefix, suffix or part.
+    Fragment(Value),
     /// The input is compared with this.
     Compared(Value),
     /// Something that is computed from the input is compared with this.
@@ -21,7 +24,7 @@ pub(super) enum Hint {
     Contains(Value),
     /// It comes out of `try`, `lookup` or `merge` even if it is null.
     Overrides,
-    /// This `lookup` reads it by name, with a default that says something.
+    /// This `lookup` reads it by name, with a default that is more than empty or a flag.
     LookedUp(ExprRef),
 }
 
@@ -58,11 +61,12 @@ impl Hints {
                 self.add(list, || Hint::Contains((*wanted).clone()));
             }
             ("startswith" | "endswith" | "strcontains", [text, part]) => {
-                self.comparison(text, part)
+                self.add(text, || Hint::Fragment((*part).clone()))
             }
             ("lookup", [table, key, default @ ..]) => {
-                let is_meant =
-                    |default: &&Value| !is_placeholder(default) && default.as_bool() != Some(false);
+                let is_meant = |default: &&Value| {
+                    !is_placeholder(default) && default.class() != Some(Class::Bool)
+                };
                 if key.is_wholly_known() && default.iter().any(is_meant) {
                     self.add(result, || Hint::LookedUp(site));
                 }
@@ -86,7 +90,7 @@ impl Hints {
         let hint = match tag.relation {
             Relation::Is if other.is_null() => Hint::NullTest,
             Relation::Is => Hint::Compared(other.clone()),
-            Relation::Length => Hint::LengthTest,
+            Relation::Length => Hint::LengthTest(other.clone()),
             Relation::Computed => Hint::ComparedIndirectly(other.clone()),
             Relation::Selected | Relation::Invented => return,
         };

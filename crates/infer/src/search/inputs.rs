@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use tflint_module::VariableId;
-use tflint_types::{Attribute, Number, Requirement, Type, Value, convert, equals};
+use tflint_types::{Attribute, Number, Origin, Requirement, Type, Value, convert, equals};
 
 use super::hints::Hint;
-use super::tag::InputId;
+use super::tag::{InputId, Relation, Tag};
 use crate::analysis::Analysis;
 
 /// No more literals than this are tried for one input.
@@ -28,6 +28,8 @@ pub(super) struct Input<'a> {
     pub is_null_tested: bool,
     pub is_compared: bool,
     is_length_tested: bool,
+    /// Its length is compared with more than zero.
+    pub is_length_counted: bool,
     literals: Vec<Value>,
 }
 
@@ -84,8 +86,17 @@ impl<'a> Inputs<'a> {
         let input = &mut self.all[id.index()];
         match hint {
             Hint::NullTest => input.is_null_tested = true,
-            Hint::LengthTest => {
+            Hint::Fragment(fragment) => {
+                // It is no key of any table.
+                let origin = Tag::new(id, Relation::Invented).origin();
+                input.add_literal(Value { origin, ..fragment });
+            }
+            Hint::LengthTest(length) => {
                 input.is_length_tested = true;
+                input.is_length_counted |= length
+                    .as_number()
+                    .and_then(Number::to_i64)
+                    .is_some_and(|length| length > 0);
                 input.add_literal(Value::string(""));
             }
             Hint::Compared(other) => input.compare_with(other),
@@ -121,6 +132,7 @@ impl<'a> Input<'a> {
             is_null_tested: false,
             is_compared: false,
             is_length_tested: false,
+            is_length_counted: false,
             literals: Vec::new(),
         }
     }
@@ -179,7 +191,9 @@ impl<'a> Input<'a> {
         let is_same = |known: &Value| equals(known, &literal) == Some(true);
         let is_known = self.literals.iter().chain(&self.default).any(is_same);
         if fits && !is_known && !literal.holds_secret() && self.literals.len() < MAX_LITERALS {
-            self.literals.push(literal.shape.into());
+            let origin = Tag::of(literal.origin).map_or(Origin::NONE, Tag::origin);
+            self.literals
+                .push(Value::from(literal.shape).made_at(origin));
         }
     }
 

@@ -7,6 +7,8 @@
 
 mod assignment;
 mod fallbacks;
+mod focus;
+mod hazard;
 mod hints;
 mod inputs;
 mod legality;
@@ -20,6 +22,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_module::{ExprRef, VariableId};
+use tflint_parser::Expr;
 use tflint_types::{Mapping, Requirement, Value};
 
 pub(crate) use probe::Probe;
@@ -40,7 +43,7 @@ use tag::{InputId, Relation};
 use verdict::Verdict;
 
 /// The steps of evaluation that the search may take in one module.
-const SEARCH_BUDGET: i64 = 400_000;
+const SEARCH_BUDGET: i64 = 100_000;
 /// The combinations of inputs that are tried for one operation.
 const MAX_ATTEMPTS: u32 = 256;
 /// The inputs that are refined in one combination.
@@ -52,6 +55,8 @@ struct Hazard {
     site: ExprRef,
     /// Some condition stands between it and the inputs.
     is_guarded: bool,
+    /// It depends on how many elements a collection has, beyond none or some.
+    counts_elements: bool,
     attempts: u32,
     /// The smallest failing input so far.
     witness: Option<Witness>,
@@ -233,7 +238,8 @@ impl Search<'_, '_, '_> {
                     step,
                     site,
                     is_guarded: raised.reach == Reach::Guarded,
-                    attempts: 0,
+                    counts_elements: matches!(self.analysis.module.expr(site), Expr::Call(call) if matches!(call.name.text.as_str(), "one" | "zipmap")),
+attempts: 0,
                     witness: None,
                 });
             }
@@ -242,48 +248,67 @@ impl Search<'_, '_, '_> {
 
     /// Judges the hazards `open` under the choices so far, and refines what they wait for.
     /// Those that wait for the same input share its refinements.
-    fn explore(&mut self, open: Vec<usize>, depth: usize) {
+    fn explore(&mut self, mut open: Vec<usize>, depth: usize) {
         let cost = self.assignment.cost();
+        open.retain(|index| self.may_attempt(*index, cost, depth));
+        let steps: Vec<(StepId, usize)> = open
+            .iter()
+            .map(|index| (self.hazards[*index].step, *index))
+            .collect();
         let mut waiting: BTreeMap<InputId, (Vec<Choice>, Vec<usize>)> = BTreeMap::new();
-        for index in open {
-            let hazard = &mut self.hazards[index];
-            if hazard
-                .witness
-                .as_ref()
-                .is_some_and(|best| best.cost <= cost)
-            {
-                continue;
-            }
-            hazard.attempts += 1;
-            if hazard.attempts > MAX_ATTEMPTS || depth > MAX_DEPTH || !self.run.has_fuel() {
-                self.outcome.is_complete &= hazard.witness.is_some();
-                continue;
-            }
-            self.steps.refresh(self.run, hazard.step);
-            match self.judge(&self.hazards[index]) {
-                Verdict::Harmless => {}
-                Verdict::Fails => self.keep_if_legal(index),
-                Verdict::WaitsFor(blockers) => {
-                    let mut refinements = blockers.into_iter().flatten();
-                    if let Some((input, choices)) =
-                        refinements.find_map(|id| self.assignment.next_refinement(id))
-                    {
-                        waiting
-                            .entry(input)
-                            .or_insert((choices, Vec::new()))
-                            .1
-                            .push(index);
+        for group in steps.chunk_by(|a, b| a.0 == b.0) {
+            let sites: Vec<ExprRef> = group
+                .iter()
+                .map(|(_, index)| self.hazards[*index].site)
+                .collect();
+            let raised = self.raised_at(group[0].0, sites.into_iter());
+            for &(_, index) in group {
+                match self.judge(&self.hazards[index], &raised) {
+                    Verdict::Harmless => {}
+                    Verdict::Fails => self.keep_if_legal(index),
+                    Verdict::WaitsFor(blockers) => {
+                        let mut blockers = blockers.into_iter().flatten();
+                        if let Some((input, choices)) =
+                            blockers.find_map(|id| self.assignment.next_refinement(id))
+                        {
+                            let (_, hazards) =
+                                waiting.entry(input).or_insert((choices, Vec::new()));
+                            hazards.push(index);
+                        }
                     }
                 }
             }
         }
         for (input, (choices, hazards)) in waiting {
             for choice in choices {
-                self.with_choice(input, choice, |search| {
-                    search.explore(hazards.clone(), depth + 1)
-                });
+                let mut hazards = hazards.clone();
+                if choice == Choice::Length(2)
+                    && !self.assignment.inputs.get(input).is_length_counted
+                {
+                    hazards.retain(|index| self.hazards[*index].counts_elements);
+                }
+                if !hazards.is_empty() {
+                    self.with_choice(input, choice, |search| search.explore(hazards, depth + 1));
+                }
             }
         }
+    }
+
+    /// Counts an attempt at a hazard, unless a smaller input is known or a limit is reached.
+    fn may_attempt(&mut self, index: usize, cost: usize, depth: usize) -> bool {
+        let hazard = &mut self.hazards[index];
+        if hazard
+            .witness
+            .as_ref()
+            .is_some_and(|best| best.cost <= cost)
+        {
+            return false;
+        }
+        hazard.attempts += 1;
+        let is_within_limits =
+            hazard.attempts <= MAX_ATTEMPTS && depth <= MAX_DEPTH && self.run.has_fuel();
+        self.outcome.is_complete &= is_within_limits || hazard.witness.is_some();
+        is_within_limits
     }
 
     fn with_choice<T>(

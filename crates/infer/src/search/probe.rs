@@ -2,11 +2,13 @@
 //! operations may yet fail, and what the inputs are compared with.
 
 use smallvec::SmallVec;
-use tflint_parser::{BinaryOperator, Expr, ExprId};
-use tflint_types::{Class, Origin, Shape, Value};
+use tflint_parser::{Expr, ExprId};
+use tflint_types::{Class, Origin, Value};
 
 use super::Weakness;
 use super::fallbacks::lost_fallback;
+use super::hazard::hazard;
+pub(super) use super::hazard::null_blocker;
 use super::hints::Hints;
 use super::steps::StepId;
 use super::tag::{Relation, Tag, blocker, deep_blocker, inventor, is_open};
@@ -22,6 +24,10 @@ pub(crate) struct Probe {
     /// The first open input that decides how often a dynamic block repeats.
     pub(super) loop_blocker: Option<Tag>,
     pub(super) step: StepId,
+    /// How many expressions are under way.
+    depth: u32,
+    /// The only arguments of this step that are evaluated.
+    pub(super) focus: Option<(StepId, Vec<ExprId>)>,
     /// Each `try` and `lookup` that would lose its fallback's type gives the fallback.
     pub(super) takes_fallbacks: bool,
     /// Collected by the first evaluation only.
@@ -37,23 +43,29 @@ pub(super) struct Operand {
     pub coalesced: Option<Tag>,
 }
 
-/// These fail for some values of arguments that have the right type.
-const PARTIAL_FUNCTIONS: [&str; 7] = [
-    "coalesce",
-    "coalescelist",
-    "element",
-    "index",
-    "lookup",
-    "one",
-    "zipmap",
-];
+impl Probe {
+    fn is_out_of_focus(&self, id: ExprId) -> bool {
+        let focus = self
+            .focus
+            .as_ref()
+            .filter(|(step, _)| self.depth == 0 && *step == self.step);
+        focus.is_some_and(|(_, arguments)| !arguments.contains(&id))
+    }
+}
 
 impl Evaluator<'_, '_> {
     /// Evaluates an expression with `evaluate`, and tags its value.
     pub(crate) fn probed(&mut self, id: ExprId, evaluate: fn(&mut Self, ExprId) -> Value) -> Value {
         let start = self.checkpoint();
-        let first_operand = self.probe().operands.len();
+        let probe = self.probe();
+        if probe.is_out_of_focus(id) {
+            // A failure without an event silences whatever receives it.
+            return Value::failed();
+        }
+        let first_operand = probe.operands.len();
+        probe.depth += 1;
         let mut value = evaluate(self, id);
+        self.probe().depth -= 1;
         let risks = self.risks.saturating_sub(start.risks);
         let mut stack = std::mem::take(&mut self.probe().operands);
         let operands = &stack[first_operand..];
@@ -67,7 +79,7 @@ impl Evaluator<'_, '_> {
                 value = fallback.clone();
             }
             let inherited_risks: u32 = operands.iter().map(|operand| operand.risks).sum();
-            if let Some(tag) = hazard(expr, operands, risks > inherited_risks) {
+            if let Some(tag) = hazard(self.tree(), expr, operands, risks > inherited_risks) {
                 self.note_hazard(id, tag);
             }
             value.origin = self.result_origin(id, operands, &value);
@@ -186,6 +198,9 @@ impl Evaluator<'_, '_> {
             {
                 Some(Tag::new(tag.input, Relation::Length))
             }
+            (_, _, Some(tag)) if is_try && value.may_be_null() => {
+                Some(Tag::new(tag.input, Relation::Selected))
+            }
             // What `try` gives is null for other reasons too, and an untyped input has no known parts.
             (_, _, Some(tag)) if is_try || reads_untyped => {
                 Some(Tag::new(tag.input, Relation::Computed))
@@ -196,7 +211,20 @@ impl Evaluator<'_, '_> {
             {
                 Some(own)
             }
-            (Expr::Attribute { .. } | Expr::Index { .. }, Some(own), None) => Some(own),
+            (Expr::Attribute { .. }, Some(own), _) | (Expr::Index { .. }, Some(own), None) => {
+                Some(own)
+            }
+            (Expr::Attribute { .. }, None, Some(tag)) if tag.relation == Relation::Selected => {
+                Some(tag)
+            }
+            // It is an attribute, or the default, that may be null.
+            (Expr::Call(call), Some(own), _)
+                if call.name.text == "lookup"
+                    && value.may_be_null()
+                    && own.relation != Relation::Computed =>
+            {
+                Some(Tag::new(own.input, Relation::Selected))
+            }
             (Expr::Attribute { .. }, None, None) => None,
             (_, _, Some(tag)) => Some(Tag::new(tag.input, Relation::Computed)),
             (_, Some(own), None) => Some(own),
@@ -259,52 +287,4 @@ fn deciding_blocker(expr: &Expr, operands: &[Operand]) -> Option<Tag> {
     };
     let mut deciding = operands.iter().filter(decides);
     deciding.find_map(|operand| blocker(&operand.value))
-}
-
-/// The open input that decides whether the value is null.
-pub(super) fn null_blocker(value: &Value) -> Option<Tag> {
-    // An unknown type admits null, which says nothing.
-    let is_untyped = matches!(value.shape, Shape::Unknown(_));
-    let tag = blocker(value).filter(|_| value.may_be_null())?;
-    (!is_untyped || tag.relation != Relation::Computed).then_some(tag)
-}
-
-/// The open input that decides whether the operation fails.
-fn hazard(expr: &Expr, operands: &[Operand], has_own_risk: bool) -> Option<Tag> {
-    let null_in = |is_checked: &dyn Fn(ExprId) -> bool| {
-        let mut checked = operands.iter().filter(|operand| is_checked(operand.id));
-        checked.find_map(|operand| null_blocker(&operand.value))
-    };
-    let values = || operands.iter().map(|operand| &operand.value);
-    let selected = || {
-        values()
-            .filter_map(blocker)
-            .find(|tag| tag.relation == Relation::Selected)
-    };
-    // It may fail whether or not the input is null.
-    let computed = |tag: Tag| Tag::new(tag.input, Relation::Computed);
-    match expr {
-        Expr::Conditional { condition, .. } => null_in(&|id| id == *condition),
-        Expr::For(each) => null_in(&|id| id != each.value),
-        Expr::Object(items) if operands.len() > items.len() => {
-            null_in(&|id| items.iter().any(|item| item.key == id))
-        }
-        Expr::Binary {
-            operator: BinaryOperator::Equal | BinaryOperator::NotEqual,
-            ..
-        } => None,
-        Expr::Binary { .. } | Expr::Unary { .. } | Expr::Template(_) => null_in(&|_| true),
-        Expr::Call(call) if call.name.text == "try" => operands[0].coalesced.map(computed),
-        _ if !has_own_risk => None,
-        Expr::Splat { base, .. } => null_in(&|id| id == *base),
-        Expr::Attribute { .. } => null_in(&|_| true).or_else(selected),
-        Expr::Index { .. } => values().find_map(blocker).map(computed),
-        Expr::Call(call) => match call.name.text.as_str() {
-            "can" => None,
-            "lookup" if operands.len() > 2 => null_in(&|id| id != operands[2].id).or_else(selected),
-            name if PARTIAL_FUNCTIONS.contains(&name) => values().find_map(blocker).map(computed),
-            _ => selected().or_else(|| null_in(&|_| true)),
-        },
-        _ => None,
-    }
 }

@@ -48,10 +48,10 @@ pub(crate) fn is_outcome(event: &Event) -> bool {
 }
 
 impl Search<'_, '_, '_> {
-    pub(super) fn judge(&self, hazard: &Hazard) -> Verdict {
+    pub(super) fn judge(&self, hazard: &Hazard, raised: &[Raised]) -> Verdict {
         let input = |origin| Tag::of(origin).map(|tag| tag.input);
         let mut verdict = Verdict::Harmless;
-        for raised in self.steps.raised(hazard.step) {
+        for raised in raised {
             let event = &raised.event;
             if !is_failure_of(&self.analysis.module, hazard.site, event) {
                 continue;
@@ -63,7 +63,12 @@ impl Search<'_, '_, '_> {
                     }
                 }
                 _ if !self.is_telling(hazard, raised) => {}
-                _ if raised.reach == Reach::Sure => return Verdict::Fails,
+                _ if raised.reach == Reach::Sure => {
+                    return match self.assignment.open_container() {
+                        Some(container) => Verdict::WaitsFor([Some(container), None]),
+                        None => Verdict::Fails,
+                    };
+                }
                 _ => verdict = Verdict::WaitsFor([None, input(raised.guard)]),
             }
         }
