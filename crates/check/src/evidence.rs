@@ -8,11 +8,18 @@ const MAX_CAUSES: usize = 3;
 const MAX_REPEATS: usize = 8;
 
 pub(crate) fn with_evidence(cx: &Context, event: &Event, mut draft: Draft) -> Draft {
-    let written = event.inputs.iter().filter(|input| input.source != InputSource::Flag);
+    let written = event
+        .inputs
+        .iter()
+        .filter(|input| input.source != InputSource::Flag);
     for input in written.take(MAX_CAUSES) {
         draft = draft.related(cx.at_site(input.site), describe_input(input));
     }
-    let repeated = if event.observer.is_some() { "this changes data too" } else { "this fails too" };
+    let repeated = if event.observer.is_some() {
+        "this changes data too"
+    } else {
+        "this fails too"
+    };
     for site in event.repeats.iter().take(MAX_REPEATS) {
         draft = draft.related(cx.at_site(*site), repeated);
     }
@@ -21,7 +28,9 @@ pub(crate) fn with_evidence(cx: &Context, event: &Event, mut draft: Draft) -> Dr
             ObserverKind::Output => "the changed value leaves the module here",
             ObserverKind::Encoder => "the changed value is encoded here",
             ObserverKind::Comparison => "the changed value is compared here",
-            ObserverKind::AnyInput | ObserverKind::Argument => "the changed value is passed on here",
+            ObserverKind::AnyInput | ObserverKind::Argument => {
+                "the changed value is passed on here"
+            }
             ObserverKind::Position => "the order is relied on here",
         };
         draft = draft.related(cx.at_site(observer.site), text);
@@ -37,21 +46,44 @@ pub(crate) fn with_evidence(cx: &Context, event: &Event, mut draft: Draft) -> Dr
 }
 
 fn note_on(event: &Event) -> Option<String> {
-    let is_for_chosen_input = event.inputs.iter().any(|input| input.source == InputSource::Flag);
+    let is_for_chosen_input = event
+        .inputs
+        .iter()
+        .any(|input| input.source == InputSource::Flag);
     if is_for_chosen_input {
         return Some(chosen_input(event));
     }
     let note = match event.evidence {
-        Evidence::FailsSometimes(Circumstance::NotNull) => "It fails whenever the values are not null.",
-        Evidence::FailsSometimes(Circumstance::NotEmpty) => "It fails as soon as the collection is not empty.",
-        Evidence::FailsSometimes(Circumstance::BothBranchesWork) => "It fails whenever both branches can be evaluated.",
-        Evidence::FailsSometimes(Circumstance::NoSuchKey) => "It fails unless the map has a key of that name.",
-        Evidence::FailsSometimes(Circumstance::Reached) => "It fails if the conditions around it let it run.",
-        Evidence::FailsSometimes(Circumstance::Fallback) => "It fails whenever the fallback is taken.",
-        Evidence::FailsSometimes(Circumstance::Inputs) if !event.inputs.is_empty() => {
-            return Some(format!("It fails when {}.", conditions_on(event.inputs.iter())));
+        Evidence::FailsSometimes(Circumstance::NotNull) => {
+            "It fails whenever the values are not null."
         }
-        Evidence::FailsWithKnownSchema => "This goes by the provider schema that is built in; your release may differ.",
+        Evidence::FailsSometimes(Circumstance::NotEmpty) => {
+            "It fails as soon as the collection is not empty."
+        }
+        Evidence::FailsSometimes(Circumstance::BothBranchesWork) => {
+            "It fails whenever both branches can be evaluated."
+        }
+        Evidence::FailsSometimes(Circumstance::NoSuchKey) => {
+            "It fails unless the map has a key of that name."
+        }
+        Evidence::FailsSometimes(Circumstance::Reached) => {
+            "It fails if the conditions around it let it run."
+        }
+        Evidence::FailsSometimes(Circumstance::Fallback) => {
+            "It fails whenever the fallback is taken."
+        }
+        Evidence::FailsSometimes(Circumstance::Inputs) if !event.inputs.is_empty() => {
+            return Some(format!(
+                "It fails when {}.",
+                conditions_on(event.inputs.iter())
+            ));
+        }
+        Evidence::FailsWithKnownSchema => {
+            "This goes by the schema of a nearby release; `tflint-rs fetch` brings your own."
+        }
+        Evidence::MayBeInNewerRelease => {
+            "A release newer than our schema may have it; `tflint-rs fetch` settles that."
+        }
         _ => return None,
     };
     Some(note.to_owned())
@@ -59,16 +91,25 @@ fn note_on(event: &Event) -> Option<String> {
 
 /// The lines after the first are a tfvars file.
 fn chosen_input(event: &Event) -> String {
-    let (chosen, kept): (Vec<&Input>, Vec<&Input>) =
-        event.inputs.iter().partition(|input| input.source == InputSource::Flag);
-    let verb = if matches!(event.problem, Problem::Fallback(_)) { "happens" } else { "fails" };
+    let (chosen, kept): (Vec<&Input>, Vec<&Input>) = event
+        .inputs
+        .iter()
+        .partition(|input| input.source == InputSource::Flag);
+    let verb = if matches!(event.problem, Problem::Fallback(_)) {
+        "happens"
+    } else {
+        "fails"
+    };
     let mut note = format!("It {verb} with this input");
     if !kept.is_empty() {
         note += &format!(", while {}", conditions_on(kept.into_iter()));
     }
     note.push(':');
     for input in chosen {
-        let value = input.value.literal().unwrap_or_else(|| "(sensitive)".to_owned());
+        let value = input
+            .value
+            .literal()
+            .unwrap_or_else(|| "(sensitive)".to_owned());
         note += &format!("\n  {} = {value}", input.variable);
     }
     note
@@ -76,8 +117,8 @@ fn chosen_input(event: &Event) -> String {
 
 fn describe_input(input: &Input) -> String {
     if input.source == InputSource::Workspace {
- "this names the workspace".to_owned()
-} else if input.value.is_null() {
+        "this names the workspace".to_owned()
+    } else if input.value.is_null() {
         format!("var.{} is null here", input.variable)
     } else {
         format!("var.{} is {} here", input.variable, input.value.noun())
@@ -87,7 +128,10 @@ fn describe_input(input: &Input) -> String {
 fn conditions_on<'a>(inputs: impl Iterator<Item = &'a Input>) -> String {
     let condition = |input: &Input| match input.source {
         InputSource::Default => format!("var.{} keeps its default", input.variable),
-        InputSource::Workspace => format!("the workspace is {}", input.value.brief_literal().unwrap_or_default()),
+        InputSource::Workspace => format!(
+            "the workspace is {}",
+            input.value.brief_literal().unwrap_or_default()
+        ),
         _ => format!("var.{} has the value given", input.variable),
     };
     let conditions: Vec<String> = inputs.take(MAX_CAUSES).map(condition).collect();

@@ -4,18 +4,15 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tflint_infer::{
-    Circumstance, Event, Evidence, Input, InputSource, ModuleId, ObserverKind, Ownership, Problem,
-    Program,
-};
+use tflint_infer::{ModuleId, Ownership, Problem, Program};
 use tflint_load::Interest;
 use tflint_report::{RunError, guarded};
 use tflint_rule_api::{Check, Context, Draft, LinkedFiles, Location, Rule, Severity};
 
+use crate::evidence::with_evidence;
 use crate::group::Group;
 
-/// A finding names no more inputs, and no more callers, than this.
-const MAX_CAUSES: usize = 3;
+/// A finding names no more callers than this.
 const MAX_CALLERS: usize = 8;
 
 #[derive(Clone, Debug)]
@@ -116,96 +113,6 @@ impl Group<'_> {
         let findings = findings.into_iter();
         let findings = findings.filter_map(|finding| self.in_written_files(finding));
         (findings.collect(), errors)
-    }
-}
-
-/// Adds what every rule would say the same way: for which input it fails, and what can tell.
-fn with_evidence(cx: &Context, event: &Event, mut draft: Draft) -> Draft {
-    for input in event.inputs.iter().take(MAX_CAUSES) {
-        draft = draft.related(cx.at_site(input.site), describe_input(input));
-    }
-    for site in event.repeats.iter().take(MAX_CALLERS) {
-        draft = draft.related(cx.at_site(*site), "this fails too");
-    }
-    if let Some(observer) = event.observer {
-        let text = match observer.kind {
-            ObserverKind::Output => "the changed value leaves the module here",
-            ObserverKind::Encoder => "the changed value is encoded here",
-            ObserverKind::Comparison => "the changed value is compared here",
-            ObserverKind::AnyInput | ObserverKind::Argument => {
-                "the changed value is passed on here"
-            }
-            ObserverKind::Position => "the order is relied on here",
-        };
-        draft = draft.related(cx.at_site(observer.site), text);
-    }
-    if let Some(template) = &event.template {
-        draft.message += &format!(
-            " (in {}, line {})",
-            cx.shown_path(&template.path).display(),
-            template.line
-        );
-    }
-    let note = match event.evidence {
-        Evidence::FailsSometimes(Circumstance::NotNull) => {
-            "It fails whenever the values are not null.".to_owned()
-        }
-        Evidence::FailsSometimes(Circumstance::NotEmpty) => {
-            "It fails as soon as the collection is not empty.".to_owned()
-        }
-        Evidence::FailsSometimes(Circumstance::BothBranchesWork) => {
-            "It fails whenever both branches can be evaluated.".to_owned()
-        }
-        Evidence::FailsSometimes(Circumstance::NoSuchKey) => {
-            "It fails unless the map has a key of that name.".to_owned()
-        }
-        Evidence::FailsSometimes(Circumstance::Reached) => {
-            "It fails if the conditions around it let it run.".to_owned()
-        }
-        Evidence::FailsSometimes(Circumstance::Inputs) if !event.inputs.is_empty() => {
-            format!(
-                "It fails when {}.",
-                event
-                    .inputs
-                    .iter()
-                    .take(MAX_CAUSES)
-                    .map(condition_on)
-                    .collect::<Vec<_>>()
-                    .join(" and ")
-            )
-        }
-        Evidence::FailsWithKnownSchema => {
-            "This goes by the schema of a nearby release; `tflint-rs fetch` brings your own."
-                .to_owned()
-        }
-        Evidence::MayBeInNewerRelease => {
-            "A release newer than our schema may have it; `tflint-rs fetch` settles that."
-                .to_owned()
-        }
-        _ => return draft,
-    };
-    draft.note(note)
-}
-
-fn describe_input(input: &Input) -> String {
-    match input.source {
-        InputSource::Flag => {
-            format!(
-                "var.{} may be {}",
-                input.variable,
-                input.value.brief_literal().unwrap_or_default()
-            )
-        }
-        _ if input.value.is_null() => format!("var.{} is null here", input.variable),
-        _ => format!("var.{} is {} here", input.variable, input.value.noun()),
-    }
-}
-
-fn condition_on(input: &Input) -> String {
-    match (input.source, input.value.brief_literal()) {
-        (InputSource::Default, _) => format!("var.{} keeps its default", input.variable),
-        (InputSource::Flag, Some(value)) => format!("var.{} is {value}", input.variable),
-        _ => format!("var.{} has the value given", input.variable),
     }
 }
 

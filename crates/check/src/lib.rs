@@ -1,6 +1,7 @@
 //! Analyses loaded modules, runs the rules, and turns what they say into diagnostics.
 
 mod coverage;
+mod evidence;
 mod finding;
 mod generated;
 mod group;

@@ -125,7 +125,10 @@ pub(crate) fn for_call(
         if is_known && !caused.variables.iter().any(is_passed) {
             continue;
         }
-        narrow_causes(run, id, callee, evaluation, &mut caused);
+        // A change to data says by itself where the data came from.
+        if caused.event.evidence.is_failure() {
+            narrow_causes(run, id, callee, evaluation, &mut caused);
+        }
         if is_known && !caused.variables.iter().any(is_passed) {
             continue;
         }

@@ -53,6 +53,7 @@ pub use providers::{
 };
 pub use release::ReleaseDemand;
 pub use root::{InputLayer, InputOrigin, InputValues, Root, RootCertainty, Usage};
+pub use severity::Severity;
 pub use site::{Anchor, ModuleId, Site};
 pub use static_checks::{AddressFault, AddressUse, ProviderFault};
 pub use trace::{Conversion, Trace};

@@ -1,22 +1,26 @@
-//! The one place that weighs an event: from what the evaluator saw to its evidence.
+//! The one place that decides severity: from what the evaluator saw, to evidence, to a level.
 //!
 //! It looks at values and at resolved references, never at prose or at source text.
 
 mod assertion;
+mod level;
 mod null_test;
 mod placeholder;
 mod plan_time;
 
 pub(crate) use assertion::is_assertion;
+pub use level::Severity;
 pub(crate) use placeholder::is_placeholder;
 
 use null_test::is_harmless_null_test;
+use tflint_parser::Expr;
 use tflint_types::LossKind;
 
 use crate::analysis::Analysis;
 use crate::eval::Reach;
 use crate::event::{Circumstance, Event, Evidence, InputSource, ObserverKind};
-use crate::problem::{Fault, Problem, SchemaFault};
+use crate::graph::NodeId;
+use crate::problem::{FallbackFault, Fault, Problem, SchemaFault};
 use crate::program::Program;
 use crate::providers::Trust;
 use crate::release::may_be_lifted;
@@ -152,7 +156,7 @@ impl Program<'_> {
                 is_rejected_default(analysis, event)
                     || self.needs_unused_default(id, analysis, event)
             }
-            Evidence::ChangesData => is_turned_back(event),
+            Evidence::ChangesData => is_turned_back(event) || has_more_to_catch(analysis, event),
             Evidence::NeverWorks => is_harmless_null_test(self.module(event.site.module), event),
             _ => false,
         };
@@ -215,4 +219,29 @@ fn is_turned_back(event: &Event) -> bool {
         && losses
             .iter()
             .all(|loss| matches!(loss.kind, LossKind::Stringified))
+}
+
+/// Whether a `try` that discards a value also stands for an instance that other inputs remove.
+/// Then its author may know that it gives the fallback whenever the instance is absent.
+fn has_more_to_catch(analysis: &Analysis, event: &Event) -> bool {
+    let is_discarding = matches!(
+        event.problem,
+        Problem::Fallback(FallbackFault::DiscardedValue)
+    );
+    let Some(site) = event
+        .site
+        .anchor
+        .expr()
+        .filter(|_| is_discarding && event.callers.is_empty())
+    else {
+        return false;
+    };
+    let module = &analysis.module;
+    let Expr::Call(call) = module.expr(site) else {
+        return false;
+    };
+    let alternative = call.arguments.iter().take(1).map(|first| site.with(*first));
+    let graph = &analysis.graph;
+    let read = graph.nodes_read(module, alternative.collect(), NodeId(0));
+    graph.variables_among(graph.with_dependencies(read)).count() > 1
 }

@@ -4,10 +4,9 @@ mod context;
 mod draft;
 mod options;
 mod rule;
-mod severity;
 
 pub use context::Context;
 pub use draft::{Draft, Location, Repair, Safety};
 pub use options::{OptionsByRule, RuleOptions};
 pub use rule::{Check, LinkedFiles, Preset, Rule, Style};
-pub use severity::Severity;
+pub use tflint_infer::Severity;

@@ -6,7 +6,7 @@ use tflint_infer::{Event, Evidence};
 
 use crate::context::Context;
 use crate::draft::Draft;
-use crate::severity::Severity;
+use tflint_infer::Severity;
 
 pub struct Rule {
     pub name: &'static str,

@@ -1,6 +1,6 @@
-//! The one place where evidence becomes a level.
+//! The level that each kind of evidence has.
 
-use tflint_infer::Evidence;
+use crate::event::Evidence;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Severity {
