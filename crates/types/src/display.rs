@@ -123,7 +123,9 @@ impl Type {
             let ty = it.ty.write(room.inner());
             let default = match &it.requirement {
                 Requirement::Required => return format!("{} = {ty}", key(&it.name)),
-                Requirement::Defaulted(default) if room.depth == usize::MAX => default.literal(),
+                Requirement::Defaulted(default) if room.parts == Room::ALL.parts => {
+                    default.literal()
+                }
                 _ => None,
             };
             format!(
