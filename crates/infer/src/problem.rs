@@ -530,6 +530,9 @@ impl Problem {
 
     /// A remark about the code, not about one input: it counts only if it holds for all of them.
     pub(crate) fn must_hold_for_all_inputs(&self) -> bool {
+        if let Problem::Schema { fault, .. } = self {
+            return !matches!(fault, SchemaFault::TooManyBlocks { .. });
+        }
         matches!(
             self,
             Problem::NeverEqual { .. }
@@ -540,7 +543,6 @@ impl Problem {
                 | Problem::OutputChangesType { .. }
                 | Problem::ShallowMerge { .. }
                 | Problem::UnknownFunction { .. }
-                | Problem::Schema { .. }
         )
     }
 }

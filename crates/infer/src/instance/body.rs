@@ -1,5 +1,6 @@
 //! The arguments and nested blocks of resources and providers, checked against a schema where there is one.
 
+mod block_count;
 mod built_in;
 mod names;
 mod read_back;
@@ -203,7 +204,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
             .as_ref()
             .and_then(|outer| outer.nested(block_name(block)));
         if block.kind.text == "dynamic" {
-            self.dynamic(file, block, schema)
+            self.dynamic(file, block, schema, outer)
         } else {
             self.block_body(file, block, schema)
         }
@@ -299,6 +300,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         file: FileId,
         block: &'a Block,
         schema: Option<Schema>,
+        outer: Option<Schema>,
     ) -> Option<Origin> {
         let dynamic = DynamicBlock::read(block, &self.module.file(file).tree)?;
         let collection = self.evaluate(ExprRef {
@@ -307,6 +309,9 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         });
         self.probe_collection(dynamic.for_each, &collection);
         let rounds = self.instances(dynamic.for_each, &collection, Role::DynamicForEach)?;
+        if let Some(outer) = outer {
+            self.check_block_count(dynamic.for_each, &dynamic.label.text, &rounds, outer);
+        }
         let mut unknown = collection
             .unknown_at_plan()
             .map(|_| self.origin(dynamic.for_each));

@@ -86,7 +86,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
             faults.extend(missing);
         }
         for misnamed in faults {
-            if !may_suit_another_release(schema, &misnamed) {
+            if !may_suit_another_release(schema, &misnamed.name, &misnamed.fault) {
                 self.raise_misnamed(schema.choice, schema.owner, misnamed);
             }
         }
@@ -185,7 +185,7 @@ fn block_fault<'a>(
     })
 }
 
-fn max_blocks(block: &Block, name: &str) -> Option<u32> {
+pub(super) fn max_blocks(block: &Block, name: &str) -> Option<u32> {
     let nested = block.nested(name)?;
     match nested.nesting {
         Nesting::Single | Nesting::Group => Some(1),
@@ -232,7 +232,11 @@ fn takes_block(block: &Block, name: &str) -> bool {
 }
 
 /// Whether a release that the root allows, of another major version or newer than ours, may accept it.
-fn may_suit_another_release(schema: Schema, Misnamed { name, fault, .. }: &Misnamed) -> bool {
+pub(super) fn may_suit_another_release(
+    schema: Schema,
+    name: &SmolStr,
+    fault: &SchemaFault,
+) -> bool {
     let is_unknown = matches!(
         fault,
         SchemaFault::UnknownArgument { .. } | SchemaFault::UnknownBlock { .. }
