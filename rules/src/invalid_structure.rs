@@ -1,4 +1,4 @@
-use tflint_infer::Evidence;
+use tflint_infer::{Circumstance, Evidence};
 use tflint_module::{Problem, StructureProblem};
 use tflint_parser::is_identifier;
 use tflint_rule_api::{Check, Context, Draft, Repair, Rule, Safety};
@@ -15,7 +15,13 @@ fn check(cx: &Context) -> Vec<(Evidence, Draft)> {
     let mut findings = Vec::new();
     for problem in &cx.module.problems {
         if let Problem::Structure(problem) = problem {
-            findings.push((Evidence::AlwaysFails, word(cx, problem)));
+            let draft = word(cx, problem);
+            findings.push(if is_in_ignored_backend(cx, problem) {
+                let note = "Terraform ignores a called module's backend, so it fails only when run on its own.";
+                (Evidence::FailsSometimes(Circumstance::Reached), draft.note(note))
+            } else {
+                (Evidence::AlwaysFails, draft)
+            });
         }
     }
     for problem in &cx.module.terraform_only_problems {
@@ -24,6 +30,18 @@ fn check(cx: &Context) -> Vec<(Evidence, Draft)> {
         findings.push((Evidence::FailsOnTerraform, word(cx, problem).note(note)));
     }
     findings
+}
+
+fn is_in_ignored_backend(cx: &Context, problem: &StructureProblem) -> bool {
+    let place = problem.place;
+    let mut backends = cx.module.backends();
+    // The header as a whole is at fault only in what loading rejects anywhere, such as a second backend.
+    cx.is_called()
+        && backends.any(|backend| {
+            backend.file == place.file
+                && backend.block.span.contains(place.span)
+                && backend.header() != place
+        })
 }
 
 fn word(cx: &Context, problem: &StructureProblem) -> Draft {

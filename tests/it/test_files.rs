@@ -50,6 +50,11 @@ fn a_file_of_no_module_is_checked_for_its_form() {
     let project = Project::new(&[("checks/a.tftest.hcl", &format!("{PASSING}rnu \"b\" {{}}\n"))]);
     let expected = ["checks/a.tftest.hcl:10 error invalid_structure"];
     assert_eq!(project.findings(""), expected);
+    let coverage = project.run("coverage --format json");
+    assert!(
+        coverage.stdout.contains("unknown_test_module"),
+        "{coverage:?}"
+    );
 }
 
 #[test]
@@ -57,7 +62,7 @@ fn slips_are_fixed_and_line_endings_kept() {
     let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let slipped = PASSING
         .replace("total", "totla")
-        .replace("assert", "assetr");
+        .replace("error_message", "error_mesasge");
     let project = project(&saved(&slipped));
     assert_eq!(project.run("--fix").status, 0);
     assert_eq!(project.read(TEST), saved(PASSING));

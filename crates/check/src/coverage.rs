@@ -32,6 +32,9 @@ impl Group<'_> {
             }
             if let Some(unit) = &self.members[id.index()].unit {
                 modules.push(coverage_of_unit(unit));
+            } else if self.program.context(id).driver.is_some() {
+                let has_its_modules = !self.program.unit(id).callees.contains(&Callee::Unavailable);
+                modules.extend(coverage_of_test(module, has_its_modules));
             }
             for (versions, roots) in roots_above {
                 let mut coverage = ModuleCoverage {
@@ -243,6 +246,28 @@ fn coverage_of_unit(loaded: &LoadedUnit) -> ModuleCoverage {
         (None, Source::Unknown) => None,
     });
     coverage
+}
+
+/// A test file is a root of its own, which is listed only for what it lacks.
+fn coverage_of_test(test: &Module, has_its_modules: bool) -> Option<ModuleCoverage> {
+    let file = test.files.first()?;
+    let is_unread = |problem: &Problem| matches!(problem, Problem::Unread { .. });
+    let is_whole = file.tree.errors.is_empty() && !test.problems.iter().any(is_unread);
+    let reason = if !is_whole {
+        GapReason::FileNotRead
+    } else if !has_its_modules {
+        GapReason::UnknownTestModule
+    } else {
+        return None;
+    };
+    let mut shares = Shares::default();
+    shares.files.count(is_whole);
+    Some(ModuleCoverage {
+        directory: file.path.clone(),
+        roots: vec![file.path.as_path().into()],
+        shares,
+        gaps: vec![Gap::new(reason, "").at(&file.path)],
+    })
 }
 
 fn gap_of_unit(gap: &terragrunt::Gap) -> Gap {

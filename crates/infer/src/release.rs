@@ -10,6 +10,9 @@ const UNSEEN_TERRAFORM: Version = Version::new(1, 16, 0);
 const UNSEEN_OPENTOFU: Version = Version::new(1, 12, 0);
 const LIST_AND_MAP_REMOVED: Version = Version::new(0, 15, 0);
 
+/// Older releases had another language altogether.
+pub(crate) const FIRST_MODERN_RELEASE: Version = Version::new(0, 12, 0);
+
 pub(crate) const SHORT_CIRCUIT: Availability = Availability {
     terraform: Some((1, 12)),
     opentofu: Some((1, 10)),
@@ -78,7 +81,7 @@ pub(crate) fn support(module: &Module, feature: Availability) -> Support {
     );
     // We read the language of Terraform 0.12, and OpenTofu began at 1.6.
     let first = if module.dialect == Dialect::Terraform {
-        Version::new(0, 12, 0)
+        FIRST_MODERN_RELEASE
     } else {
         Version::new(1, 6, 0)
     };

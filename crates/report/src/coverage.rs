@@ -82,6 +82,7 @@ pub enum GapReason {
     UncertainStateProducer,
     UntypedInput,
     FileNotRead,
+    UnknownTestModule,
     UnmatchedValues,
     UnitFileNotRead,
     UnknownInclude,
@@ -273,6 +274,12 @@ impl GapReason {
                 "unknown_stack_unit",
                 "a stack's unit is remote, computed, repeated or overridden",
                 "give it a local source and a plain path",
+            ),
+            Self::UnknownTestModule => (
+                File,
+                "unknown_test_module",
+                "the module of some run is remote, or it is not clear which it is",
+                "keep the file beside its module or under its `tests`, and give runs a local source",
             ),
             Self::EvaluationLimit => (
                 Limit,

@@ -46,6 +46,11 @@ impl<'a> Context<'a> {
         Context::new(self.program(), id, self.options, self.working_directory)
     }
 
+    /// Whether a module of the repository calls this one.
+    pub fn is_called(&self) -> bool {
+        !self.program().calls_to(self.id).is_empty()
+    }
+
     pub fn analysis(&self) -> Option<&'a Analysis> {
         self.program().analysis(self.id)
     }

@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 use tflint_infer::{Driver, Effects, ModuleId, Program, Worded};
 use tflint_module::{
-    AddressKind, Argument, BlockRef, ExprRef, FileId, Files, MAX_FILE_BYTES, Module, Problem,
-    ProviderName, address_kind, automatic_priority, classify,
+    AddressKind, Argument, BlockRef, ExprRef, FileId, Files, MAX_FILE_BYTES, Module, ProviderName,
+    address_kind, automatic_priority, classify,
 };
 use tflint_parser::{Expr, parse};
 use tflint_types::Value;
@@ -46,8 +46,6 @@ pub(crate) struct Checker<'a> {
     pub read_variables: FxHashSet<&'a SmolStr>,
     /// The values that are known to be secret.
     pub hidden: FxHashSet<ExprRef>,
-    /// Where each syntax error and each mistake of structure starts, in order.
-    pub mistakes: Vec<u32>,
     pub run_names: Vec<SmolStr>,
     /// The outputs of the runs so far.
     pub results: FxHashMap<SmolStr, Value>,
@@ -80,7 +78,6 @@ impl Driver for TestCheck {
             set_by_files: self.names_in_tfvars(program),
             read_variables: read_variables(test),
             hidden: FxHashSet::default(),
-            mistakes: mistakes_in(test),
             run_names: runs.iter().map(|run| run.label(0)).collect(),
             results: FxHashMap::default(),
             has_applied: false,
@@ -177,9 +174,9 @@ impl Checker<'_> {
         value
     }
 
-    /// After a syntax error, a name that is not found may be in the part that was lost.
+    /// After a syntax error or a misspelt block, a name that is not found may be in what was lost.
     pub fn is_whole(&self) -> bool {
-        self.mistakes.is_empty()
+        self.test.file(FILE).tree.errors.is_empty() && self.test.problems.is_empty()
     }
 }
 
@@ -189,15 +186,4 @@ pub(crate) fn blocks_named<'a>(test: &'a Module, kind: &'a str) -> impl Iterator
         file: FILE,
         block: block.clone(),
     })
-}
-
-fn mistakes_in(test: &Module) -> Vec<u32> {
-    let syntax = test.file(FILE).tree.errors.iter().map(|error| error.span);
-    let structure = test.problems.iter().map(|problem| match problem {
-        Problem::Unread { place, .. } => place.span,
-        Problem::Structure(problem) => problem.place.span,
-    });
-    let mut starts: Vec<u32> = syntax.chain(structure).map(|span| span.start).collect();
-    starts.sort_unstable();
-    starts
 }

@@ -5,7 +5,9 @@ use smol_str::SmolStr;
 use tflint_infer::{
     Circumstance, Event, Evidence, ModuleId, ModuleValues, Problem, RunArgument, Worded,
 };
-use tflint_module::{BlockRef, CallId, LocalId, Module, OutputId, Place, ResourceId, VariableId};
+use tflint_module::{
+    BlockRef, CallId, LocalId, Module, OutputId, Place, ResourceId, VariableId, closest,
+};
 use tflint_parser::Expr;
 use tflint_types::{Field, Value};
 
@@ -96,8 +98,7 @@ impl<'a> Checker<'a> {
     }
 
     fn target_of(&mut self, run: &BlockRef) -> Option<ModuleId> {
-        // After a mistake in the run, its `module` block may have been lost.
-        if run.nested("module").next().is_none() && self.is_damaged(run) {
+        if run.nested("module").next().is_none() && self.may_have_lost_module(run) {
             return None;
         }
         match self
@@ -116,14 +117,16 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Whether it holds a syntax error, or something that Terraform does not know.
-    fn is_damaged(&self, run: &BlockRef) -> bool {
-        let after_start = self
-            .mistakes
-            .partition_point(|start| *start < run.block.span.start);
-        self.mistakes
-            .get(after_start)
-            .is_some_and(|start| *start <= run.block.span.end)
+    /// Whether its `module` block may be lost to a syntax error, or be misspelt.
+    fn may_have_lost_module(&self, run: &BlockRef) -> bool {
+        let body = &run.block.body;
+        let arguments = body.attributes.iter().map(|argument| &argument.name.text);
+        let mut names = arguments.chain(body.blocks.iter().map(|block| &block.kind.text));
+        let errors = &self.test.file(run.file).tree.errors;
+        names.any(|name| name == "module" || closest(name, ["module"]).is_some())
+            || errors
+                .iter()
+                .any(|error| run.block.span.contains(error.span))
     }
 
     fn prepare<'r>(

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 use tflint_infer::{Evidence, ModuleId, Worded};
-use tflint_module::{Argument, BlockRef, ExprRef, Module, closest};
+use tflint_module::{Argument, BlockRef, ExprRef, Module, Variable, closest};
 use tflint_parser::{Expr, Tree};
 
 use crate::check::{Checker, FILE, Given, blocks_named};
@@ -24,6 +24,24 @@ fn variable_read<'t>(tree: &'t Tree, expr: &'t Expr) -> Option<&'t SmolStr> {
         return None;
     };
     matches!(tree.expr(*base), Expr::Name(root) if root == "var").then_some(&name.text)
+}
+
+fn is_secret(variable: &Variable) -> bool {
+    variable.sensitive || variable.ephemeral
+}
+
+/// A name that none of the modules declares may be meant for a secret, unless it is a slip of a plain one.
+fn may_be_secret(modules: &[&Module], name: &str) -> bool {
+    !modules.iter().any(|module| {
+        let names = module
+            .variables
+            .iter()
+            .map(|variable| variable.name.as_str());
+        let meant = module
+            .variable_id(name)
+            .or_else(|| module.variable_id(closest(name, names)?));
+        meant.is_some_and(|id| !is_secret(&module[id]))
+    })
 }
 
 fn arguments_of(blocks: impl Iterator<Item = BlockRef>) -> Vec<Argument> {
@@ -110,7 +128,7 @@ impl Checker<'_> {
                 continue;
             }
             let is_read = self.read_variables.contains(name);
-            if !is_read {
+            if !is_read && may_be_secret(&modules, name) {
                 self.hide(argument.value);
             }
             if is_read || !is_sure {
@@ -131,17 +149,16 @@ impl Checker<'_> {
         }
     }
 
-    /// A name that no module at hand declares may be a slip of a sensitive one.
     pub fn hide_secrets(&mut self, own: &FxHashMap<SmolStr, Given>, module: Option<&Module>) {
-        let is_secret = |name: &str| {
-            let variable = &module?[module?.variable_id(name)?];
-            Some(variable.sensitive || variable.ephemeral)
-        };
         let own = own
             .iter()
-            .filter(|(name, _)| is_secret(name) != Some(false));
-        let shared = self.shared.iter();
-        let shared = shared.filter(|(name, _)| is_secret(name).unwrap_or(module.is_none()));
+            .filter(|(name, _)| may_be_secret(module.as_slice(), name));
+        let shared = self.shared.iter().filter(|(name, _)| match module {
+            Some(module) => module
+                .variable_id(name)
+                .is_some_and(|id| is_secret(&module[id])),
+            None => true,
+        });
         let secrets: Vec<ExprRef> = own
             .chain(shared)
             .map(|(_, given)| given.argument.value)

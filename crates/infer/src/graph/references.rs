@@ -8,6 +8,7 @@ use super::walk::{Context, Walker};
 use super::{Edge, EdgeKind, NodeId, Resolution};
 use crate::event::Evidence;
 use crate::problem::{InstanceKeyFault, NameKind, Problem, ReferenceProblem};
+use crate::release::FIRST_MODERN_RELEASE;
 
 pub(super) fn address_of(resource: &Resource) -> String {
     format!(
@@ -99,6 +100,14 @@ impl<'a> Walker<'a> {
             ("path", "module") => return self.note(at, Resolution::ModulePath),
             ("path", "root") => return self.note(at, Resolution::RootPath),
             ("terraform", "workspace") => return self.link(at, self.graph.workspace()),
+            ("terraform", "env")
+                if !module
+                    .settings
+                    .required_version
+                    .allows_from(FIRST_MODERN_RELEASE) =>
+            {
+                return self.link(at, self.graph.workspace());
+            }
             ("path", "cwd") => {
                 return self.note(at, Resolution::SomeString);
             }

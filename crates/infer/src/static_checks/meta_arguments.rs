@@ -12,6 +12,7 @@ use crate::event::Evidence;
 use crate::expansion::{Absence, KnownKeys};
 use crate::problem::Problem;
 use crate::providers::{ResourceSchema, Trust};
+use crate::release::FIRST_MODERN_RELEASE;
 
 /// Older releases read through parentheses, and took `"*"` for `all`.
 const STRICT_ADDRESSES: Version = Version::new(1, 3, 0);
@@ -20,6 +21,9 @@ const STRICT_TRIGGERS: Version = Version::new(1, 15, 0);
 
 impl Checker<'_> {
     pub(super) fn check_meta_arguments(&mut self) {
+        if !self.reaches(FIRST_MODERN_RELEASE) {
+            return;
+        }
         let module = self.module;
         let of_resources = module.resources.iter().map(|resource| resource.depends_on);
         let of_calls = module.calls.iter().map(|call| call.depends_on);

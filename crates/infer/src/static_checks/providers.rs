@@ -137,10 +137,15 @@ impl Checker<'_> {
                 continue;
             }
             let suggestion = aliases.similar(&used.name);
-            let is_own_provider = |provider: &ProviderConfig| provider.name == used.name.local_name;
-            let evidence = if self.module.providers.iter().any(is_own_provider) {
+            let providers = self.module.providers.iter();
+            let mut siblings = providers.filter(|provider| provider.name == used.name.local_name);
+            // With only empty blocks, the module may be a library whose callers pass the alias.
+            let evidence = if siblings.clone().any(is_configured) {
                 Evidence::AlwaysFails
-            } else if suggestion.is_some() || self.module.backends().next().is_some() {
+            } else if siblings.next().is_some()
+                || suggestion.is_some()
+                || self.module.backends().next().is_some()
+            {
                 Evidence::FailsSometimes(Circumstance::Inputs)
             } else {
                 Evidence::MayBeIntended
