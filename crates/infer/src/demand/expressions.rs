@@ -9,6 +9,7 @@ use tflint_parser::{
 };
 use tflint_types::Type;
 
+use super::literal::constant;
 use super::misuse::Misuse;
 use super::tree::{Demand, Form, Reach};
 use super::walk::Walker;
@@ -258,7 +259,7 @@ impl<'a> Walker<'a> {
                     }
                     unset
                 });
-                self.note_unread_key(key, name, demand, closest(name, unset.iter().copied()));
+                self.note_unread_key([key, value], name, demand, unset);
             }
             if !matches!(
                 module.expr(value),
@@ -270,19 +271,27 @@ impl<'a> Walker<'a> {
     }
 
     /// Handing over a larger object than is needed is an idiom, so a key counts only where it is written for this call,
-    /// or looks like a slip.
+    /// or looks like a slip. `unset` are the keys that the module reads and the object lacks.
     fn note_unread_key(
         &mut self,
-        key: ExprRef,
+        [key, value]: [ExprRef; 2],
         name: &SmolStr,
         demand: &Demand,
-        suggestion: Option<&str>,
+        unset: &BTreeSet<&str>,
     ) {
         let Some(reader) = &demand.reader else { return };
+        let suggestion = closest(name, unset.iter().copied());
         // `_note` and `$schema` are not meant for the module.
         if name.starts_with(['_', '$']) || suggestion.is_none() && !self.is_in_argument {
             return;
         }
+        // A setting that is written out may be an option under a wrong name. A reference is more often left-over wiring.
+        let may_be_misnamed = !unset.is_empty() && constant(self.module, value).is_some();
+        let evidence = if suggestion.is_some() || may_be_misnamed {
+            Evidence::ChangesData
+        } else {
+            Evidence::MayBeIntended
+        };
         let misuse = Misuse::UnreadKey {
             name: name.clone(),
             suggestion: suggestion.map(SmolStr::new),
@@ -291,7 +300,7 @@ impl<'a> Walker<'a> {
         self.events.push(Event::new(
             self.site(key),
             Problem::Misuse(misuse),
-            Evidence::ChangesData,
+            evidence,
         ));
     }
 }

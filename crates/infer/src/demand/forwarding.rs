@@ -3,14 +3,17 @@
 use std::cell::Cell;
 
 use smol_str::SmolStr;
-use tflint_module::closest;
+use tflint_module::{ExprRef, closest};
+use tflint_parser::{Expr, ExprId};
 use tflint_types::{Attribute, Members, Path, Step, Type};
 
 use super::misuse::Misuse;
 use super::tree::{Budget, Demand, Form, has_object};
 use crate::analysis::Analysis;
 use crate::event::{Event, Evidence};
+use crate::graph::Reference;
 use crate::problem::{Problem, VariableRef};
+use crate::site::Anchor;
 
 /// The parts of demands that may be copied for one variable.
 const BUDGET: usize = 20_000;
@@ -22,6 +25,7 @@ pub(super) fn find(
     demand: &Demand,
 ) -> Vec<Event> {
     let mut search = Search {
+        analysis,
         variable,
         budget: Budget(Cell::new(BUDGET)),
         path: Path::default(),
@@ -54,7 +58,28 @@ fn is_handed_on(demand: &Demand) -> bool {
     !demand.escapes && (demand.types().any(has_object) || parts.any(is_handed_on))
 }
 
+/// Whether it is a variable, `each`, a part of one, or a choice between such a value and another.
+fn is_part_of_input(analysis: &Analysis, at: ExprRef) -> bool {
+    if let Some(reference) = analysis.reference(at) {
+        return matches!(reference, Reference::Variable(_) | Reference::Instance);
+    }
+    let is_part = |id: &ExprId| is_part_of_input(analysis, at.with(*id));
+    match analysis.module.expr(at) {
+        Expr::Attribute { base, .. } | Expr::Index { base, .. } | Expr::Parenthesized(base) => {
+            is_part(base)
+        }
+        Expr::Conditional {
+            then, otherwise, ..
+        } => is_part(then) || is_part(otherwise),
+        Expr::Call(call) if matches!(&*call.name.text, "try" | "coalesce") => {
+            call.arguments.iter().any(is_part)
+        }
+        _ => false,
+    }
+}
+
 struct Search<'a> {
+    analysis: &'a Analysis,
     variable: &'a VariableRef,
     budget: Budget,
     path: Path,
@@ -113,16 +138,21 @@ impl Search<'_> {
             .filter(|name| declared.named(name).is_none());
         let mut path = self.path.clone();
         path.0.push(Step::Key(attribute.name.clone()));
+        let suggestion = closest(&attribute.name, unset);
+        // What is bundled with other values is usually a shared context, of which each module takes a part.
+        let is_direct = matches!(site.anchor, Anchor::Expr(argument) if is_part_of_input(self.analysis, argument));
+        let evidence = if is_direct || suggestion.is_some() {
+            Evidence::ChangesData
+        } else {
+            Evidence::MayBeIntended
+        };
         let misuse = Misuse::ForwardedInVain {
             variable: self.variable.clone(),
             path,
             receiver: (**receiver).clone(),
-            suggestion: closest(&attribute.name, unset).map(SmolStr::new),
+            suggestion: suggestion.map(SmolStr::new),
         };
-        self.events.push(Event::new(
-            site,
-            Problem::Misuse(misuse),
-            Evidence::ChangesData,
-        ));
+        self.events
+            .push(Event::new(site, Problem::Misuse(misuse), evidence));
     }
 }
