@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use tflint_engine::{Check, Checker, Context, Settings};
+use tflint_infer::Problem;
 use tflint_module::Disk;
 use tflint_rule_api::OptionsByRule;
 
@@ -55,9 +56,12 @@ fn every_event_has_a_rule() {
             let cx = Context::new(&group.program, event.site.module, &options, &project.root);
             let mut rules = tflint_rules::all().iter();
             let description = format!("{:?}", event.problem);
-            if !rules
-                .any(|rule| matches!(rule.check, Check::Event(word) if word(&cx, &event).is_some()))
-            {
+            let is_worded = rules.any(|rule| match (&event.problem, &rule.check) {
+                (Problem::Worded(problem), _) => problem.rule == rule.name,
+                (_, Check::Event(word)) => word(&cx, &event).is_some(),
+                _ => false,
+            });
+            if !is_worded {
                 unworded.push(format!("{description} in:\n{text}"));
             }
             unseen.remove(variant(&description));

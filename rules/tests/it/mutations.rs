@@ -75,7 +75,9 @@ fn run() {
         let mut project = random.pick(&projects).clone();
         let names: Vec<String> = project.keys().cloned().collect();
         for _ in 0..=random.below(6) {
-            let (name, donor) = (random.pick(&names), &random.pick(&projects)["main.tf"]);
+            let name = random.pick(&names);
+            let donor = random.pick(&projects).get("main.tf");
+            let donor = donor.unwrap_or(&project[name]);
             let mutated = mutate(&mut random, &project[name], donor);
             project.insert(name.clone(), mutated);
         }

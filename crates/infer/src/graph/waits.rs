@@ -70,11 +70,13 @@ pub(super) enum Precision {
     Exact,
 }
 
+/// One output of a module, or else all of it.
+type ModulePart = (ModuleId, Option<OutputId>);
+
 /// What has been found out about the called modules.
 #[derive(Default)]
 pub(super) struct Summaries {
-    /// By module and output. `None` stands for the whole module.
-    needs: RefCell<FxHashMap<(ModuleId, Option<OutputId>), Rc<Needs>>>,
+    needs: RefCell<FxHashMap<ModulePart, Rc<Needs>>>,
     steps: Cell<usize>,
 }
 
