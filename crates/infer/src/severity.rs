@@ -172,7 +172,7 @@ impl Program<'_> {
         let is_about_value = event.problem.hangs_on_value()
             || matches!(
                 event.problem,
-                Problem::Attribute { .. } | Problem::Index { .. }
+                Problem::Attribute { .. } | Problem::Index { .. } | Problem::Unfit { .. }
             );
         let placeholders = event
             .inputs

@@ -1,7 +1,5 @@
 //! Confirms what the search found, by evaluating the whole module for each failing input.
 
-use std::collections::HashMap;
-
 use tflint_module::{ExprRef, VariableId};
 use tflint_types::{Value, convert};
 
@@ -31,20 +29,19 @@ impl Analyser<'_> {
         }
 
         let mut witnesses: Vec<(Witness, Vec<ExprRef>)> = Vec::new();
-        let mut places = HashMap::new();
+        self.analysis.is_search_complete = outcome.is_complete;
         for (site, witness) in outcome.failures {
             // The defaults have been tried.
             if witness.values.iter().all(|(_, value)| value.is_none()) {
                 continue;
             }
-            let place = *places.entry(witness.clone()).or_insert(witnesses.len());
-            if place == witnesses.len() {
-                witnesses.push((witness, Vec::new()));
+            match witnesses.iter().position(|(known, _)| *known == witness) {
+                Some(place) => witnesses[place].1.push(site),
+                None if witnesses.len() < MAX_WITNESSES => witnesses.push((witness, vec![site])),
+                None => self.analysis.is_search_complete = false,
             }
-            witnesses[place].1.push(site);
         }
-        self.analysis.is_search_complete = outcome.is_complete && witnesses.len() <= MAX_WITNESSES;
-        for (witness, sites) in witnesses.iter().take(MAX_WITNESSES) {
+        for (witness, sites) in &witnesses {
             self.confirm(witness, sites);
         }
         if outcome.null_may_override {

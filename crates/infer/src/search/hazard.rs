@@ -74,17 +74,17 @@ pub(super) fn hazard(
 }
 
 /// Whether it is up to the module that the element is there. An input's elements are up to its
-/// user, and so are the parts of a string that a function takes apart.
+/// user, and so are those of what a function takes out of a string or a map.
 fn may_lack_element(tree: &Tree, operands: &[Operand]) -> bool {
     let [base, ..] = operands else {
         return false;
     };
     let is_input = blocker(&base.value).is_some_and(|tag| tag.relation == Relation::Is);
-    let is_from_text = matches!(
+    let is_from_data = matches!(
         tree.expr(base.id),
-        Expr::Call(call) if matches!(call.name.text.as_str(), "split" | "regex" | "regexall")
+        Expr::Call(call) if matches!(call.name.text.as_str(), "split" | "regex" | "regexall" | "lookup" | "try")
     );
-    !is_input && !is_from_text && base.value.class().is_some()
+    !is_input && !is_from_data && base.value.class().is_some()
 }
 
 /// Whether the inputs can make an argument of `coalesce` null or empty.

@@ -8,6 +8,7 @@ use tflint_types::{Attribute, Number, Origin, Requirement, Type, Value, convert,
 use super::hints::Hint;
 use super::tag::{InputId, Relation, Tag};
 use crate::analysis::Analysis;
+use crate::severity::is_placeholder;
 
 /// No more literals than this are tried for one input.
 const MAX_LITERALS: usize = 48;
@@ -27,6 +28,8 @@ pub(super) struct Input<'a> {
     pub can_be_null: bool,
     pub is_null_tested: bool,
     pub is_compared: bool,
+    /// Some value of it is treated specially, be it only the default.
+    is_singled_out: bool,
     is_length_tested: bool,
     /// Its length is compared with more than zero.
     pub is_length_counted: bool,
@@ -131,6 +134,7 @@ impl<'a> Input<'a> {
             can_be_null: true,
             is_null_tested: false,
             is_compared: false,
+            is_singled_out: false,
             is_length_tested: false,
             is_length_counted: false,
             literals: Vec::new(),
@@ -188,6 +192,7 @@ impl<'a> Input<'a> {
             Type::Number => literal.as_number().is_some(),
             _ => false,
         };
+        self.is_singled_out |= fits;
         let is_same = |known: &Value| equals(known, &literal) == Some(true);
         let is_known = self.literals.iter().chain(&self.default).any(is_same);
         if fits && !is_known && !literal.holds_secret() && self.literals.len() < MAX_LITERALS {
@@ -236,10 +241,15 @@ impl<'a> Input<'a> {
                 let others = others.filter(|flag| default.and_then(Value::as_bool) != Some(*flag));
                 choices.extend(others.map(|flag| Choice::Literal(Value::bool(flag))));
             }
-            Type::String | Type::Number => choices.push(Choice::Invented),
+            // One value that nothing singles out is as good as another.
+            Type::String | Type::Number
+                if default.is_none_or(is_placeholder) || self.is_singled_out =>
+            {
+                choices.push(Choice::Invented)
+            }
             Type::List(_) | Type::Set(_) | Type::Map(_) => {
                 choices.extend([Choice::Length(1), Choice::Length(2)]);
-                if self.is_length_tested && !default.is_some_and(crate::severity::is_placeholder) {
+                if self.is_length_tested && !default.is_some_and(is_placeholder) {
                     choices.push(Choice::Length(0));
                 }
             }

@@ -42,12 +42,11 @@ use steps::{StepId, Steps};
 use tag::{InputId, Relation};
 use verdict::Verdict;
 
-/// The steps of evaluation that the search may take in one module.
-const SEARCH_BUDGET: i64 = 100_000;
+/// The steps of evaluation that the search may take in any module, and for each of its expressions.
+const SEARCH_BUDGET: i64 = 4_000;
+const SEARCH_BUDGET_PER_EXPRESSION: i64 = 3;
 /// The combinations of inputs that are tried for one operation.
-const MAX_ATTEMPTS: u32 = 256;
-/// The inputs that are refined in one combination.
-const MAX_DEPTH: usize = 64;
+const MAX_ATTEMPTS: u32 = 48;
 
 /// An operation that may fail.
 struct Hazard {
@@ -63,7 +62,7 @@ struct Hazard {
 }
 
 /// Values for the variables that decide a failure. `None` keeps the default.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(PartialEq)]
 pub(crate) struct Witness {
     pub values: Vec<(VariableId, Option<Value>)>,
     /// How many defaults it replaces.
@@ -120,8 +119,11 @@ pub(crate) fn search(run: &mut Run, id: ModuleId, analysis: &Analysis) -> Outcom
         },
     };
     search.find_hazards();
-    search.run.fuel = search.run.fuel.min(SEARCH_BUDGET);
-    search.explore((0..search.hazards.len()).collect(), 0);
+    let files = analysis.module.files.iter();
+    let size: usize = files.map(|file| file.tree.expr_count()).sum();
+    let budget = SEARCH_BUDGET + SEARCH_BUDGET_PER_EXPRESSION * size as i64;
+    search.run.fuel = search.run.fuel.min(budget);
+    search.explore((0..search.hazards.len()).collect());
 
     let mut outcome = search.outcome;
     let hazards = search.hazards.into_iter();
@@ -248,9 +250,9 @@ attempts: 0,
 
     /// Judges the hazards `open` under the choices so far, and refines what they wait for.
     /// Those that wait for the same input share its refinements.
-    fn explore(&mut self, mut open: Vec<usize>, depth: usize) {
+    fn explore(&mut self, mut open: Vec<usize>) {
         let cost = self.assignment.cost();
-        open.retain(|index| self.may_attempt(*index, cost, depth));
+        open.retain(|index| self.may_attempt(*index, cost));
         let steps: Vec<(StepId, usize)> = open
             .iter()
             .map(|index| (self.hazards[*index].step, *index))
@@ -288,14 +290,14 @@ attempts: 0,
                     hazards.retain(|index| self.hazards[*index].counts_elements);
                 }
                 if !hazards.is_empty() {
-                    self.with_choice(input, choice, |search| search.explore(hazards, depth + 1));
+                    self.with_choice(input, choice, |search| search.explore(hazards));
                 }
             }
         }
     }
 
     /// Counts an attempt at a hazard, unless a smaller input is known or a limit is reached.
-    fn may_attempt(&mut self, index: usize, cost: usize, depth: usize) -> bool {
+    fn may_attempt(&mut self, index: usize, cost: usize) -> bool {
         let hazard = &mut self.hazards[index];
         if hazard
             .witness
@@ -305,8 +307,7 @@ attempts: 0,
             return false;
         }
         hazard.attempts += 1;
-        let is_within_limits =
-            hazard.attempts <= MAX_ATTEMPTS && depth <= MAX_DEPTH && self.run.has_fuel();
+        let is_within_limits = hazard.attempts <= MAX_ATTEMPTS && self.run.has_fuel();
         self.outcome.is_complete &= is_within_limits || hazard.witness.is_some();
         is_within_limits
     }
