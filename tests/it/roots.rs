@@ -239,6 +239,30 @@ mod links {
     }
 
     #[test]
+    fn a_folder_that_only_lends_its_files_takes_no_tfvars() {
+        let project = Project::new(&[
+            (
+                "variables/common.tf",
+                "variable \"size\" { type = number }\n",
+            ),
+            ("variables/prod/app.tfvars", "size = 1\nzones = 1\n"),
+            (
+                "stacks/app/main.tf",
+                "variable \"zones\" { type = list(string) }\n",
+            ),
+        ]);
+        link(
+            &project,
+            "stacks/app/common.tf",
+            "../../variables/common.tf",
+        );
+        assert_eq!(
+            project.findings("."),
+            ["variables/prod/app.tfvars:2 error invalid_input"]
+        );
+    }
+
+    #[test]
     fn a_root_that_lends_its_files_is_still_run() {
         let project = Project::new(&[
             ("prod/main.tf", UNDECLARED),

@@ -45,6 +45,8 @@ pub struct UnitContext {
     pub reads: Vec<StateRead>,
     /// Whether some unit may read its state.
     pub is_producer: bool,
+    /// Nothing that is found in it is shown, so no failing input is searched for.
+    pub is_background: bool,
     /// Set if the module consists of another tool's files.
     pub driver: Option<Arc<dyn Driver>>,
 }
@@ -127,6 +129,7 @@ impl<'a> Program<'a> {
             contexts.push(UnitContext {
                 reads: Vec::new(),
                 is_producer: false,
+                is_background: false,
                 first_unit: id,
                 providers,
                 unresolved: Vec::new(),

@@ -58,10 +58,13 @@ impl RepositoryGraph {
         free.retain(|file| {
             !layout.is_automatic(file) && !self.is_read(file) && !settings.claims_values(file)
         });
-        let mut proposals = layout.propose(settings.root(), &free);
-        proposals.retain(|module, _| {
-            !self.terragrunt.runs(module) && !self.lends_all_files(files, module)
-        });
+        if free.is_empty() {
+            return ValuesProposals::new();
+        }
+        let mut modules = walk.modules.clone();
+        modules.retain(|module| !self.lends_all_files(files, module));
+        let mut proposals = Layout::new(&modules).propose(settings.root(), &free);
+        proposals.retain(|module, _| !self.terragrunt.runs(module));
         for (module, proposals) in &proposals {
             for file in proposals
                 .iter()

@@ -12,7 +12,9 @@ use crate::batch::{Batch, Interest};
 use crate::call_tree::{CallTree, VisitId};
 use crate::directories::Directories;
 use crate::inputs::read_loose;
-use crate::members::{Member, mark_lent_files, mark_needed, members, narrow_callers};
+use crate::members::{
+    Member, mark_background, mark_lent_files, mark_needed, members, narrow_callers,
+};
 use crate::providers::ProviderChooser;
 use crate::roots::{FoundRoot, find_roots};
 use crate::terragrunt::{WorkingCopies, allow_for_generated_files};
@@ -61,6 +63,7 @@ pub fn load<'a>(loader: &Loader<'a>, batch: &Batch) -> LoadedProgram<'a> {
     add_test_units(loader, batch, &mut directories, &roots, &mut built);
     let mut members = members(&directories, &built);
     narrow_callers(&mut built, &members);
+    mark_background(&mut built, &members);
     let program = Program::with_roots(
         loader.environment(),
         built.units,

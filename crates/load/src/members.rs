@@ -75,6 +75,19 @@ pub(crate) fn members(directories: &Directories, built: &Units) -> Vec<Member> {
     members
 }
 
+/// Marks the modules that are loaded only because a caller needs their outputs.
+pub(crate) fn mark_background(built: &mut Units, members: &[Member]) {
+    let mut is_below_shown = vec![false; members.len()];
+    for (index, unit) in built.units.iter().enumerate().rev() {
+        is_below_shown[index] |= members[index].interest >= Interest::Sharer;
+        for callee in unit.called_modules() {
+            is_below_shown[callee.index()] |= is_below_shown[index];
+        }
+        built.contexts[index].is_background =
+            !is_below_shown[index] && !members[index].is_involved();
+    }
+}
+
 /// Of an outermost caller, only the calls that lead to what is shown are evaluated.
 pub(crate) fn narrow_callers(built: &mut Units, members: &[Member]) {
     let mut is_called = vec![false; members.len()];

@@ -46,6 +46,7 @@ impl Units {
         self.contexts.push(UnitContext {
             reads: Vec::new(),
             is_producer: false,
+            is_background: false,
             first_unit: id,
             providers: ProviderSchemas::default(),
             unresolved: Vec::new(),
@@ -194,6 +195,7 @@ impl<'a> UnitBuilder<'a> {
             unresolved,
             reads,
             is_producer: self.directories[key.directory].is_producer,
+            is_background: false,
             driver: None,
         });
         self.built.units.push(Unit {

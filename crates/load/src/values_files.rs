@@ -24,7 +24,7 @@ const TEMPLATE_WORDS: [&str; 8] = [
     "template",
     "templates",
 ];
-/// The undeclared keys of a file that are compared with the variables, to tell slips.
+/// A file with more undeclared keys than this has not just slipped.
 const MAX_SLIPS: usize = 8;
 
 /// A file that seems to be one environment of a module.
@@ -151,7 +151,7 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// Whether the module declares at least two in three of the file's keys, or nearly so.
+/// Whether the module declares two in three of the file's keys, or all the others are slips.
 pub(crate) fn fits(module: &Module, file: &SourceFile) -> bool {
     let keys = &file.tree.body.attributes;
     let names = keys.iter().map(|key| key.name.text.as_str());
@@ -164,11 +164,9 @@ pub(crate) fn fits(module: &Module, file: &SourceFile) -> bool {
             .iter()
             .map(|variable| variable.name.as_str())
     };
-    let slips = undeclared
-        .iter()
-        .take(MAX_SLIPS)
-        .filter(|name| closest(name, variables()).is_some());
-    3 * (undeclared.len() - slips.count()) <= keys.len()
+    let is_slip = |name: &&str| closest(name, variables()).is_some();
+    3 * undeclared.len() <= keys.len()
+        || undeclared.len() <= MAX_SLIPS && undeclared.iter().all(is_slip)
 }
 
 /// Whether it is meant for `-backend-config`.

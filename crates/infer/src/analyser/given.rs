@@ -1,8 +1,10 @@
 //! The evaluations for the values that the repository gives to a root.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 use tflint_module::{Argument, Place, VariableId, closest};
@@ -17,13 +19,15 @@ use crate::event::{Event, Evidence, Input, InputSource};
 use crate::graph::NodeId;
 use crate::instance::{Bindings, Instance, Values, as_stored, evaluate, outputs_object};
 use crate::problem::{Giver, Problem};
-use crate::program::Ownership;
+use crate::program::{Ownership, Program};
 use crate::root::{GivenInput, InputOrigin, InputValues, Root};
 use crate::severity;
-use crate::site::Site;
+use crate::site::{ModuleId, Site};
 
 /// No more of the tfvars files that were matched to one module are evaluated.
 const MAX_PARTIAL_ROOTS: usize = 32;
+/// Nor more than this divided by the text of the module and of all that it calls.
+const PARTIAL_ROOTS_BYTES: usize = 8 << 20;
 /// For one file, no more pairs of an undeclared and a declared name are compared.
 const MAX_COMPARED_NAMES: usize = 50_000;
 
@@ -33,7 +37,9 @@ type Assignments = BTreeMap<VariableId, GivenInput>;
 impl Analyser<'_> {
     pub(super) fn try_given_inputs(&mut self) {
         let program = self.run.program;
+        let id = self.id;
         let mut partial_roots = 0;
+        let affordable = LazyCell::new(|| affordable_roots(program, id));
         let mut has_inputs = false;
         for root in program
             .roots_of(self.id)
@@ -41,10 +47,7 @@ impl Analyser<'_> {
         {
             has_inputs = true;
             partial_roots += usize::from(root.is_partial());
-            self.try_root(
-                root,
-                !root.is_partial() || partial_roots <= MAX_PARTIAL_ROOTS,
-            );
+            self.try_root(root, !root.is_partial() || partial_roots <= *affordable);
         }
         if !has_inputs
             && program.unit(self.id).ownership == Ownership::Local
@@ -292,4 +295,20 @@ impl Analyser<'_> {
             anchor: anchor.into(),
         }
     }
+}
+
+/// How many matched tfvars files are evaluated. It goes by size, so that no path changes it.
+fn affordable_roots(program: &Program, id: ModuleId) -> usize {
+    let mut seen = FxHashSet::default();
+    let mut pending = vec![id];
+    let mut bytes = 0;
+    while let Some(id) = pending.pop() {
+        if seen.insert(id) {
+            let files = program.module(id).files.iter();
+            let configuration = files.filter(|file| file.role.is_configuration());
+            bytes += configuration.map(|file| file.text.len()).sum::<usize>();
+            pending.extend(program.unit(id).called_modules());
+        }
+    }
+    (PARTIAL_ROOTS_BYTES / bytes.max(1)).clamp(1, MAX_PARTIAL_ROOTS)
 }

@@ -32,7 +32,7 @@ pub(crate) fn analyse(program: &Program, id: ModuleId) -> Analysis {
     let mut analyser = Analyser::for_any_input(Run::new(program, id), id, program.earlier(id));
     analyser.try_defaults();
     analyser.try_given_inputs();
-    if program.unit(id).ownership == Ownership::Local {
+    if program.unit(id).ownership == Ownership::Local && !program.context(id).is_background {
         let events = static_checks::check(program, id, &analyser.analysis);
         analyser.analysis.events.extend(events);
         analyser.try_failing_inputs();
@@ -69,7 +69,12 @@ impl Analyser<'_> {
     fn evaluate(&mut self, bindings: &Bindings) -> Instance {
         let graph = &self.analysis.graph;
         let variables = self.analysis.bind(bindings);
-        let previous = smallvec![PreviousEvaluation::new(&self.analysis.with_defaults)];
+        // Where every variable is bound, most are left open.
+        let nearest = match bindings.len() == self.module.variables.len() {
+            true => &self.analysis.for_any_input,
+            false => &self.analysis.with_defaults,
+        };
+        let previous = smallvec![PreviousEvaluation::new(nearest)];
         self.run.refuel();
         evaluate(
             &mut self.run,
