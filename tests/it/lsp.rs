@@ -466,3 +466,22 @@ fn renaming_an_output_shows_in_the_readers_of_the_state() {
     client.edit(MAIN, CLEAN);
     client.expect(READER, &[]);
 }
+
+#[test]
+fn terragrunt_files_are_served() {
+    const UNIT: &str = "live/app/terragrunt.hcl";
+    const MODULE: &str = "modules/network/main.tf";
+    let mut client = Client::start(&crate::terragrunt::FILES);
+    let unit = client.project.read(UNIT);
+    client.open_as(UNIT, &unit.replace("size ", "szie "));
+    client.expect(UNIT, &["6 unknown_input"]);
+    client.edit(UNIT, &unit.replace("= 2", "="));
+    client.expect(UNIT, &["6 syntax_error"]);
+    client.edit(UNIT, &unit);
+    client.expect(UNIT, &[]);
+    let module = client.project.read(MODULE);
+    client.open_as(MODULE, &module.replace("network_id", "id"));
+    client.expect(UNIT, &["5 unsupported_attribute"]);
+    client.edit(MODULE, &module);
+    client.expect(UNIT, &[]);
+}
