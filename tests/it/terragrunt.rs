@@ -112,7 +112,7 @@ fn the_baseline_and_comments_hide_findings() {
 
     let commented = "size    = 2 # tflint-ignore: unknown_input";
     let project = with_app_unit("size    = 2", commented);
-    let unused = ["live/app/terragrunt.hcl:6 notice unused_ignore"];
+    let unused = ["live/app/terragrunt.hcl:6 info unused_ignore"];
     assert_eq!(project.findings("."), unused);
 }
 

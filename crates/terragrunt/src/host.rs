@@ -11,7 +11,7 @@ use tflint_parser::FileKind;
 pub(crate) enum Host<'a> {
     /// A program of one module, which gains each file that is asked for.
     Discovering {
-        program: Program<'a>,
+        program: Box<Program<'a>>,
         cache: &'a FileCache<'a>,
     },
     /// The program being checked, whose module `id` has the files that were discovered.
@@ -31,7 +31,7 @@ pub(crate) struct FileCache<'a> {
 impl<'a> Host<'a> {
     pub fn discovering(environment: Environment<'a>, cache: &'a FileCache<'a>) -> Self {
         Host::Discovering {
-            program: program_of(environment, Vec::new()),
+            program: Box::new(program_of(environment, Vec::new())),
             cache,
         }
     }
@@ -74,7 +74,7 @@ impl<'a> Host<'a> {
         };
         let id = FileId(sources.len() as u32);
         sources.push(cache.file(path, role)?);
-        *program = program_of(program.environment.clone(), sources);
+        **program = program_of(program.environment.clone(), sources);
         Some(id)
     }
 }

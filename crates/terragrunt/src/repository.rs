@@ -57,6 +57,7 @@ impl Repository {
         }
         link_dependencies(&mut found);
         mark_dedicated_files(&mut found);
+        #[expect(clippy::mutable_key_type, reason = "a file counts by its path")]
         let mut completions: FxHashSet<Arc<Completion>> = FxHashSet::default();
         for Found {
             mut unit,
@@ -121,6 +122,7 @@ impl Repository {
     fn added_names(&self, files: &dyn Files) -> &FxHashSet<SmolStr> {
         self.added_names.get_or_init(|| {
             let completions = self.units.iter().map(|unit| &unit.completion);
+            #[expect(clippy::mutable_key_type, reason = "a file counts by its path")]
             let completions: FxHashSet<&Arc<Completion>> = completions.collect();
             let texts = completions.iter().flat_map(|added| added.texts(files));
             let texts: FxHashSet<Vec<u8>> = texts.collect();

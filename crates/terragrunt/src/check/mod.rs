@@ -226,6 +226,6 @@ fn heading(reader: &Reader, reading: &Reading) -> Place {
     let first_block = body.blocks.first().map(|block| block.header());
     Place {
         file: reading.file,
-        span: inputs.or(first_block).unwrap_or(Span::default()),
+        span: inputs.or(first_block).unwrap_or_default(),
     }
 }
