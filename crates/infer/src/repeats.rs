@@ -46,6 +46,19 @@ impl RepeatKey {
 }
 
 impl RepeatKey {
+    /// An unknown that is handed to a module is one mistake, however many blocks there need it.
+    fn of_unknown(event: &Event) -> Option<RepeatKey> {
+        let Problem::UnknownAtPlan { value, .. } = &event.problem else {
+            return None;
+        };
+        let source = Site::of_origin(value.unknown_part()?.provenance.source)?;
+        (!event.callers.is_empty()).then(|| RepeatKey {
+            inputs: vec![source],
+            user: None,
+            problem: discriminant(&event.problem),
+        })
+    }
+
     /// Changes that one reader sees are mended together, there or at their source.
     fn of_loss(event: &Event) -> Option<RepeatKey> {
         let reader = event.observer?.site;
@@ -81,7 +94,9 @@ impl Program<'_> {
             let evidence = self.evidence(id, event);
             let key = match analysis.repeat_keys.get(&event.key()) {
                 Some(key) => Some(Cow::Borrowed(key)),
-                None => RepeatKey::of_loss(event).map(Cow::Owned),
+                None => RepeatKey::of_loss(event)
+                    .or_else(|| RepeatKey::of_unknown(event))
+                    .map(Cow::Owned),
             };
             if let Some(key) = key {
                 match firsts.entry((key, evidence)) {

@@ -13,6 +13,8 @@ pub(crate) struct Absence {
     pub name: SmolStr,
     /// Something beside it with almost the same name.
     pub similar: Option<SmolStr>,
+    /// Whether the directory that lacks it is a module.
+    pub is_in_module: bool,
 }
 
 impl Environment<'_> {
@@ -39,7 +41,11 @@ impl Environment<'_> {
             .filter_map(|entry| entry.name.to_str())
             .collect();
         names.sort_unstable();
+        let is_in_module = names
+            .iter()
+            .any(|name| name.ends_with(".tf") || name.ends_with(".tofu"));
         Some(Absence {
+            is_in_module,
             name: name.into(),
             similar: closest(name, names).map(SmolStr::new),
         })

@@ -9,6 +9,7 @@ use tflint_types::{Shape, Text};
 use super::Call;
 use crate::eval::Evaluator;
 use crate::event::{Circumstance, Evidence};
+use crate::graph::Node;
 use crate::instance::Validity;
 use crate::problem::Problem;
 use crate::site::Site;
@@ -17,6 +18,13 @@ impl Evaluator<'_, '_> {
     /// The call's first argument is the path. Its result stays unknown, since a step before
     /// Terraform may still supply the file.
     pub(super) fn check_file_exists(&mut self, call: &Call) {
+        // A provisioner reads its files during apply, after any other resource may have written them.
+        if matches!(
+            self.graph.nodes.get(self.node.index()),
+            Some(Node::ResourceBody(_))
+        ) {
+            return;
+        }
         let Some(argument) = call.arguments.first().filter(|path| !path.holds_secret()) else {
             return;
         };
@@ -30,8 +38,14 @@ impl Evaluator<'_, '_> {
         self.run.fuel -= 1_000;
         self.run.limit_reuse(Validity::UntilEdit);
         let author = Site::of_origin(argument.origin).map(|site| site.module);
-        let mut involved = [self.id, self.run.root].into_iter().chain(author);
-        if involved.any(|id| may_write(program.module(id), &path)) {
+        let ids = [self.id, self.run.root].into_iter().chain(author);
+        let involved: Vec<&Module> = ids.map(|id| program.module(id)).collect();
+        let is_own = involved
+            .iter()
+            .any(|module| path.starts_with(&module.directory));
+        // Roots hand results on to one another in files that they write beside themselves.
+        let may_come_from_other_root = !is_own && absence.is_in_module && absence.similar.is_none();
+        if may_come_from_other_root || involved.iter().any(|module| may_write(module, &path)) {
             return;
         }
         let problem = Problem::MissingFile {
