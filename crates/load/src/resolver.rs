@@ -116,14 +116,16 @@ pub(crate) fn resolve_remote(
     let version = called.version.and_then(VersionConstraint::parse);
     let allowed = version.clone().unwrap_or_default();
     let mapped = loader.settings.mapped_release(called.source, &allowed);
+    let address = ModuleAddress::parse(called.source);
     let find_installed = || {
         let Installed { modules, key } = installed?;
-        let address = ModuleAddress::parse(called.source);
         modules
             .for_call(key, &address, version.as_ref())
             .map(Path::to_owned)
     };
-    let on_disk = mapped.or_else(find_installed);
+    let on_disk = mapped
+        .or_else(find_installed)
+        .or_else(|| linked_directory(loader, &address));
     if let Some(real) = on_disk.and_then(|directory| loader.files.resolve(&directory)) {
         return CallTarget::Remote(real);
     }
@@ -134,6 +136,13 @@ pub(crate) fn resolve_remote(
     let directory = cache.and_then(|cache| cache.module(&request));
     let directory = directory.map(|path| loader.files.resolve(&path).unwrap_or(path));
     CallTarget::Cached(Arc::new(CachedModule { request, directory }))
+}
+
+/// Terraform links to a directory that an absolute path names, so a copy of it would go stale.
+fn linked_directory(loader: &Loader, address: &ModuleAddress) -> Option<PathBuf> {
+    let package = Path::new(address.package().strip_prefix("file://")?);
+    let is_linked = address.getter() == Some("file") && loader.files.list(package).is_ok();
+    is_linked.then(|| package.join(address.subdirectory()))
 }
 
 fn literal(module: &Module, expr: Option<ExprRef>) -> Option<&str> {

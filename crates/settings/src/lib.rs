@@ -150,6 +150,14 @@ impl Settings {
         self.downloads.as_ref()
     }
 
+    /// So that a result does not depend on what this user has fetched.
+    pub fn without_downloads(self) -> Settings {
+        Settings {
+            downloads: None,
+            ..self
+        }
+    }
+
     /// `None` unless the user chose one.
     pub fn dialect(&self) -> Option<Dialect> {
         self.own.dialect

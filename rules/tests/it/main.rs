@@ -68,7 +68,9 @@ impl Project {
     }
 
     fn check(&self, flags: Flags) -> Report {
-        match Settings::load(&self.root, flags, tflint_rules::all()) {
+        match Settings::load(&self.root, flags, tflint_rules::all())
+            .map(Settings::without_downloads)
+        {
             Ok(settings) => {
                 Checker::new(&settings, &Disk, tflint_rules::all()).check(&whole_project())
             }
@@ -81,7 +83,9 @@ impl Project {
 
     /// Every file as the fix loop leaves it.
     fn fixed(&self, flags: Flags, up_to: Safety) -> Texts {
-        let settings = Settings::load(&self.root, flags, tflint_rules::all()).unwrap();
+        let settings = Settings::load(&self.root, flags, tflint_rules::all())
+            .map(Settings::without_downloads)
+            .unwrap();
         let outcome = fix::run(
             &settings,
             &Disk,

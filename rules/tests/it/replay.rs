@@ -403,7 +403,9 @@ fn id(row: &Json) -> &str {
 }
 
 fn settings(project: &Project) -> Settings {
-    Settings::load(&project.root, Flags::default(), tflint_rules::all()).unwrap()
+    Settings::load(&project.root, Flags::default(), tflint_rules::all())
+        .map(Settings::without_downloads)
+        .unwrap()
 }
 
 fn findings(project: &Project) -> Vec<Diagnostic> {

@@ -302,3 +302,16 @@ In total: checked 0 of 1 resource (0%), 1 of 2 module calls (50%), 0 of 1 input 
     let report = world.run("check --format json").json();
     assert_eq!(report["summary"]["coverage"]["calls"]["percent"], 50);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_directory_at_an_absolute_path_is_read_in_place() {
+    let world = World::new(&[("../elsewhere/main.tf", &variable("name"))]);
+    let source = world.project.path("../elsewhere").canonicalize().unwrap();
+    world
+        .project
+        .write("main.tf", call(source.to_str().unwrap(), "", "wrong"));
+    world.fetch("");
+    assert_eq!(world.calls(), NONE);
+    assert_eq!(world.findings(""), ["main.tf:4 error unknown_input"]);
+}
