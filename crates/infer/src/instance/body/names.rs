@@ -246,7 +246,8 @@ pub(super) fn may_suit_another_release(
         SchemaFault::ReadOnly | SchemaFault::ArgumentAsBlock | SchemaFault::TooManyBlocks { .. }
     );
     match schema.choice.older_majors {
-        OlderMajors::Unstated if !is_unknown => false,
+        // A provider's settings often stand in a file that is copied to where the constraint is.
+        OlderMajors::Unstated if !is_unknown && schema.nature != Nature::Provider => false,
         OlderMajors::Unknown if often_changes => true,
         _ => schema
             .in_neighbours()
