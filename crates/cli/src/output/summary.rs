@@ -124,7 +124,11 @@ fn lines(report: &Report, printing: &Printing) -> Vec<String> {
         ),
     );
 
-    add(summary.modules, describe_coverage(&summary.coverage));
+    let shares = summary.coverage.shares();
+    add(
+        shares.resources.total + shares.calls.total,
+        describe_coverage(&summary.coverage),
+    );
     add(
         summary.limited_modules.len(),
         format!("Partly checked: {}.", limits_reached(report, printing)),

@@ -23,6 +23,7 @@ main.tf:4:7: Error - not a number (some_rule)
 
 #[test]
 fn json() {
+    let nothing = json!({"checked": 0, "total": 0, "percent": 100});
     let range = |file: &str, line: usize, start: usize, end: usize| json!({ "filename": file, "start": { "line": line, "column": start }, "end": { "line": line, "column": end } });
     let document = parsed(Format::Json, &sample());
     let expected = json!({
@@ -43,7 +44,8 @@ fn json() {
     );
     let summary = json!({
         "modules": 1, "files": 2, "errors": 1, "warnings": 0, "notices": 1, "fixed": 1, "safe_fixes": 0, "unsafe_fixes": 1,
-        "baselined": 0, "unchecked_calls": 0, "unchecked_providers": [], "limited_modules": [],
+        "baselined": 0,
+            "coverage": {"resources": nothing, "calls": nothing, "inputs": nothing, "files": nothing}, "unchecked_calls": 0, "unchecked_providers": [], "limited_modules": [],
     });
     assert_eq!(document["summary"], summary);
     assert_eq!(complaints(Format::Json, &sample()), "");

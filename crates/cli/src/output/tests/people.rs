@@ -81,7 +81,7 @@ fn summary_says_what_was_not_checked() {
     let mut report = report(Vec::new());
     assert_eq!(
         printed(Format::Default, &report),
-        "Checked 1 module (2 files): no findings.\nCoverage: checked 100% of resources and 100% of module calls.\n"
+        "Checked 1 module (2 files): no findings.\n"
     );
     report.summary.baselined = 3;
     let share = |checked, total| Share { checked, total };
