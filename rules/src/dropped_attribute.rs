@@ -22,14 +22,27 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
             variable,
             given,
         } => {
-            let message = format!(
-                "`{name}` is discarded, because the type of `{}{path}` has no such attribute",
-                variable.name
-            );
+            let message = is_discarded(name, variable, path);
             let draft = discarded(cx, event, message, variable, *given);
             Some(match suggestion {
                 Some(meant) => offer_renaming(cx, event, draft, name, meant),
                 None if cx.is_remote(variable.module) => draft.help(OTHER_RELEASE),
+                None => draft.help(format!(
+                    "remove it, or add {name} = optional(...) to the type"
+                )),
+            })
+        }
+        Problem::DroppedDataKey {
+            name,
+            path,
+            suggestion,
+            variable,
+            ..
+        } => {
+            let message = is_discarded(name, variable, path);
+            let draft = discarded(cx, event, message, variable, event.site);
+            Some(match suggestion {
+                Some(meant) => draft.help(did_you_mean(meant)),
                 None => draft.help(format!(
                     "remove it, or add {name} = optional(...) to the type"
                 )),
@@ -82,6 +95,13 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
         }
         _ => None,
     }
+}
+
+fn is_discarded(name: &str, variable: &VariableRef, path: &tflint_types::Path) -> String {
+    format!(
+        "`{name}` is discarded, because the type of `{}{path}` has no such attribute",
+        variable.name
+    )
 }
 
 fn discarded(

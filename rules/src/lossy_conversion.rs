@@ -31,6 +31,23 @@ fn check(cx: &Context, event: &Event) -> Option<Draft> {
                 None => draft,
             })
         }
+        Problem::StringifiedRecords { variable, losses } => {
+            let message = format!(
+                "the type of `{}` {}",
+                variable.name,
+                describe_losses(losses, &[])
+            );
+            let draft = Draft::new(cx.at_site(event.site), message).related(
+                variable_type(cx, variable).map(Code::location),
+                "every value becomes a string here",
+            );
+            Some(draft.help(match cx.is_remote(variable.module) {
+                true => "if strings are meant, write them in quotes",
+                false => {
+                    "declare list(object({ ... })) or, if strings are meant, write them in quotes"
+                }
+            }))
+        }
         Problem::Respelt {
             before,
             after,

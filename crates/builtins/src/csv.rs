@@ -4,25 +4,32 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
-use tflint_types::{Attribute, Field, Type, Value};
+use tflint_types::{Attribute, Field, Origin, Type, Value};
 
-use crate::call::{Arguments, CallError, Outcome, list, string};
+use crate::call::{CallError, Outcome, list, string};
+use crate::document::{Cursor, DataFormat};
 use crate::scan::{eat, eat_while};
 use crate::text::{check_size, normalized};
 
 pub fn csvdecode(arguments: &[Value]) -> Outcome {
-    let text = arguments.text(0)?;
+    DataFormat::Csv.call(arguments)
+}
+
+pub fn decode(text: &str, cursor: &mut Cursor) -> Outcome {
     check_size(text.len())?;
-    let text = text
-        .strip_suffix('\r')
-        .unwrap_or(text)
-        .replace("\r\n", "\n");
-    let mut rest = text.as_str();
-    let header =
-        record(&mut rest).ok_or_else(|| CallError::at(0, "the CSV has no header line"))??;
+    let text = text.strip_suffix('\r').unwrap_or(text);
+    let start = cursor.origin();
+    let mut reader = Reader {
+        rest: text,
+        length: text.len(),
+        cursor,
+    };
+    let header = reader
+        .record()
+        .ok_or_else(|| CallError::at(0, "the CSV has no header line"))??;
     let names = header
         .iter()
-        .map(|name| normalized(name))
+        .map(|(name, _)| normalized(name))
         .collect::<Outcome<Vec<SmolStr>>>()?;
     if names.iter().collect::<FxHashSet<_>>().len() < names.len() {
         return Err(CallError::at(
@@ -30,7 +37,7 @@ pub fn csvdecode(arguments: &[Value]) -> Outcome {
             "two columns of the CSV have the same name",
         ));
     }
-    let row = |(cells, number): (Outcome<Vec<Cow<str>>>, usize)| {
+    let row = |(cells, number): (Outcome<Vec<Cell>>, usize)| {
         let cells = cells?;
         if cells.len() != names.len() {
             let (found, wanted) = (cells.len(), names.len());
@@ -39,38 +46,65 @@ pub fn csvdecode(arguments: &[Value]) -> Outcome {
                 format!("row {number} of the CSV has {found} fields, and its header {wanted}"),
             ));
         }
-        let fields = names
-            .iter()
-            .zip(cells)
-            .map(|(name, cell)| Ok(Field::new(name.clone(), string(cell)?)));
-        fields.collect::<Outcome<_>>().map(Value::object)
+        let origin = cells[0].1;
+        let mut fields = Vec::new();
+        for ((name, (_, key)), (cell, written)) in names.iter().zip(&header).zip(cells) {
+            let value = string(cell)?.made_at(written);
+            fields.push(Field {
+                origin: *key,
+                ..Field::new(name.clone(), value)
+            });
+        }
+        Ok(Value::object(fields).made_at(origin))
     };
     let row_type = Type::object(
         names
             .iter()
             .map(|name| Attribute::required(name.clone(), Type::String)),
     );
-    list(
-        row_type,
-        std::iter::from_fn(|| record(&mut rest)).zip(1..).map(row),
-    )
+    let rows = std::iter::from_fn(|| reader.record()).zip(1..).map(row);
+    Ok(list(row_type, rows)?.made_at(start))
 }
 
-fn record<'a>(rest: &mut &'a str) -> Option<Outcome<Vec<Cow<'a, str>>>> {
-    eat_while(rest, |it| it == '\n');
-    (!rest.is_empty()).then(|| {
-        let mut cells = vec![cell(rest)?];
-        while eat(rest, ',') {
-            cells.push(cell(rest)?);
-        }
-        match rest.is_empty() || eat(rest, '\n') {
-            true => Ok(cells),
-            false => Err(CallError::at(
-                0,
-                "a quote in the CSV is neither around a whole field nor doubled inside one",
-            )),
-        }
-    })
+type Cell<'a> = (Cow<'a, str>, Origin);
+
+struct Reader<'a> {
+    rest: &'a str,
+    length: usize,
+    cursor: &'a mut Cursor,
+}
+
+impl<'a> Reader<'a> {
+    fn record(&mut self) -> Option<Outcome<Vec<Cell<'a>>>> {
+        while self.eat_line_break() {}
+        (!self.rest.is_empty()).then(|| {
+            let mut cells = vec![self.cell()?];
+            while eat(&mut self.rest, ',') {
+                cells.push(self.cell()?);
+            }
+            match self.rest.is_empty() || self.eat_line_break() {
+                true => Ok(cells),
+                false => Err(CallError::at(
+                    0,
+                    "a quote in the CSV is neither around a whole field nor doubled inside one",
+                )),
+            }
+        })
+    }
+
+    fn cell(&mut self) -> Outcome<Cell<'a>> {
+        self.cursor.offset = self.length - self.rest.len();
+        Ok((cell(&mut self.rest)?, self.cursor.origin()))
+    }
+
+    fn eat_line_break(&mut self) -> bool {
+        let rest = self
+            .rest
+            .strip_prefix("\r\n")
+            .or(self.rest.strip_prefix('\n'));
+        self.rest = rest.unwrap_or(self.rest);
+        rest.is_some()
+    }
 }
 
 fn cell<'a>(rest: &mut &'a str) -> Outcome<Cow<'a, str>> {
@@ -84,9 +118,10 @@ fn cell<'a>(rest: &mut &'a str) -> Outcome<Cow<'a, str>> {
             ));
         }
     }
-    Ok(if quoted.is_empty() {
-        eat_while(rest, |it| !",\n\"".contains(it)).into()
-    } else {
-        quoted.join("\"").into()
-    })
+    if !quoted.is_empty() {
+        return Ok(quoted.join("\"").replace("\r\n", "\n").into());
+    }
+    let plain = eat_while(rest, |it| !",\n\"".contains(it));
+    let before_break = plain.strip_suffix('\r').filter(|_| rest.starts_with('\n'));
+    Ok(before_break.unwrap_or(plain).into())
 }

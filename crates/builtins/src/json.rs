@@ -1,8 +1,5 @@
 //! `jsonencode` and `jsondecode`.
 
-use std::fmt;
-
-use serde_core::de::{Deserializer as _, MapAccess, Visitor};
 use serde_json::Deserializer;
 use serde_json::value::RawValue;
 use tflint_types::{Field, MAX_VALUE_DEPTH, Value};
@@ -10,6 +7,7 @@ use tflint_types::{Field, MAX_VALUE_DEPTH, Value};
 use crate::call::{
     Arguments, Budget, CallError, Known, Outcome, number_in_text, string, within_limits,
 };
+use crate::document::{Cursor, DataFormat};
 use crate::text::{check_size, normalized};
 
 pub fn jsonencode(arguments: &[Value]) -> Outcome {
@@ -17,13 +15,20 @@ pub fn jsonencode(arguments: &[Value]) -> Outcome {
 }
 
 pub fn jsondecode(arguments: &[Value]) -> Outcome {
-    let text = arguments.text(0)?;
+    DataFormat::Json.call(arguments)
+}
+
+pub fn decode(text: &str, cursor: &mut Cursor) -> Outcome {
     check_size(text.len())?;
     let mut values = Deserializer::from_str(text).into_iter::<&RawValue>();
     let first = values
         .next()
         .ok_or_else(|| CallError::at(0, "the string is empty, which is not JSON"))?;
-    let first = first.map_err(|error| {
+    first.map_err(|error| {
+        let lines = text
+            .split_inclusive('\n')
+            .take(error.line().saturating_sub(1));
+        cursor.offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
         CallError::at(
             0,
             format!(
@@ -39,8 +44,16 @@ pub fn jsondecode(arguments: &[Value]) -> Outcome {
         .chars()
         .next()
     {
-        None | Some(']' | '}') => decode(first.get(), 0, &mut Budget::default()),
-        Some(_) => Err(CallError::at(0, "the string goes on after its JSON value")),
+        None | Some(']' | '}') => Reader {
+            text,
+            cursor,
+            budget: Budget::default(),
+        }
+        .value(0),
+        Some(_) => {
+            cursor.offset = values.byte_offset();
+            Err(CallError::at(0, "the string goes on after its JSON value"))
+        }
     }
 }
 
@@ -101,52 +114,108 @@ fn write_value(value: &Value, json: &mut String) -> Outcome<()> {
     check_size(json.len())
 }
 
-/// Reads valid JSON one level at a time, which keeps numbers as they are written and shows repeated keys.
-fn decode(json: &str, depth: u16, budget: &mut Budget) -> Outcome {
-    let leaf = match json.as_bytes().first() {
-        _ if depth > MAX_VALUE_DEPTH => return Err(CallError::Unknown),
-        Some(b'{') => return decode_object(json, depth, budget),
-        Some(b'[') => {
-            budget.spend(Value::bare_null())?;
-            let items: Vec<&RawValue> =
-                serde_json::from_str(json).map_err(|_| CallError::Unknown)?;
-            let items = items
-                .iter()
-                .map(|item| decode(item.get(), depth + 1, budget));
-            return within_limits(Value::tuple(items.collect::<Outcome<_>>()?));
-        }
-        Some(b'"') => string(unquote(json)?)?,
-        Some(b't') => Value::bool(true),
-        Some(b'f') => Value::bool(false),
-        Some(b'n') => Value::bare_null(),
-        _ => number_in_text(json).ok_or(CallError::Unknown)?,
-    };
-    budget.spend(leaf)
+/// Goes through text that is known to be JSON. Unlike `serde_json`, it tells where each part is
+/// written, and shows repeated keys.
+struct Reader<'a> {
+    text: &'a str,
+    cursor: &'a mut Cursor,
+    budget: Budget,
 }
 
-fn decode_object(json: &str, depth: u16, budget: &mut Budget) -> Outcome {
-    budget.spend(Value::bare_null())?;
-    let mut fields = Vec::new();
-    for (key, value) in Deserializer::from_str(json)
-        .deserialize_map(Members)
-        .map_err(|_| CallError::Unknown)?
-    {
-        let key = unquote(key.get())?;
-        // Releases differ on a key that is not in normal form.
-        let name = Some(normalized(&key)?)
-            .filter(|name| **name == *key)
+impl<'a> Reader<'a> {
+    fn value(&mut self, depth: u16) -> Outcome {
+        let first = self.next_token();
+        let origin = self.cursor.origin();
+        let value = match first {
+            _ if depth > MAX_VALUE_DEPTH => return Err(CallError::Unknown),
+            Some(b'{') => self.object(depth + 1)?,
+            Some(b'[') => self.array(depth + 1)?,
+            _ => {
+                let leaf = self.leaf()?;
+                self.budget.spend(leaf)?
+            }
+        };
+        Ok(value.made_at(origin))
+    }
+
+    fn leaf(&mut self) -> Outcome {
+        let written = self.take_leaf()?;
+        match written {
+            "true" => Ok(Value::bool(true)),
+            "false" => Ok(Value::bool(false)),
+            "null" => Ok(Value::bare_null()),
+            _ if written.starts_with('"') => string(unquote(written)?),
+            _ => number_in_text(written).ok_or(CallError::Unknown),
+        }
+    }
+
+    fn array(&mut self, depth: u16) -> Outcome {
+        self.open()?;
+        let mut items = Vec::new();
+        while !self.close() {
+            items.push(self.value(depth)?);
+        }
+        within_limits(Value::tuple(items))
+    }
+
+    fn object(&mut self, depth: u16) -> Outcome {
+        self.open()?;
+        let mut fields = Vec::new();
+        while !self.close() {
+            let origin = self.cursor.origin();
+            let key = unquote(self.take_leaf()?)?;
+            // Releases differ on a key that is not in normal form.
+            let name = Some(normalized(&key)?)
+                .filter(|name| **name == *key)
+                .ok_or(CallError::Unknown)?;
+            fields.push(Field {
+                origin,
+                ..Field::new(name, self.value(depth)?)
+            });
+        }
+        // They also differ on a key that is repeated with another type.
+        fields.sort_by(|a, b| a.name.cmp(&b.name));
+        if fields
+            .windows(2)
+            .any(|pair| pair[0].name == pair[1].name && pair[0].value.ty() != pair[1].value.ty())
+        {
+            return Err(CallError::Unknown);
+        }
+        within_limits(Value::object(fields))
+    }
+
+    fn open(&mut self) -> Outcome {
+        self.cursor.offset += 1;
+        self.budget.spend(Value::bare_null())
+    }
+
+    /// Takes a closing bracket, if that comes next.
+    fn close(&mut self) -> bool {
+        let is_closed = matches!(self.next_token(), Some(b']' | b'}') | None);
+        self.cursor.offset += usize::from(is_closed);
+        is_closed
+    }
+
+    /// Skips white space and separators, and gives the byte after them.
+    fn next_token(&mut self) -> Option<u8> {
+        let rest = self.text.as_bytes().get(self.cursor.offset..)?;
+        let skipped = rest
+            .iter()
+            .position(|byte| !matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b',' | b':'))?;
+        self.cursor.offset += skipped;
+        Some(rest[skipped])
+    }
+
+    fn take_leaf(&mut self) -> Outcome<&'a str> {
+        let rest = self
+            .text
+            .get(self.cursor.offset..)
             .ok_or(CallError::Unknown)?;
-        fields.push(Field::new(name, decode(value.get(), depth + 1, budget)?));
+        let leaf = Deserializer::from_str(rest).into_iter::<&RawValue>().next();
+        let leaf = leaf.and_then(Result::ok).ok_or(CallError::Unknown)?.get();
+        self.cursor.offset += leaf.len();
+        Ok(leaf)
     }
-    // They also differ on a key that is repeated with another type.
-    fields.sort_by(|a, b| a.name.cmp(&b.name));
-    if fields
-        .windows(2)
-        .any(|pair| pair[0].name == pair[1].name && pair[0].value.ty() != pair[1].value.ty())
-    {
-        return Err(CallError::Unknown);
-    }
-    within_limits(Value::object(fields))
 }
 
 fn unquote(json: &str) -> Outcome<std::borrow::Cow<'_, str>> {
@@ -155,19 +224,5 @@ fn unquote(json: &str) -> Outcome<std::borrow::Cow<'_, str>> {
             .map(Into::into)
             .map_err(|_| CallError::Unknown),
         false => Ok(json.trim_matches('"').into()),
-    }
-}
-
-struct Members;
-
-impl<'a> Visitor<'a> for Members {
-    type Value = Vec<(&'a RawValue, &'a RawValue)>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect()
     }
 }

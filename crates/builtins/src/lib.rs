@@ -6,6 +6,7 @@
 mod call;
 mod cidr;
 mod csv;
+mod document;
 mod encoding;
 mod format;
 mod hash;
@@ -23,6 +24,7 @@ mod time;
 mod yaml;
 
 pub use call::CallError;
+pub use document::{DataFormat, DecodeError};
 pub use format::{Verb, format_verbs};
 pub use regex::{regex_matches, regex_result};
 pub use signature::{Availability, Builtin, Evaluate, Parameter, ParameterKind, ResultKind};

@@ -5,7 +5,7 @@ mod encode;
 mod events;
 mod scalar;
 
-pub use decode::yamldecode;
+pub use decode::{decode, yamldecode};
 pub use encode::yamlencode;
 
 use crate::call::CallError;

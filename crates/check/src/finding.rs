@@ -9,6 +9,7 @@ use tflint_load::Interest;
 use tflint_report::{RunError, guarded};
 use tflint_rule_api::{Check, Context, Draft, LinkedFiles, Location, Rule, Severity};
 
+use crate::data::DataLabel;
 use crate::evidence::with_evidence;
 use crate::group::Group;
 
@@ -23,6 +24,14 @@ pub struct Finding {
     pub callers: Vec<Location>,
     /// The module whose check gave it.
     pub checked: ModuleId,
+    pub(crate) data: Option<DataLabel>,
+}
+
+impl Finding {
+    /// Set if the finding is shown in a data file, and its own location is the reader.
+    pub(crate) fn faulty_data(&self) -> Option<&DataLabel> {
+        self.data.as_ref().filter(|data| data.is_at_fault())
+    }
 }
 
 impl Group<'_> {
@@ -62,6 +71,7 @@ impl Group<'_> {
                 draft,
                 callers: Vec::new(),
                 checked: id,
+                data: None,
             };
             match &rule.check {
                 Check::Loading(check) => findings.extend(
@@ -97,7 +107,8 @@ impl Group<'_> {
             });
             findings.extend(worded.map(|(rule, draft)| {
                 let callers = event.callers.iter().map(|site| cx.at_site(*site)).collect();
-                let draft = with_evidence(&cx, event, draft);
+                let mut draft = with_evidence(&cx, event, draft);
+                let data = self.data_label(id, event, &mut draft);
                 in_own_code(
                     &self.program,
                     Finding {
@@ -106,6 +117,7 @@ impl Group<'_> {
                         draft,
                         callers,
                         checked: id,
+                        data,
                     },
                 )
             }));
@@ -146,7 +158,9 @@ fn in_own_code(program: &Program, mut finding: Finding) -> Finding {
         );
         finding.callers.drain(..=first);
         // The rule's advice is about the code that fails, which is not the user's to edit.
-        finding.draft.help = Some("change this argument to suit the module".to_owned());
+        if finding.faulty_data().is_none() {
+            finding.draft.help = Some("change this argument to suit the module".to_owned());
+        }
     }
     finding
 }
@@ -170,8 +184,11 @@ pub(crate) fn merge(group: &Group, mut findings: Vec<Finding>) -> Vec<Finding> {
         let is_plain = !matches!(finding.rule.check, Check::Event(_))
             || finding.callers.is_empty() && finding.draft.label.is_empty();
         let detail = is_plain.then(|| finding.draft.message.clone());
+        let entry = finding
+            .faulty_data()
+            .map(|data| (data.path.clone(), data.span));
         let index = *places
-            .entry((path, location.place.span, finding.rule.name, detail))
+            .entry((path, location.place.span, finding.rule.name, detail, entry))
             .or_insert(merged.len());
         match merged.get_mut(index) {
             None => merged.push(finding),

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use tflint_infer::{ModuleId, Ownership, Program};
 use tflint_load::{Interest, Member};
 use tflint_module::Problem;
@@ -14,6 +13,7 @@ use tflint_settings::Level;
 use crate::finding::{Finding, drop_unless_in_every_module, merge};
 use crate::linter::{FixSearch, Linter};
 use crate::publish::Publisher;
+use crate::schedule;
 use crate::shown::Shown;
 
 pub struct Group<'a> {
@@ -40,38 +40,15 @@ impl Group<'_> {
 
     /// Asks of each module just before its turn. Once `is_wanted` refuses one, it must refuse its callers too.
     pub fn analyse_where(&self, is_wanted: impl Fn(ModuleId) -> bool + Sync) -> Vec<RunError> {
-        let mut heights: Vec<usize> = Vec::new();
-        let mut levels: Vec<Vec<ModuleId>> = Vec::new();
-        for id in self.program.ids() {
-            let height = self
-                .program
-                .dependencies(id)
-                .map(|it| heights[it.index()] + 1)
-                .max()
-                .unwrap_or(0);
-            heights.push(height);
-            levels.resize_with(levels.len().max(height + 1), Vec::new);
-            if self.members[id.index()].is_needed && self.program.analysis(id).is_none() {
-                levels[height].push(id);
-            }
-        }
-        let analyse = |id: &ModuleId| {
-            guarded(&self.program.module(*id).directory, || {
-                _ = self.program.analyse(*id)
-            })
-            .err()
+        let is_due = |id: ModuleId| {
+            self.members[id.index()].is_needed && self.program.analysis(id).is_none()
         };
-        levels
-            .iter()
-            .flat_map(|level| {
-                level
-                    .par_iter()
-                    .with_max_len(1)
-                    .filter(|id| is_wanted(**id))
-                    .filter_map(analyse)
-                    .collect::<Vec<_>>()
-            })
-            .collect()
+        let analyse = |id: ModuleId| {
+            let directory = &self.program.module(id).directory;
+            let work = || guarded(directory, || _ = self.program.analyse(id)).err();
+            is_wanted(id).then(work).flatten()
+        };
+        schedule::run(&self.program, is_due, analyse)
     }
 
     pub fn report(&self, fixes: FixSearch) -> Report {

@@ -1,12 +1,14 @@
 //! Analyses loaded modules, runs the rules, and turns what they say into diagnostics.
 
 mod coverage;
+mod data;
 mod evidence;
 mod finding;
 mod generated;
 mod group;
 mod linter;
 mod publish;
+mod schedule;
 mod secrets;
 mod shown;
 pub mod suppress;

@@ -1,6 +1,7 @@
 //! Turns findings into diagnostics that stand on their own and hold no secret.
 
 use std::cmp::Reverse;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -10,6 +11,7 @@ use tflint_parser::{LineIndex, Span};
 use tflint_report::{Diagnostic, Edit, Fix, FixState, Label, MaskedFile, Position, Range};
 use tflint_rule_api::{Location, Repair};
 
+use crate::data::{DataLabel, Visibility};
 use crate::finding::Finding;
 use crate::group::Group;
 use crate::secrets::{masked, secrets_of, spans_in, without};
@@ -17,6 +19,7 @@ use crate::secrets::{masked, secrets_of, spans_in, without};
 pub(crate) struct Publisher<'g> {
     group: &'g Group<'g>,
     files: FxHashMap<(ModuleId, FileId), Published>,
+    data_files: FxHashMap<(PathBuf, Visibility), Published>,
     secrets: FxHashMap<ModuleId, Vec<Place>>,
 }
 
@@ -25,16 +28,77 @@ struct Published {
     lines: LineIndex,
 }
 
+impl Published {
+    fn new(path: PathBuf, text: &str, secrets: Vec<Span>) -> Published {
+        let lines = LineIndex::new(text);
+        let text = masked(text, &secrets);
+        Published {
+            source: Arc::new(MaskedFile {
+                path,
+                text,
+                secrets,
+            }),
+            lines,
+        }
+    }
+
+    fn range(&self, span: Span) -> Range {
+        let position = |offset: u32| Position {
+            line: 1 + self.lines.line_at(offset as usize),
+            column: 1 + self.lines.column_at(offset as usize),
+        };
+        Range {
+            source: self.source.clone(),
+            span,
+            start: position(span.start),
+            end: position(span.end),
+        }
+    }
+}
+
 impl<'g> Publisher<'g> {
     pub fn new(group: &'g Group<'g>) -> Self {
         Publisher {
             group,
             files: FxHashMap::default(),
+            data_files: FxHashMap::default(),
             secrets: FxHashMap::default(),
         }
     }
 
-    pub fn publish(&mut self, finding: Finding) -> Diagnostic {
+    pub fn publish(&mut self, mut finding: Finding) -> Diagnostic {
+        let data = finding.data.take();
+        let mut diagnostic = self.publish_in_code(finding);
+        let Some(data) = data else {
+            return diagnostic;
+        };
+        let label = Label {
+            range: self.data_range(&data),
+            text: data.text.clone(),
+        };
+        if data.is_at_fault() {
+            let mut reader = std::mem::replace(&mut diagnostic.primary, label);
+            reader.text = "it is read here".to_owned();
+            diagnostic.related.insert(0, reader);
+        } else {
+            diagnostic.related.push(label);
+        }
+        diagnostic
+    }
+
+    fn data_range(&mut self, data: &DataLabel) -> Range {
+        let file = self.data_files.entry((data.path.clone(), data.visibility));
+        let file = file.or_insert_with(|| {
+            Published::new(
+                data.path.clone(),
+                &data.place.text,
+                data.secrets(&self.group.program),
+            )
+        });
+        file.range(data.span)
+    }
+
+    fn publish_in_code(&mut self, finding: Finding) -> Diagnostic {
         let draft = finding.draft;
         let related = draft.related.iter().map(|(location, _)| location);
         let mut secrets = Vec::new();
@@ -133,30 +197,12 @@ impl<'g> Publisher<'g> {
                 let in_module =
                     in_module.or_insert_with(|| secrets_of(&group.program, location.module));
                 let secrets = spans_in(in_module, location.place.file);
-                Published {
-                    source: Arc::new(MaskedFile {
-                        path: group.real_path(location),
-                        text: masked(text, &secrets),
-                        secrets,
-                    }),
-                    lines: LineIndex::new(text),
-                }
+                Published::new(group.real_path(location), text, secrets)
             })
     }
 
     fn range(&mut self, location: Location) -> Range {
-        let span = location.place.span;
-        let file = self.file(location);
-        let position = |offset: u32| Position {
-            line: 1 + file.lines.line_at(offset as usize),
-            column: 1 + file.lines.column_at(offset as usize),
-        };
-        Range {
-            source: file.source.clone(),
-            span,
-            start: position(span.start),
-            end: position(span.end),
-        }
+        self.file(location).range(location.place.span)
     }
 
     fn top_of(&self, module: ModuleId, name: &str) -> Range {

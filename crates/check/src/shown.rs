@@ -41,6 +41,20 @@ impl<'g> Shown<'g> {
         if self.fragments.contains(&finding.checked) && !self.holds_in_fragment(finding) {
             return false;
         }
+        if finding
+            .faulty_data()
+            .is_some_and(|data| self.group.linter.settings.is_excluded(&data.path))
+        {
+            return false;
+        }
+        let named_data = &self.group.members[finding.checked.index()].named_data;
+        if finding
+            .data
+            .as_ref()
+            .is_some_and(|data| named_data.contains(&data.path))
+        {
+            return true;
+        }
         let is_about_types = finding.rule.style().is_none();
         let mut locations = finding.callers.iter().chain([&finding.draft.location]);
         locations.any(|location| {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tflint_module::relative_path;
-use tflint_report::{Diagnostic, Report, RunError};
+use tflint_report::{Diagnostic, Range, Report, RunError};
 use tflint_settings::read_text;
 use tflint_walk::repository_root;
 
@@ -111,13 +111,19 @@ impl Baseline {
         let mut left = self.counts.clone();
         let before = report.diagnostics.len();
         report.diagnostics.retain(|diagnostic| {
-            match left.get_mut(&Key::of(diagnostic, &self.base)) {
-                Some(count @ 1..) => {
-                    *count -= 1;
-                    false
-                }
-                _ => true,
-            }
+            // A baseline may know a mistake in a data file by its reader.
+            let mut ranges = [&diagnostic.primary.range]
+                .into_iter()
+                .chain(diagnostic.reader());
+            !ranges.any(
+                |range| match left.get_mut(&Key::at(range, diagnostic, &self.base)) {
+                    Some(count @ 1..) => {
+                        *count -= 1;
+                        true
+                    }
+                    _ => false,
+                },
+            )
         });
         report.summary.baselined += before - report.diagnostics.len();
     }
@@ -151,7 +157,11 @@ impl Baseline {
 
 impl Key {
     fn of(diagnostic: &Diagnostic, base: &Path) -> Key {
-        let path = relative_path(&diagnostic.primary.range.source.path, base);
+        Key::at(&diagnostic.primary.range, diagnostic, base)
+    }
+
+    fn at(range: &Range, diagnostic: &Diagnostic, base: &Path) -> Key {
+        let path = relative_path(&range.source.path, base);
         let file = path
             .iter()
             .map(|part| part.to_string_lossy())
@@ -160,14 +170,13 @@ impl Key {
         Key {
             file,
             rule: diagnostic.rule.name.to_owned(),
-            code: hash(&code_of(diagnostic), 8),
+            code: hash(&code_of(range), 8),
         }
     }
 }
 
 /// The code at a finding, from the start of its line. White space and the stars that mask a secret are left out.
-fn code_of(diagnostic: &Diagnostic) -> String {
-    let range = &diagnostic.primary.range;
+fn code_of(range: &Range) -> String {
     let text = &range.source.text;
     let counts = |it: &char| !it.is_whitespace() && !matches!(it, '*' | '\u{feff}');
     let before = text

@@ -43,6 +43,8 @@ pub struct Analysis {
     pub(crate) evidence_at: FxHashMap<EventKey, Evidence>,
     pub(crate) repeat_keys: FxHashMap<EventKey, RepeatKey>,
     pub(crate) weaknesses: FxHashMap<VariableId, Weakness>,
+    /// Few modules need them while they are analysed.
+    pub(crate) uses: std::sync::OnceLock<crate::demand::Demands>,
     /// Kept so that an edit to one callee does not evaluate the others again.
     pub(crate) call_cache: CallCache,
 }

@@ -5,8 +5,8 @@ use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-/// What was made from this much text is kept. A decoded document can take fifty times its size.
-const MAX_BYTES: usize = 2 << 20;
+/// Each cache keeps results that take about this much memory.
+const MAX_BYTES: usize = 48 << 20;
 
 pub(crate) struct BoundedCache<K, V>(Mutex<Kept<K, V>>);
 
@@ -25,7 +25,7 @@ impl<K, V> Default for BoundedCache<K, V> {
 }
 
 impl<K: Eq + Hash, V: Clone> BoundedCache<K, V> {
-    /// `bytes` tells how much text a result was made from. No lock is held during `compute`.
+    /// `bytes` tells roughly how much memory a result takes. No lock is held during `compute`.
     pub fn get_or(
         &self,
         key: K,

@@ -9,7 +9,7 @@ use crate::analysis::Analysis;
 use crate::eval::Raised;
 use crate::event::Event;
 use crate::graph::{Node, NodeId};
-use crate::instance::{Bindings, Evaluation, PreviousEvaluation, Run, evaluate};
+use crate::instance::{Bindings, Evaluation, Instance, PreviousEvaluation, Run, evaluate};
 use crate::observers::with_observers;
 use crate::problem::{Fault, Problem, Role};
 use crate::severity;
@@ -154,31 +154,42 @@ pub(crate) fn narrow_causes(
     if caused.variables.len() < 2 {
         return;
     }
-    let graph = &analysis.graph;
-    let slice = graph.slice(caused.node);
-    let mut variables = evaluation.values[..analysis.defaults.len()].to_vec();
     let alone = caused.variables.len().min(MAX_TRIED_ALONE);
     let (near, far) = caused.variables.split_at(alone);
     // Among equals, the one that is nearest to the event stays.
     let groups = far.chunks(MAX_TRIED_ALONE).rev().chain(near.rchunks(1));
+    let groups: Vec<&[VariableId]> = groups.collect();
+    let graph = &analysis.graph;
+    let slice = graph.slice(caused.node);
+    let mut latest: Option<Evaluation> = None;
     let mut needed = Vec::new();
-    for group in groups {
-        let mut relaxed = variables.clone();
-        for variable in group {
+    // Most variables do not matter, so many are tried at once and halved only if the event goes away.
+    let (others, nearest) = groups.split_at(groups.len() - 1);
+    let mut pending = vec![nearest, others];
+    while let Some(groups) = pending.pop() {
+        let current = latest.as_ref().unwrap_or(evaluation);
+        let mut relaxed = current.values[..analysis.defaults.len()].to_vec();
+        for variable in groups.iter().copied().flatten() {
             relaxed[variable.index()] = Some(analysis.any_value(*variable));
         }
-        let remains = run.has_fuel() && {
-            let previous = smallvec![PreviousEvaluation::new(evaluation)];
-            let instance = evaluate(run, id, graph, relaxed.clone(), &slice, previous);
-            instance
-                .raised
-                .iter()
-                .any(|raised| is_same_event(&raised.event, &caused.event))
+        let previous = smallvec![
+            PreviousEvaluation::new(current),
+            PreviousEvaluation::new(&analysis.for_any_input)
+        ];
+        let instance = run
+            .has_fuel()
+            .then(|| evaluate(run, id, graph, relaxed, &slice, previous));
+        let remains = |instance: &Instance| {
+            let mut raised = instance.raised.iter();
+            raised.any(|raised| is_same_event(&raised.event, &caused.event))
         };
-        if remains {
-            variables = relaxed;
-        } else {
-            needed.extend(group.iter().rev());
+        match (instance.filter(remains), groups) {
+            (Some(instance), _) => latest = Some(instance.evaluation),
+            (None, [group]) => needed.extend(group.iter().rev()),
+            (None, _) => {
+                let (first, second) = groups.split_at(groups.len() / 2);
+                pending.extend([second, first]);
+            }
         }
     }
     needed.reverse();

@@ -6,17 +6,21 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ignore::gitignore::Gitignore;
 use smol_str::SmolStr;
-use tflint_builtins::{CallError, normalize_text};
+use tflint_builtins::{DataFormat, DecodeError, normalize_text};
 use tflint_module::{Files, UnreadReason};
 use tflint_parser::{ExprId, Tree};
 use tflint_schemas::Schemas;
-use tflint_types::Value;
+use tflint_types::{Origin, Value};
 
 use crate::bounded_cache::BoundedCache;
 
 /// The largest file that `file`, `templatefile` and their kin read.
 pub const MAX_DATA_FILE_BYTES: u64 = 1 << 20;
+
+/// About what one part of a value, or one expression, takes in memory.
+const PART_BYTES: usize = 160;
 
 /// A clone shares what has been read.
 #[derive(Clone)]
@@ -44,11 +48,13 @@ struct Memory {
     /// `None` for a file that is not text.
     texts: BoundedCache<OsString, Result<Option<SmolStr>, Unavailable>>,
     templates: BoundedCache<OsString, Result<Arc<Template>, Unavailable>>,
-    /// By decoder and text.
-    decoded: BoundedCache<(&'static str, SmolStr), Decoded>,
+    /// By directory, what its `.gitignore` says. `None` if that cannot be told.
+    ignores: BoundedCache<OsString, Option<Arc<Gitignore>>>,
+    /// By format, origin and text.
+    decoded: BoundedCache<(DataFormat, Origin, SmolStr), Decoded>,
 }
 
-type Decoded = Result<Value, CallError>;
+type Decoded = Result<Value, DecodeError>;
 
 pub(crate) struct Template {
     pub text: String,
@@ -111,15 +117,13 @@ impl<'a> Environment<'a> {
     }
 
     /// Loops and passes decode the same document again and again.
-    pub(crate) fn decoded(
-        &self,
-        decoder: &'static str,
-        text: &SmolStr,
-        decode: impl FnOnce() -> Decoded,
-    ) -> Decoded {
+    pub(crate) fn decoded(&self, format: DataFormat, text: &SmolStr, start: Origin) -> Decoded {
+        let decode = || format.decode(text, start);
         self.memory
             .decoded
-            .get_or((decoder, text.clone()), decode, |_| text.len())
+            .get_or((format, start, text.clone()), decode, |decoded| {
+                text.len() + PART_BYTES * decoded.as_ref().map_or(0, Value::weight) as usize
+            })
     }
 
     pub(crate) fn template(&self, path: &Path) -> Result<Arc<Template>, Unavailable> {
@@ -130,7 +134,9 @@ impl<'a> Environment<'a> {
         self.memory
             .templates
             .get_or(path.into(), parse, |template| {
-                template.as_ref().map_or(0, |it| it.text.len())
+                template.as_ref().map_or(0, |it| {
+                    2 * it.text.len() + PART_BYTES * it.tree.expr_count()
+                })
             })
     }
 }

@@ -8,6 +8,7 @@ mod analysis;
 mod block_schemas;
 mod bounded_cache;
 mod causes;
+mod data_files;
 mod demand;
 mod environment;
 mod eval;
@@ -34,6 +35,7 @@ mod usage;
 
 pub use analyser::{EarlyCall, EarlyInputs, early_calls};
 pub use analysis::{Analysis, Declarations, Gaps};
+pub use data_files::DataPlace;
 pub use demand::{Misuse, Use};
 pub use environment::{Environment, MAX_DATA_FILE_BYTES, Reuse};
 pub use event::{

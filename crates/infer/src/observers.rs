@@ -61,6 +61,7 @@ enum Need {
     SeesNull,
     SeesEmpty,
     SeesOrder,
+    Encodes,
 }
 
 impl Need {
@@ -81,6 +82,7 @@ impl Need {
                 .iter()
                 .map(|loss| of_loss(loss, cause))
                 .min_by_key(|need| *need as u8),
+            Problem::StringifiedRecords { .. } => Some(Need::Encodes),
             // To a provider, null and an empty value mostly say the same.
             Problem::BypassedDefault {
                 is_default_empty: true,
@@ -93,6 +95,7 @@ impl Need {
 
     fn is_met_by(self, kind: ObserverKind) -> bool {
         match kind {
+            _ if self == Need::Encodes => kind == ObserverKind::Encoder,
             ObserverKind::Output | ObserverKind::Encoder | ObserverKind::AnyInput => {
                 self != Need::SeesOrder
             }

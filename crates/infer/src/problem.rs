@@ -147,6 +147,11 @@ pub enum Problem {
         path: Path,
         arguments: Vec<Value>,
     },
+    /// `map(string)` has made text of what the maps in a list hold, and an encoder shows it.
+    StringifiedRecords {
+        variable: VariableRef,
+        losses: Vec<Loss>,
+    },
     /// A literal that is spelt in a way that its conversion does not keep: `"007"`, `2.10`, `false`.
     Respelt {
         before: String,
@@ -165,6 +170,14 @@ pub enum Problem {
         suggestion: Option<SmolStr>,
         variable: VariableRef,
         given: Site,
+    },
+    /// As `DroppedAttribute`, for a key that is written in a data file.
+    DroppedDataKey {
+        name: SmolStr,
+        key: Origin,
+        path: Path,
+        suggestion: Option<SmolStr>,
+        variable: VariableRef,
     },
     Misuse(Misuse),
     NeverEqual {
@@ -526,6 +539,31 @@ impl Problem {
             }
             _ => None,
         }
+    }
+
+    /// Where the value at fault is written, if that is in a data file.
+    pub fn data_origin(&self) -> Option<Origin> {
+        let origins = match self {
+            Problem::Index { base, key, .. } => [key.origin, base.origin],
+            Problem::Unfit {
+                fault: Fault::Mismatch(mismatch),
+                value,
+                ..
+            } => match &mismatch.kind {
+                MismatchKind::Type { found, .. }
+                | MismatchKind::Spelling { found, .. }
+                | MismatchKind::MissingAttribute { found, .. } => [found.origin, value.origin],
+                _ => [value.origin; 2],
+            },
+            Problem::DroppedDataKey { key, .. } => [*key; 2],
+            Problem::Respelt { after: value, .. }
+            | Problem::DuplicateKey { key: value }
+            | Problem::Validation { value, .. } => [value.origin; 2],
+            other => [other.culprit()?.origin; 2],
+        };
+        origins
+            .into_iter()
+            .find(|origin| crate::data_files::is_data(*origin))
     }
 
     /// A remark about the code, not about one input: it counts only if it holds for all of them.

@@ -8,6 +8,7 @@ use tflint_module::{FileId, Module, Place, Resource, StateLink, StateReaderKind}
 
 use crate::analyser::{analyse, trace};
 use crate::analysis::{Analysis, Version};
+use crate::data_files::DataFiles;
 use crate::demand::{self, Demands};
 use crate::environment::Environment;
 use crate::external::Driver;
@@ -111,6 +112,7 @@ pub struct DetachedProgram {
     contexts: Arc<[UnitContext]>,
     roots: Arc<[Root]>,
     uses: Uses,
+    data_files: Arc<DataFiles>,
     analyses: Vec<OnceLock<Arc<Analysis>>>,
     demands: Vec<OnceLock<Arc<Demands>>>,
     /// By module, the last analysis that [`Program::with_units`] made stale.
@@ -159,6 +161,7 @@ impl<'a> Program<'a> {
     ) -> Self {
         let state = DetachedProgram {
             uses: Uses::new(&units, &contexts, &roots),
+            data_files: Arc::default(),
             analyses: units.iter().map(|_| OnceLock::new()).collect(),
             demands: units.iter().map(|_| OnceLock::new()).collect(),
             earlier: vec![None; units.len()],
@@ -185,6 +188,7 @@ impl<'a> Program<'a> {
         let mut program =
             Program::with_roots(environment, units, old.contexts.clone(), old.roots.clone());
         let new = &mut program.state;
+        new.data_files = old.data_files.clone();
         for (index, analysis) in old.analyses.iter().enumerate() {
             let has_stale_callee = new.units[index]
                 .called_modules()
@@ -242,6 +246,10 @@ impl<'a> Program<'a> {
         reads
             .flat_map(|read| read.producers.iter().flatten().copied())
             .collect()
+    }
+
+    pub(crate) fn data_files(&self) -> &DataFiles {
+        &self.state.data_files
     }
 
     pub(crate) fn uses(&self) -> &Uses {

@@ -4,6 +4,7 @@ use tflint_module::{ExprRef, FileId, Module, Place};
 use tflint_parser::ExprId;
 use tflint_types::Origin;
 
+use crate::data_files::is_data;
 use crate::search::Tag;
 
 /// A module's place in its [`Program`](crate::Program).
@@ -74,7 +75,7 @@ pub(crate) fn origin_of(module: ModuleId, expr: ExprRef) -> Origin {
 
 impl Site {
     pub fn of_origin(origin: Origin) -> Option<Site> {
-        if Tag::of(origin).is_some() {
+        if Tag::of(origin).is_some() || is_data(origin) {
             return None;
         }
         let module = ModuleId(((origin.0 >> (FILE_BITS + EXPR_BITS)) as u32).checked_sub(1)?);

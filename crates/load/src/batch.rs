@@ -21,7 +21,7 @@ pub enum Interest {
     /// It depends on one of those below, directly or not. Only what involves an asked module is shown.
     Caller,
     /// It holds a file of an asked module, through a link. What it says of that file is shown.
-    /// Or an asked test runs it.
+    /// Or an asked test runs it, or it may read an asked data file.
     Sharer,
     Asked,
 }
@@ -39,6 +39,8 @@ pub struct Batch {
     pub loose_files: Vec<PathBuf>,
     /// The real paths of the files to which some other directory links.
     pub link_targets: FxHashSet<PathBuf>,
+    /// The data files that were asked for, with links resolved.
+    pub named_data: Arc<[PathBuf]>,
     pub matches: Arc<Matches>,
     pub bytes: usize,
     pub prescanned: Prescanned,
@@ -83,7 +85,7 @@ impl RepositoryGraph {
 
     pub(crate) fn one_batch(&self, asked: &[NodeId]) -> Batch {
         let mut batch = Batch::default();
-        for (id, interest) in self.interests(asked) {
+        for (id, interest) in self.interests(asked, &[]) {
             self.join(&mut batch, id, interest);
         }
         batch
@@ -93,9 +95,10 @@ impl RepositoryGraph {
     pub(crate) fn batches(
         &self,
         asked: &[NodeId],
+        named_data: Arc<[PathBuf]>,
         mut kept: FxHashMap<NodeId, Contents>,
     ) -> Vec<Batch> {
-        let interests = self.interests(asked);
+        let interests = self.interests(asked, &named_data);
         let mut sets = Sets::default();
         for (id, _) in &interests {
             for (kind, dependency) in &self[*id].outgoing {
@@ -111,6 +114,7 @@ impl RepositoryGraph {
             let directory = &self[id].path;
             let batch = by_set.entry(sets.find(directory)).or_insert_with(|| Batch {
                 prescanned: Prescanned::new(Arc::clone(&real_directories)),
+                named_data: named_data.clone(),
                 ..Batch::default()
             });
             batch.prescanned.keep(directory, kept.remove(&id));
@@ -122,7 +126,7 @@ impl RepositoryGraph {
     }
 
     /// By path. An ignored module on the way from a caller is listed as a callee.
-    fn interests(&self, asked: &[NodeId]) -> Vec<(NodeId, Interest)> {
+    fn interests(&self, asked: &[NodeId], named_data: &[PathBuf]) -> Vec<(NodeId, Interest)> {
         let mut interests = FxHashMap::default();
         let mut shared_files = FxHashSet::default();
         for &id in asked {
@@ -134,6 +138,14 @@ impl RepositoryGraph {
             let modules = self.dependencies(test, EdgeKind::Call);
             for module in modules.filter(|module| self[*module].is_walked) {
                 interests.entry(module).or_insert(Interest::Sharer);
+            }
+        }
+        if !named_data.is_empty() {
+            for id in self
+                .node_ids()
+                .filter(|id| self[*id].decodes && self[*id].is_walked)
+            {
+                interests.entry(id).or_insert(Interest::Sharer);
             }
         }
         for file in shared_files {

@@ -49,6 +49,8 @@ pub(crate) struct Node {
     /// Of a module's configuration.
     pub bytes: usize,
     pub state: StateMentions,
+    /// Whether it may decode a data file. Which one shows only when it is evaluated.
+    pub decodes: bool,
     /// To what it depends on.
     pub outgoing: BTreeSet<(EdgeKind, NodeId)>,
     /// From what depends on it.
@@ -126,6 +128,7 @@ impl RepositoryGraph {
             for (id, scan) in wave.into_iter().zip(scans) {
                 graph.nodes[id.0].bytes = scan.bytes;
                 graph.nodes[id.0].state = scan.state;
+                graph.nodes[id.0].decodes = scan.decodes;
                 kept.extend(scan.contents.map(|contents| (id, contents)));
                 for (kind, path) in scan.dependencies {
                     let target = graph.add(&path);
@@ -239,6 +242,7 @@ impl RepositoryGraph {
             test: None,
             bytes: 0,
             state: StateMentions::default(),
+            decodes: false,
             outgoing: BTreeSet::new(),
             incoming: BTreeSet::new(),
         });

@@ -61,7 +61,7 @@ pub fn load<'a>(loader: &Loader<'a>, batch: &Batch) -> LoadedProgram<'a> {
     );
     copies.add_units(loader, batch, &mut directories, &mut built);
     add_test_units(loader, batch, &mut directories, &roots, &mut built);
-    let mut members = members(&directories, &built);
+    let mut members = members(batch, &directories, &built);
     narrow_callers(&mut built, &members);
     mark_background(&mut built, &members);
     let program = Program::with_roots(

@@ -1,5 +1,6 @@
 //! What each loaded module means to the run, and how much of it is evaluated.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -26,6 +27,8 @@ pub struct Member {
     pub is_needed: bool,
     /// The files that others link to, if nothing else says that the directory is a module.
     pub lent_files: Vec<FileId>,
+    /// The data files that were asked for. What it finds in them is shown.
+    pub named_data: Arc<[PathBuf]>,
     /// What Terragrunt adds to it.
     pub added: Added,
     /// Set if its files are those of a Terragrunt unit.
@@ -43,7 +46,7 @@ impl Member {
 }
 
 /// By module.
-pub(crate) fn members(directories: &Directories, built: &Units) -> Vec<Member> {
+pub(crate) fn members(batch: &Batch, directories: &Directories, built: &Units) -> Vec<Member> {
     let mut members: Vec<Member> = Vec::new();
     for (index, unit) in built.units.iter().enumerate() {
         let directory = &directories[built.directories[index]];
@@ -63,6 +66,7 @@ pub(crate) fn members(directories: &Directories, built: &Units) -> Vec<Member> {
             leads_to: below.fold(own, Interest::max),
             is_needed: false,
             lent_files: Vec::new(),
+            named_data: batch.named_data.clone(),
             added: directory
                 .copy
                 .as_ref()

@@ -23,6 +23,8 @@ pub(crate) struct Prescan {
     pub dependencies: Vec<Dependency>,
     pub bytes: usize,
     pub state: StateMentions,
+    /// Whether it may decode a data file.
+    pub decodes: bool,
     pub contents: Option<Contents>,
 }
 
@@ -55,6 +57,7 @@ pub(crate) fn prescan(settings: &Settings, files: &dyn Files, directory: &Path) 
         {
             prescan.bytes += text.len();
             prescan.state.add(&text);
+            prescan.decodes |= may_decode_file(&text);
             prescan
                 .dependencies
                 .extend(dependencies_in(settings, directory, &text));
@@ -68,6 +71,15 @@ pub(crate) fn prescan(settings: &Settings, files: &dyn Files, directory: &Path) 
         contents: Some(Contents { entries, texts }),
         ..prescan
     }
+}
+
+fn may_decode_file(text: &[u8]) -> bool {
+    let mentions = |word: &[u8]| memchr::memmem::find(text, word).is_some();
+    mentions(b"decode")
+        && [&b"yamldecode"[..], b"jsondecode", b"csvdecode"]
+            .into_iter()
+            .any(mentions)
+        && mentions(b"file")
 }
 
 /// What the text of a configuration file in `directory` may depend on.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use tflint_module::{FileRole, classify, is_test_file, normalize};
+use tflint_module::{FileRole, classify, is_data_file, is_test_file, normalize};
 use tflint_report::RunError;
 use tflint_settings::Settings;
 use tflint_walk::{Recursion, Walk, is_terragrunt_file, repository_root};
@@ -64,7 +64,12 @@ pub fn batches(
         asked.extend(holders.filter(|holder| graph[*holder].is_walked));
     }
     asked.extend(selection.terragrunt_readers(&graph));
-    let mut batches = graph.batches(&asked, kept);
+    let named_data = selection
+        .named_files
+        .iter()
+        .filter(|file| is_data_file(file));
+    let named_data = named_data.filter_map(|file| loader.files.resolve(file));
+    let mut batches = graph.batches(&asked, named_data.collect(), kept);
     let loose = selection.loose_files.chunks(LOOSE_FILES_PER_BATCH);
     batches.extend(loose.map(|files| Batch::of_loose_files(files.to_vec())));
     (batches, selection.asked.errors)
@@ -182,6 +187,15 @@ impl Selection {
     ) {
         let layout = Layout::new(&everything.modules);
         let named: BTreeSet<&PathBuf> = self.named_files.iter().collect();
+        // Which root a reader of state finds can depend on it.
+        for file in named
+            .iter()
+            .filter(|file| file.extension().is_some_and(|ending| ending == "tfbackend"))
+        {
+            self.asked
+                .modules
+                .extend(layout.module_above(file).map(Path::to_owned));
+        }
         for file in &self.asked.values_files {
             self.asked.modules.extend(graph.modules_for_values(file));
             let is_tfvars = file.file_name().and_then(classify).is_some();

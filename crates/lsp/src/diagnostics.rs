@@ -58,10 +58,15 @@ impl<'a> Converter<'a> {
             file: finding.primary.range.source.path.clone(),
             diagnostic: diagnostic.clone(),
         }];
-        all.extend(finding.callers.iter().map(|caller| {
+        let callers = finding
+            .callers
+            .iter()
+            .map(|caller| (caller, "in the called module"));
+        let reader = finding.reader().map(|reader| (reader, "in the data file"));
+        all.extend(callers.chain(reader).map(|(caller, place)| {
             let copy = Diagnostic {
                 range: self.range(caller),
-                message: format!("in the called module: {}", diagnostic.message),
+                message: format!("{place}: {}", diagnostic.message),
                 related_information: Some(origin.iter().cloned().collect()),
                 ..diagnostic.clone()
             };
@@ -130,6 +135,14 @@ impl<'a> Converter<'a> {
     }
 
     fn range(&mut self, range: &engine::Range) -> Range {
+        // The session holds no data file.
+        if self
+            .session
+            .file(self.subject, &range.source.path)
+            .is_none()
+        {
+            return Lines::of_saved(&range.source.text).range(range.span);
+        }
         self.file(&range.source.path).1.range(range.span)
     }
 

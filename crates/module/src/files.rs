@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 pub use disk::Disk;
 pub use memory::{MemoryFiles, Overlay};
 pub use names::{
-    ValuesPriority, automatic_priority, classify, is_shared_name, is_test_file, normalize,
-    relative_path,
+    ValuesPriority, automatic_priority, classify, is_data_file, is_shared_name, is_test_file,
+    normalize, relative_path,
 };
 pub(crate) use names::{is_opentofu_file, opentofu_twin};
 

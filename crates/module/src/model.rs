@@ -209,6 +209,18 @@ pub enum Repetition {
     Enabled(ExprRef),
 }
 
+impl Repetition {
+    /// The argument that decides how many instances there are.
+    pub fn expr(self) -> Option<ExprRef> {
+        match self {
+            Repetition::Single => None,
+            Repetition::Count(expr) | Repetition::ForEach(expr) | Repetition::Enabled(expr) => {
+                Some(expr)
+            }
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Resource {
     pub mode: ResourceMode,

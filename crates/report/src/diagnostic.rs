@@ -82,6 +82,12 @@ impl Fix {
 }
 
 impl Diagnostic {
+    /// For a finding in a data file, the expression that reads the data.
+    pub fn reader(&self) -> Option<&Range> {
+        let first = self.related.first().map(|label| &label.range);
+        first.filter(|_| tflint_module::is_data_file(&self.primary.range.source.path))
+    }
+
     pub fn is_fixed(&self) -> bool {
         self.fix
             .as_ref()

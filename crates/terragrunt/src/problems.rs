@@ -261,6 +261,12 @@ pub fn unless_generated(problem: Worded) -> Worded {
         .with_note("It fails unless a generated file declares that output.")
 }
 
+pub fn unless_disabled(problem: Worded) -> Worded {
+    problem
+        .with_evidence(Evidence::NeverWorks)
+        .with_note("It fails whenever the dependency is enabled.")
+}
+
 // Inputs.
 
 pub fn unknown_input(at: impl Into<Anchor>, name: &str, meant: Option<&str>) -> Worded {

@@ -19,6 +19,8 @@ pub struct Unified(Target);
 
 enum Target {
     Exact(Type),
+    /// One element of an uncertain type, against none. Nothing in it is converted.
+    LoneElement,
     Uncertain {
         pool: Value,
         operands: SmallVec<[Value; 2]>,
@@ -28,7 +30,16 @@ enum Target {
 /// Fails if Terraform finds no common type, for every input or for those that the certainty names.
 pub fn unify_values(operands: &[Value]) -> Result<Unified, Box<Mismatch>> {
     if operands.iter().all(Value::has_exact_type) {
+        if let Some(element) = lone_element(operands)
+            .map(Value::ty)
+            .filter(|ty| !ty.has_dynamic())
+        {
+            return Ok(Unified(Target::Exact(Type::list(element))));
+        }
         return unify_exact(operands).map(|ty| Unified(Target::Exact(ty)));
+    }
+    if lone_element(operands).is_some() {
+        return Ok(Unified(Target::LoneElement));
     }
     check_classes(operands)?;
     let pool = join_all(operands).unwrap_or_else(Value::bare_null);
@@ -48,7 +59,7 @@ impl Unified {
     pub fn ty(&self) -> Option<&Type> {
         match &self.0 {
             Target::Exact(ty) => Some(ty),
-            Target::Uncertain { .. } => None,
+            Target::LoneElement | Target::Uncertain { .. } => None,
         }
     }
 
@@ -86,6 +97,7 @@ impl Unified {
     ) -> Result<Value, Box<Mismatch>> {
         let (pool, operands) = match &self.0 {
             Target::Exact(ty) => return converter.convert(operand, ty),
+            Target::LoneElement => return Ok(as_tuple_or_list(operand)),
             Target::Uncertain { pool, operands } => (pool, operands),
         };
         let mut changed_by = Origin::NONE;
@@ -130,6 +142,31 @@ impl Unified {
             _ => adapted,
         })
     }
+}
+
+/// The `x` of `[x]` and `[]`, which is how nearly every optional block is written.
+fn lone_element(operands: &[Value]) -> Option<&Value> {
+    fn items(value: &Value) -> Option<&[Value]> {
+        let tuple = value
+            .as_sequence()
+            .filter(|it| it.kinds == SequenceKinds::TUPLE && it.rest.is_none())?;
+        (!value.may_be_null() && value.after_apply.is_none()).then_some(&tuple.items[..])
+    }
+    let [first, second] = operands else {
+        return None;
+    };
+    match (items(first)?, items(second)?) {
+        ([only], []) | ([], [only]) => Some(only),
+        _ => None,
+    }
+}
+
+fn as_tuple_or_list(tuple: &Value) -> Value {
+    let items = tuple
+        .as_sequence()
+        .map_or(Vec::new(), |it| it.items.clone());
+    let kinds = SequenceKinds::TUPLE | SequenceKinds::LIST;
+    tuple.reshaped(Sequence::shape(kinds, Type::Unknown, items, None))
 }
 
 fn losses_of(samples: &[Value], index: usize, site: Origin) -> Result<Vec<Loss>, Box<Mismatch>> {

@@ -84,7 +84,7 @@ impl<'a> Read<'a> {
             index,
             instances: index.with(*base),
             key: index.with(*key),
-            repetition: expr_of(repetition).filter(|_| depends_on_input)?,
+            repetition: repetition.expr().filter(|_| depends_on_input)?,
             is_counted: matches!(repetition, Repetition::Count(_)),
         })
     }
@@ -125,12 +125,7 @@ fn enclosing_repetition(module: &Module, expr: ExprRef) -> Option<ExprRef> {
     let (_, repetition) = resources
         .chain(calls)
         .find(|(declaration, _)| holds(declaration))?;
-    expr_of(repetition).filter(|repetition| !module.place(*repetition).span.contains(place.span))
-}
-
-fn expr_of(repetition: Repetition) -> Option<ExprRef> {
-    match repetition {
-        Repetition::Count(expr) | Repetition::ForEach(expr) => Some(expr),
-        Repetition::Single | Repetition::Enabled(_) => None,
-    }
+    repetition
+        .expr()
+        .filter(|repetition| !module.place(*repetition).span.contains(place.span))
 }

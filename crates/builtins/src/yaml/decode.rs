@@ -6,31 +6,36 @@ use tflint_types::{Field, MAX_VALUE_DEPTH, Value};
 
 use super::events::{Events, Source, may_have_tag_before_comma};
 use super::{CORE_TAG_PREFIX, rejected, scalar};
-use crate::call::{Arguments, Budget, CallError, Outcome, within_limits};
+use crate::call::{Budget, CallError, Outcome, within_limits};
+use crate::document::{Cursor, DataFormat};
 
 pub fn yamldecode(arguments: &[Value]) -> Outcome {
-    let text = arguments.text(0)?;
-    if may_have_tag_before_comma(text) {
-        // An `@` is harmless in text and an error where a tag would start, so this proves that there is no tag.
-        document(&text.replace('!', "@")).map_err(|_| CallError::Unknown)?;
-    }
-    document(text)
+    DataFormat::Yaml.call(arguments)
 }
 
-fn document(text: &str) -> Outcome {
+pub fn decode(text: &str, cursor: &mut Cursor) -> Outcome {
+    if may_have_tag_before_comma(text) {
+        // An `@` is harmless in text and an error where a tag would start, so this proves that there is no tag.
+        document(&text.replace('!', "@"), cursor).map_err(|_| CallError::Unknown)?;
+    }
+    document(text, cursor)
+}
+
+fn document(text: &str, cursor: &mut Cursor) -> Outcome {
     let source = Source::new(text)?;
     let mut reader = Reader {
         events: Events::new(&source),
         anchors: FxHashMap::default(),
         budget: Budget::default(),
+        cursor,
     };
-    reader.events.next()?;
-    if !matches!(reader.events.next()?, EventData::DocumentStart { .. }) {
+    reader.next_event()?;
+    if !matches!(reader.next_event()?, EventData::DocumentStart { .. }) {
         return Err(rejected("it has no document, not even a `---`"));
     }
     let value = reader.next_value(0)?;
-    reader.events.next()?;
-    match reader.events.next()? {
+    reader.next_event()?;
+    match reader.next_event()? {
         EventData::StreamEnd => Ok(value),
         _ => Err(rejected("it has more than one document")),
     }
@@ -41,15 +46,25 @@ struct Reader<'a> {
     /// `None` while the anchored value is being read.
     anchors: FxHashMap<String, Option<Value>>,
     budget: Budget,
+    cursor: &'a mut Cursor,
 }
 
 impl Reader<'_> {
+    fn next_event(&mut self) -> Outcome<EventData> {
+        self.events.next(self.cursor)
+    }
+
     fn next_value(&mut self, depth: u16) -> Outcome {
-        let event = self.events.next()?;
+        let event = self.next_event()?;
         self.value(event, depth)
     }
 
     fn value(&mut self, event: EventData, depth: u16) -> Outcome {
+        let origin = self.cursor.origin();
+        Ok(self.unplaced_value(event, depth)?.made_at(origin))
+    }
+
+    fn unplaced_value(&mut self, event: EventData, depth: u16) -> Outcome {
         match event {
             _ if depth > MAX_VALUE_DEPTH => Err(CallError::Unknown),
             EventData::Scalar {
@@ -106,7 +121,7 @@ impl Reader<'_> {
     fn sequence(&mut self, depth: u16) -> Outcome {
         let mut items = Vec::new();
         loop {
-            match self.events.next()? {
+            match self.next_event()? {
                 EventData::SequenceEnd => return within_limits(Value::tuple(items)),
                 event => items.push(self.value(event, depth)?),
             }
@@ -117,7 +132,7 @@ impl Reader<'_> {
     fn mapping(&mut self, depth: u16) -> Outcome {
         let mut fields = Vec::new();
         loop {
-            match self.events.next()? {
+            match self.next_event()? {
                 EventData::MappingEnd => return within_limits(Value::object(fields)),
                 EventData::Scalar {
                     tag: None, value, ..
@@ -134,7 +149,11 @@ impl Reader<'_> {
                     tag, value, style, ..
                 } => {
                     let name = scalar::key(&value, tag.as_deref(), style)?;
-                    fields.push(Field::new(name, self.next_value(depth)?));
+                    let origin = self.cursor.origin();
+                    fields.push(Field {
+                        origin,
+                        ..Field::new(name, self.next_value(depth)?)
+                    });
                 }
                 _ => return Err(rejected("a key is a collection or an alias")),
             }

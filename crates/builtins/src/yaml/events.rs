@@ -4,6 +4,7 @@ use libyaml_safer::{EventData, MappingStyle, Parser, ScalarStyle, SequenceStyle}
 
 use super::rejected;
 use crate::call::{CallError, Outcome};
+use crate::document::Cursor;
 use crate::text::check_size;
 
 /// Complaints about text that Terraform may accept.
@@ -13,11 +14,14 @@ const DOUBTFUL_PROBLEMS: [&str; 2] = ["found unexpected ':'", "found unknown esc
 pub struct Source {
     text: String,
     given_length: usize,
+    /// The length of the byte-order mark that it lacks.
+    skipped: usize,
 }
 
 impl Source {
     pub fn new(text: &str) -> Outcome<Source> {
         check_size(text.len())?;
+        let whole = text.len();
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         if text.contains('\u{feff}') {
             return Err(CallError::Unknown);
@@ -26,6 +30,7 @@ impl Source {
         Ok(Source {
             text: [text, ending].concat(),
             given_length: text.len(),
+            skipped: whole - text.len(),
         })
     }
 }
@@ -55,10 +60,15 @@ impl<'a> Events<'a> {
         }
     }
 
-    pub fn next(&mut self) -> Outcome<EventData> {
+    /// Moves the cursor to the start of the event, or to the mistake.
+    pub fn next(&mut self, cursor: &mut Cursor) -> Outcome<EventData> {
         let mut event = self
             .parser
             .parse()
+            .inspect_err(|error| {
+                let mark = error.problem_mark();
+                cursor.offset = mark.map_or(0, |mark| self.source.skipped + mark.index as usize);
+            })
             .map_err(|error| match error.problem_mark() {
                 Some(mark) if !DOUBTFUL_PROBLEMS.contains(&error.problem()) => rejected(&format!(
                     "on its line {}, the parser {}",
@@ -68,6 +78,7 @@ impl<'a> Events<'a> {
                 _ => CallError::Unknown,
             })?;
         let span = event.start_mark.index as usize..event.end_mark.index as usize;
+        cursor.offset = self.source.skipped + span.start;
         match &mut event.data {
             EventData::SequenceStart {
                 style: SequenceStyle::Flow,

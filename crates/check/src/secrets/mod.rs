@@ -31,6 +31,13 @@ pub fn secrets_of(program: &Program, id: ModuleId) -> Vec<Place> {
     places
 }
 
+/// Whether the module gives anything to something secret.
+pub(crate) fn takes_secrets(program: &Program, id: ModuleId) -> bool {
+    let mut variables = program.module(id).variables.iter();
+    variables.any(|variable| variable.sensitive || variable.ephemeral)
+        || !receivers::given_in(program, id).is_empty()
+}
+
 /// A user, a password or a token in the address of a remote module.
 fn credentials_in_sources(module: &Module) -> Vec<Place> {
     let mut places = Vec::new();

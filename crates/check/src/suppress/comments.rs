@@ -60,6 +60,30 @@ pub(super) fn ignores_in(file: &SourceFile) -> Vec<Ignore<'_>> {
     if file.kind != FileKind::Native {
         return in_json(text, body).unwrap_or_default();
     }
+    in_comments(text, &file.tree.comments)
+}
+
+/// In YAML a comment runs from a `#` to the end of its line. JSON has its one form.
+pub(super) fn ignores_in_data(text: &str) -> Vec<Ignore<'_>> {
+    let comment_around = |(at, _): (usize, &str)| {
+        let start = text[..at]
+            .rfind(['#', '\n'])
+            .filter(|start| text[*start..].starts_with('#'))?;
+        Some(Span::new(start, at + text[at..].lines().next()?.len()))
+    };
+    if !text.contains(KEYWORD) {
+        return Vec::new();
+    }
+    let comments: Vec<Span> = text
+        .match_indices(KEYWORD)
+        .filter_map(comment_around)
+        .collect();
+    in_json(text, text.trim_start_matches('\u{feff}'))
+        .unwrap_or_else(|| in_comments(text, &comments))
+}
+
+fn in_comments<'a>(text: &'a str, comments: &[Span]) -> Vec<Ignore<'a>> {
+    let body = text.trim_start_matches('\u{feff}');
     let index = LineIndex::new(text);
     let of_comment = |comment: &Span| {
         let start = comment.start as usize;
@@ -83,7 +107,7 @@ pub(super) fn ignores_in(file: &SourceFile) -> Vec<Ignore<'_>> {
             whole,
         )
     };
-    file.tree.comments.iter().flat_map(of_comment).collect()
+    comments.iter().flat_map(of_comment).collect()
 }
 
 /// JSON has only the form for a whole file, in the string of a top-level `"//"`.

@@ -14,7 +14,7 @@ use tflint_rule_api::{Check, Location, Severity};
 
 use crate::finding::Finding;
 use crate::group::Group;
-use comments::{Ignore, Reach, ignores_in};
+use comments::{Ignore, Reach, ignores_in, ignores_in_data};
 
 const ALL_RULES: &str = "all";
 
@@ -48,6 +48,7 @@ pub fn apply_in(
     findings: &mut Vec<Finding>,
 ) {
     let mut suppressor = Suppressor::new(group, modules);
+    findings.retain(|finding| !is_ignored_in_data(group, finding));
     if !suppressor.files.is_empty() {
         findings.retain(|finding| !suppressor.hides(finding));
         findings.extend(
@@ -57,6 +58,17 @@ pub fn apply_in(
                 .filter(|finding| !suppressor.hides(finding)),
         );
     }
+}
+
+fn is_ignored_in_data(group: &Group, finding: &Finding) -> bool {
+    let Some(data) = finding.faulty_data() else {
+        return false;
+    };
+    let hides = |ignore: &Ignore| {
+        [finding.rule.name, ALL_RULES].contains(&ignore.name) && ignore.covers(data.span.start)
+    };
+    let settings = &group.members[finding.checked.index()].settings;
+    settings.is_ignorable(finding.rule) && ignores_in_data(&data.place.text).iter().any(hides)
 }
 
 impl<'a> Suppressor<'a> {
@@ -150,6 +162,7 @@ impl<'a> Suppressor<'a> {
                     draft,
                     callers: Vec::new(),
                     checked: file.module,
+                    data: None,
                 }));
             }
         }

@@ -97,6 +97,7 @@ impl<'p> Analyser<'p> {
             repeat_keys: FxHashMap::default(),
             weaknesses: FxHashMap::default(),
             is_search_complete: true,
+            uses: Default::default(),
             call_cache: CallCache::default(),
         };
         let mut analyser = Analyser {

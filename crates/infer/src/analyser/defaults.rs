@@ -24,9 +24,12 @@ impl Analyser<'_> {
             if is_doubtful || !self.is_new(&caused.event) {
                 continue;
             }
+            // A change to data in a called module says by itself where the data came from.
+            let names_inputs =
+                caused.event.evidence.is_failure() || caused.event.callers.is_empty();
             caused
                 .variables
-                .retain(|variable| self.analysis.default(*variable).is_some());
+                .retain(|variable| names_inputs && self.analysis.default(*variable).is_some());
             narrow_causes(
                 &mut self.run,
                 self.id,

@@ -34,7 +34,7 @@ pub(super) fn find(
         let attributes = demand
             .attributes
             .iter()
-            .map(|(name, part)| (Step::Key(name.clone()), part));
+            .map(|(name, part)| (Step::Key(name.clone()), &**part));
         for (step, part) in
             attributes.chain(demand.element.as_deref().map(|part| (Step::Each, part)))
         {
@@ -50,10 +50,7 @@ pub(super) fn find(
 
 /// A value whose type is tested somewhere may have several on purpose, so then both uses must be sure.
 fn conflict_in<'u>(demand: &'u Demand, variable: &VariableRef) -> Option<[&'u Need; 2]> {
-    let is_probed = demand
-        .needs
-        .iter()
-        .any(|need| need.reach == Reach::Tolerated);
+    let is_probed = demand.needs.iter().any(|need| need.reach >= Reach::Merged);
     let weakest = if is_probed {
         Reach::Sure
     } else {

@@ -17,6 +17,9 @@ use crate::event::{Event, Evidence};
 use crate::graph::Reference;
 use crate::problem::Problem;
 
+/// An unread key is compared with no more of the keys that are read.
+const MAX_COMPARED_KEYS: usize = 500;
+
 impl<'a> Walker<'a> {
     pub fn visit(&mut self, at: ExprRef, demand: &Demand) {
         if self.budget.is_spent() {
@@ -280,7 +283,9 @@ impl<'a> Walker<'a> {
         unset: &BTreeSet<&str>,
     ) {
         let Some(reader) = &demand.reader else { return };
-        let suggestion = closest(name, unset.iter().copied());
+        let unset_names = || unset.iter().copied().take(MAX_COMPARED_KEYS);
+        let suggestion =
+            closest(name, unset_names()).or_else(|| with_same_words(name, unset_names()));
         // `_note` and `$schema` are not meant for the module.
         if name.starts_with(['_', '$']) || suggestion.is_none() && !self.is_in_argument {
             return;
@@ -303,4 +308,16 @@ impl<'a> Walker<'a> {
             evidence,
         ));
     }
+}
+
+/// The one long name that ends in all but the first word of `name`, as when an option is
+/// renamed.
+fn with_same_words<'n>(name: &str, candidates: impl Iterator<Item = &'n str>) -> Option<&'n str> {
+    const MIN_SHARED_WORDS: usize = 3;
+    let needed = MIN_SHARED_WORDS.max(name.split('_').count() - 1);
+    let mut alike = candidates.filter(|candidate| {
+        let endings = name.rsplit('_').zip(candidate.rsplit('_'));
+        endings.take_while(|(own, other)| own == other).count() >= needed
+    });
+    alike.next().filter(|_| alike.next().is_none())
 }

@@ -1,7 +1,5 @@
 //! An attribute of a typed variable that the module only hands on, to a type that drops it.
 
-use std::cell::Cell;
-
 use smol_str::SmolStr;
 use tflint_module::{ExprRef, closest};
 use tflint_parser::{Expr, ExprId};
@@ -27,7 +25,7 @@ pub(super) fn find(
     let mut search = Search {
         analysis,
         variable,
-        budget: Budget(Cell::new(BUDGET)),
+        budget: Budget::new(BUDGET),
         path: Path::default(),
         events: Vec::new(),
     };
@@ -54,8 +52,8 @@ pub(super) fn find(
 }
 
 fn is_handed_on(demand: &Demand) -> bool {
-    let mut parts = demand.attributes.values().chain(demand.element.as_deref());
-    !demand.escapes && (demand.types().any(has_object) || parts.any(is_handed_on))
+    let mut parts = demand.attributes.values().chain(&demand.element);
+    !demand.escapes && (demand.types().any(has_object) || parts.any(|part| is_handed_on(part)))
 }
 
 /// Whether it is a variable, `each`, a part of one, or a choice between such a value and another.

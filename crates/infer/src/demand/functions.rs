@@ -1,5 +1,7 @@
 //! What a function asks of its arguments. One that is not named here uses each as its signature says, or else whole.
 
+use std::sync::Arc;
+
 use tflint_module::ExprRef;
 use tflint_parser::{Call, Expr};
 use tflint_types::{Type, Value};
@@ -7,6 +9,9 @@ use tflint_types::{Type, Value};
 use super::literal::constant;
 use super::tree::{Absence, Demand, Form, Reach};
 use super::walk::Walker;
+
+/// Only the last so many arguments of `merge` are looked at for the keys that they supply.
+const MAX_EXCUSING_ARGUMENTS: usize = 4;
 
 impl Walker<'_> {
     pub fn function(&mut self, at: ExprRef, call: &Call, demand: &Demand) {
@@ -17,6 +22,7 @@ impl Walker<'_> {
             ("can", [attempt], false) => {
                 let probe = Demand {
                     absence: Absence::Observed,
+                    may_be_absent: true,
                     ..Demand::default()
                 };
                 self.under(Reach::Tolerated, |walker| walker.visit(*attempt, &probe));
@@ -38,7 +44,30 @@ impl Walker<'_> {
                         };
                         demand = demand.needing(Form::Sequence, Reach::Sure, self.site(*argument));
                     }
+                    if name == "merge" {
+                        self.excuse_written_keys(&mut demand, &arguments);
+                    }
                     self.visit(*argument, &demand);
+                }
+            }
+        }
+    }
+
+    /// An argument of `merge` need not have the keys that another one writes out.
+    fn excuse_written_keys(&self, demand: &mut Demand, arguments: &[ExprRef]) {
+        if demand.attributes.is_empty() {
+            return;
+        }
+        for argument in arguments.iter().rev().take(MAX_EXCUSING_ARGUMENTS) {
+            let Expr::Object(items) = self.module.expr(*argument) else {
+                continue;
+            };
+            for item in items {
+                if let Expr::Key(name) | Expr::String(name) =
+                    self.module.expr(argument.with(item.key))
+                    && let Some(attribute) = demand.attributes.get_mut(name)
+                {
+                    Arc::make_mut(attribute).may_be_absent = true;
                 }
             }
         }
@@ -60,9 +89,9 @@ impl Walker<'_> {
         match (function, index) {
             ("merge", _) => {
                 // Any key may come from another argument, and a null here would replace that one's value.
-                let mut demand = result.weakened(Reach::Tolerated, budget);
+                let mut demand = result.weakened(Reach::Merged, budget);
                 for attribute in demand.attributes.values_mut() {
-                    attribute.absence = Absence::Observed;
+                    Arc::make_mut(attribute).absence = Absence::Observed;
                 }
                 demand.is_counted = true;
                 demand.needing(Form::Mapping, Reach::Sure, site)
@@ -78,7 +107,7 @@ impl Walker<'_> {
                 collection(Form::Sequence, result.weakened(Reach::Guarded, budget))
             }
             ("flatten", 0) => {
-                let mut demand = result.any_part(budget).weakened(Reach::Tolerated, budget);
+                let mut demand = result.any_part(budget).weakened(Reach::Merged, budget);
                 demand.is_flattened = true;
                 collection(Form::Sequence, demand)
             }
@@ -107,6 +136,7 @@ impl Walker<'_> {
     fn attempts(&mut self, attempts: &[ExprRef], last: ExprRef, demand: &Demand) {
         for (index, attempt) in attempts.iter().enumerate() {
             let mut demand = demand.weakened(Reach::Sure, self.budget);
+            demand.may_be_absent = true;
             demand.absence = if index + 1 == attempts.len() {
                 self.absence_with(last)
             } else {
@@ -134,6 +164,7 @@ impl Walker<'_> {
         let map_demand = match (self.constant_key(key), default) {
             (Some(name), Some(default)) => {
                 part.absence = self.absence_with(default);
+                part.may_be_absent = true;
                 Demand::of_attribute(name.clone(), part, Reach::Tolerated)
             }
             (Some(name), None) => Demand::of_attribute(name.clone(), part, Reach::Sure),

@@ -5,6 +5,7 @@
 //! not understand uses the whole value, so a key that it calls unread is never read.
 
 mod conflicts;
+mod example;
 mod expressions;
 mod forwarding;
 mod functions;
@@ -21,11 +22,15 @@ use crate::event::Event;
 use crate::program::{Ownership, Program};
 use crate::site::ModuleId;
 
+pub(crate) use example::Examples;
 pub use misuse::{Misuse, Use};
-use tree::Demand;
+use tree::{Budget, Demand};
+
+/// A variable whose demand has more parts than this counts as used whole.
+const MAX_PARTS: usize = 50_000;
 
 /// Empty if no finding needs them, or if they would take too long to find.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Demands {
     variables: Vec<Demand>,
     pub events: Vec<Event>,
@@ -35,12 +40,17 @@ pub(crate) fn analyse(program: &Program, id: ModuleId, analysis: &Analysis) -> D
     if !is_needed(program, id, analysis) {
         return Demands::default();
     }
-    let Some((mut variables, mut events)) = walk::walk(program, id, analysis) else {
-        return Demands::default();
-    };
+    let Demands {
+        mut variables,
+        mut events,
+    } = uses(program, id, analysis).clone();
     for (variable, demand) in analysis.module.variable_ids().zip(&mut variables) {
         let reference = analysis.receiver(id, variable).variable;
         let constraint = &analysis.constraints[variable.index()];
+        let budget = Budget::new(MAX_PARTS);
+        if !demand.fits(&budget) {
+            *demand = Demand::whole();
+        }
         events.extend(conflicts::find(analysis, &reference, constraint, demand));
         events.extend(forwarding::find(analysis, &reference, constraint, demand));
         if constraint.has_dynamic() {
@@ -53,6 +63,14 @@ pub(crate) fn analyse(program: &Program, id: ModuleId, analysis: &Analysis) -> D
         events.clear();
     }
     Demands { variables, events }
+}
+
+/// As the walk finds them, which happens once.
+fn uses<'a>(program: &Program, id: ModuleId, analysis: &'a Analysis) -> &'a Demands {
+    analysis.uses.get_or_init(|| {
+        let (variables, events) = walk::walk(program, id, analysis).unwrap_or_default();
+        Demands { variables, events }
+    })
 }
 
 fn is_needed(program: &Program, id: ModuleId, analysis: &Analysis) -> bool {

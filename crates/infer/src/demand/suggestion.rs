@@ -2,7 +2,6 @@
 //!
 //! A part stays `any` wherever a type could change what the module makes of a value.
 
-use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use smol_str::SmolStr;
@@ -38,7 +37,7 @@ impl Program<'_> {
             || declaration.ephemeral
             || examples.iter().any(Value::holds_secret);
         let inference = Inference {
-            budget: Budget(Cell::new(BUDGET)),
+            budget: Budget::new(BUDGET),
             is_secret,
         };
         let ty = inference.infer(demand, &examples.iter().collect::<Vec<_>>(), declared, 0);
@@ -243,7 +242,7 @@ fn family(demand: &Demand, examples: &[&Value], declared: &Type) -> Option<Class
     // A hint yields to the examples, but not to another use: that means several types on purpose.
     let is_decided = classes.len() == 1;
     for need in &demand.needs {
-        let is_hint = need.reach == Reach::Tolerated
+        let is_hint = need.reach >= Reach::Merged
             && matches!(need.form, Form::Sequence | Form::Mapping)
             && demand.attributes.is_empty();
         if !(is_hint && is_decided) {

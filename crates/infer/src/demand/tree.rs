@@ -11,17 +11,19 @@ use tflint_types::{Class, Type, Value};
 use crate::problem::VariableRef;
 use crate::site::Site;
 
-/// The default is a value that is evaluated and not looked at.
+/// The default is a value that is evaluated and not looked at. Equal parts are shared.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Demand {
     pub(super) needs: Vec<Need>,
     /// The attributes that are read by name.
-    pub(super) attributes: BTreeMap<SmolStr, Demand>,
+    pub(super) attributes: BTreeMap<SmolStr, Arc<Demand>>,
     /// Of every element, if it is iterated or indexed by something computed.
-    pub(super) element: Option<Box<Demand>>,
+    pub(super) element: Option<Arc<Demand>>,
     /// How surely an attribute is read from the value around it.
     pub(super) reach: Option<Reach>,
     pub(super) absence: Absence,
+    /// Some read of it allows for its absence.
+    pub(super) may_be_absent: bool,
     /// The whole value goes where we cannot follow: into an output, an encoder or an unknown function.
     pub(super) escapes: bool,
     /// Its number of keys is looked at, which optional attributes would change.
@@ -59,6 +61,8 @@ pub(super) enum Reach {
     Repeated,
     /// Under a condition.
     Guarded,
+    /// Another argument of `merge` may supply it, or `flatten` may find it further down.
+    Merged,
     /// A failure is caught, so the use is only a hint.
     Tolerated,
 }
@@ -76,9 +80,13 @@ pub(super) enum Absence {
 }
 
 /// How many more parts of demands may be copied. A chain of locals can double them at each step.
-pub(super) struct Budget(pub Cell<usize>);
+pub(super) struct Budget(Cell<usize>);
 
 impl Budget {
+    pub fn new(parts: usize) -> Budget {
+        Budget(Cell::new(parts))
+    }
+
     pub fn is_spent(&self) -> bool {
         self.0.get() == 0
     }
@@ -132,6 +140,11 @@ impl Demand {
         }
     }
 
+    /// Whether the module works without this attribute.
+    pub(super) fn is_optional(&self) -> bool {
+        self.may_be_absent || self.reach == Some(Reach::Tolerated)
+    }
+
     /// Whether some keys are read by name and by nothing else, and this is none of them.
     pub(super) fn never_reads(&self, name: &str) -> bool {
         let is_by_name = !self.escapes && self.element.is_none() && self.types().next().is_none();
@@ -145,7 +158,7 @@ impl Demand {
 
     pub(super) fn of_elements(element: Demand) -> Demand {
         Demand {
-            element: Some(Box::new(element)),
+            element: Some(Arc::new(element)),
             ..Demand::default()
         }
     }
@@ -153,7 +166,7 @@ impl Demand {
     pub(super) fn of_attribute(name: SmolStr, mut attribute: Demand, reach: Reach) -> Demand {
         attribute.reach = Some(reach);
         Demand {
-            attributes: BTreeMap::from([(name, attribute)]),
+            attributes: BTreeMap::from([(name, Arc::new(attribute))]),
             ..Demand::default()
         }
     }
@@ -182,15 +195,19 @@ impl Demand {
             });
         }
         for (name, attribute) in &other.attributes {
-            self.attributes
-                .entry(name.clone())
-                .or_default()
-                .absorb(attribute, reach, budget);
+            match self.attributes.get_mut(name) {
+                Some(own) => absorb_part(own, attribute, reach, budget),
+                None => {
+                    _ = self
+                        .attributes
+                        .insert(name.clone(), weakened_part(attribute, reach, budget))
+                }
+            }
         }
-        if let Some(element) = &other.element {
-            self.element
-                .get_or_insert_default()
-                .absorb(element, reach, budget);
+        match (&mut self.element, &other.element) {
+            (Some(own), Some(element)) => absorb_part(own, element, reach, budget),
+            (None, Some(element)) => self.element = Some(weakened_part(element, reach, budget)),
+            (_, None) => {}
         }
         let other_reach = other.reach.map(|own| own.max(reach));
         self.reach = self.reach.into_iter().chain(other_reach).min();
@@ -199,6 +216,7 @@ impl Demand {
             (own, other) if *other == Absence::LikeNull || own == *other => own,
             _ => Absence::Observed,
         };
+        self.may_be_absent |= other.may_be_absent;
         self.escapes |= other.escapes;
         self.is_counted |= other.is_counted;
         self.is_flattened |= other.is_flattened;
@@ -208,9 +226,26 @@ impl Demand {
     }
 
     pub(super) fn weakened(&self, reach: Reach, budget: &Budget) -> Demand {
+        if reach == Reach::Sure {
+            return self.clone();
+        }
         let mut copy = Demand::default();
         copy.absorb(self, reach, budget);
         copy
+    }
+
+    /// Whether going through it stays within the budget. Shared parts can double at each level.
+    pub(super) fn fits(&self, budget: &Budget) -> bool {
+        self.is_as_weak_as(Reach::Sure, budget)
+    }
+
+    /// Whether none of its uses is surer than `reach`. False once the budget is spent.
+    fn is_as_weak_as(&self, reach: Reach, budget: &Budget) -> bool {
+        let mut parts = self.attributes.values().chain(&self.element);
+        self.reach.is_none_or(|own| own >= reach)
+            && self.needs.iter().all(|need| need.reach >= reach)
+            && budget.spend()
+            && parts.all(|part| part.is_as_weak_as(reach, budget))
     }
 
     /// The types that it is converted to.
@@ -279,14 +314,23 @@ impl Demand {
 
     pub(super) fn set_reader(&mut self, reader: &Arc<VariableRef>) {
         self.reader = Some(reader.clone());
-        for part in self
-            .attributes
-            .values_mut()
-            .chain(self.element.as_deref_mut())
-        {
-            part.set_reader(reader);
+        for part in self.attributes.values_mut().chain(&mut self.element) {
+            Arc::make_mut(part).set_reader(reader);
         }
     }
+}
+
+fn absorb_part(own: &mut Arc<Demand>, other: &Arc<Demand>, reach: Reach, budget: &Budget) {
+    if !Arc::ptr_eq(own, other) {
+        Arc::make_mut(own).absorb(other, reach, budget);
+    }
+}
+
+fn weakened_part(part: &Arc<Demand>, reach: Reach, budget: &Budget) -> Arc<Demand> {
+    if reach == Reach::Sure || part.is_as_weak_as(reach, budget) {
+        return part.clone();
+    }
+    Arc::new(part.weakened(reach, budget))
 }
 
 pub(super) fn has_object(ty: &Type) -> bool {

@@ -1,6 +1,5 @@
 //! Walks a module's declarations, those that use a value before the one that makes it.
 
-use std::cell::Cell;
 use std::mem::{replace, take};
 use std::sync::Arc;
 
@@ -59,7 +58,7 @@ pub(super) fn walk(
 ) -> Option<(Vec<Demand>, Vec<Event>)> {
     let module = &*analysis.module;
     let expressions: usize = module.files.iter().map(|file| file.tree.expr_count()).sum();
-    let budget = Budget(Cell::new(BASE_BUDGET + BUDGET_PER_EXPRESSION * expressions));
+    let budget = Budget::new(BASE_BUDGET + BUDGET_PER_EXPRESSION * expressions);
     let mut walker = Walker {
         program,
         id,
@@ -210,8 +209,8 @@ impl<'a> Walker<'a> {
                 let site = self.site(collection);
                 if matches!(self.module.expr(collection), Expr::Call(call) if call.name.text == "toset")
                 {
-                    let element = demand.element.take().unwrap_or_default();
-                    demand.element = Some(Box::new(element.needing(
+                    let element = Arc::unwrap_or_clone(demand.element.take().unwrap_or_default());
+                    demand.element = Some(Arc::new(element.needing(
                         Form::Primitive,
                         Reach::Sure,
                         site,
@@ -331,7 +330,9 @@ impl<'a> Walker<'a> {
                 for attribute in attributes.iter() {
                     let inner = demand.attribute(&attribute.name, self.budget);
                     let inner = self.through(&attribute.ty, &inner, variable, argument);
-                    converted.attributes.insert(attribute.name.clone(), inner);
+                    converted
+                        .attributes
+                        .insert(attribute.name.clone(), Arc::new(inner));
                 }
                 converted
             }
@@ -435,8 +436,10 @@ impl<'a> Walker<'a> {
                 &reader,
                 value,
             );
-            demand.set_reader(&reader);
-            self.visit(value, &demand);
+            if demand.fits(self.budget) {
+                demand.set_reader(&reader);
+                self.visit(value, &demand);
+            }
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Whether a file that cannot be read is really missing from the repository.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use ignore::gitignore::GitignoreBuilder;
 use smol_str::SmolStr;
 use tflint_module::closest;
 
-use super::Environment;
+use super::{Environment, PART_BYTES};
 
 /// The first part of a path that does not exist.
 pub(crate) struct Absence {
@@ -60,12 +61,16 @@ impl Environment<'_> {
             let Ok(Some(patterns)) = self.text(&directory.join(".gitignore")) else {
                 continue;
             };
-            let mut builder = GitignoreBuilder::new(directory);
-            for line in patterns.trim_start_matches('\u{feff}').lines() {
-                // Git passes over a line that is no pattern.
-                _ = builder.add_line(None, line);
-            }
-            let Ok(matcher) = builder.build() else {
+            let build = || {
+                let mut builder = GitignoreBuilder::new(directory);
+                for line in patterns.trim_start_matches('\u{feff}').lines() {
+                    // Git passes over a line that is no pattern.
+                    _ = builder.add_line(None, line);
+                }
+                builder.build().ok().map(Arc::new)
+            };
+            let bytes = |_: &_| PART_BYTES * patterns.len();
+            let Some(matcher) = self.memory.ignores.get_or(directory.into(), build, bytes) else {
                 return true;
             };
             let verdict = matcher.matched_path_or_any_parents(path, false);

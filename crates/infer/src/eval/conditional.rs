@@ -168,7 +168,10 @@ impl Evaluator<'_, '_> {
                 continue;
             };
             self.trace_conversion(branch_id, id, &value, &converted);
-            if can_be_untyped[1 - index]
+            if can_be_untyped[1 - index] && value.is_bare_null() && reach != Reach::Sure {
+                // Joined with the other branch, this stands for a null of its type too.
+                results.push(value);
+            } else if can_be_untyped[1 - index]
                 && !(value.has_exact_type() && value.ty() == converted.ty())
             {
                 // When the other branch fails, this one comes out as it is.

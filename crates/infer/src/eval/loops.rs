@@ -10,7 +10,7 @@ use tflint_types::{
 
 use super::{Evaluator, Reach};
 use crate::problem::{Expected, Fault, Problem, Role};
-use crate::search::key_origin;
+use crate::search::{element_origin, key_origin};
 
 /// One round of a loop.
 #[derive(Clone)]
@@ -191,7 +191,7 @@ impl Evaluator<'_, '_> {
             // The result is marked as a whole, not its elements.
             element.key.marks |= collection.marks & Marks::SECRET;
             element.value.marks |= collection.marks & Marks::SECRET;
-            element.value.origin = element.value.origin.or(collection.origin);
+            element.value.origin = element.value.origin.or(element_origin(collection));
             if element.is_many {
                 element.key.origin = element.key.origin.or(key_origin(collection));
             }

@@ -74,6 +74,9 @@ impl<'a> Evaluator<'a, '_> {
     /// Raises each literal that a conversion to a declared type spells differently from how it is written.
     pub fn note_respellings(&mut self, id: ExprId, losses: &[Loss], role: impl Fn() -> Role) {
         for loss in losses.iter().filter(|loss| !loss.value.holds_secret()) {
+            if matches!(loss.kind, LossKind::Stringified) {
+                self.note_respelt_data(id, &loss.value, &role);
+            }
             let (before, after) = match (
                 &loss.kind,
                 &loss.value.shape,
@@ -105,6 +108,28 @@ impl<'a> Evaluator<'a, '_> {
                 },
                 Evidence::ChangesData,
             );
+        }
+    }
+
+    /// Raises a number from a data file that becomes another text than the file has.
+    pub fn note_respelt_data(&mut self, id: ExprId, value: &Value, role: impl FnOnce() -> Role) {
+        let Some(number) = value.as_number().filter(|_| !value.holds_secret()) else {
+            return;
+        };
+        let Some(place) = self.run.program.data_place(value.origin) else {
+            return;
+        };
+        let (digits, text) = (place.digits(), number.to_string());
+        let is_decimal = digits
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b'.');
+        if is_decimal && !digits.is_empty() && digits != text {
+            let problem = Problem::Respelt {
+                before: digits.to_owned(),
+                after: Value::string(text).made_at(value.origin),
+                role: role(),
+            };
+            self.raise(id, problem, Evidence::ChangesData);
         }
     }
 

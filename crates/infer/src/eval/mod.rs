@@ -369,6 +369,9 @@ impl<'a, 'p> Evaluator<'a, 'p> {
                 let always_converts =
                     *wanted == Type::String && value.class().is_some_and(Class::is_primitive);
                 self.risk_on(&value, !always_converts && !converted.is_wholly_known());
+                if always_converts {
+                    self.note_respelt_data(id, &value, role);
+                }
                 converted.not_null()
             }
             Err(mismatch) => self.fail(

@@ -197,7 +197,7 @@ impl Evaluator<'_, '_> {
             let needs_every_round = is_weak_failure
                 || (it.event.problem.must_hold_for_all_inputs() && !it.surely_fails());
             (!needs_every_round || rounds[&key(it)].0 == starts.len())
-                && kept.insert((key(it), it.surely_fails()))
+                && kept.insert((key(it), it.surely_fails(), it.event.problem.data_origin()))
         });
         self.raised.append(&mut raised);
     }

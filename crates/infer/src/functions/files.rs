@@ -41,8 +41,12 @@ impl Evaluator<'_, '_> {
 
     pub(super) fn read_text(&mut self, path: &Value) -> Option<Value> {
         let path = self.file_path(path)?;
-        self.if_available(self.run.program.environment.text(&path))?
-            .map(Value::string)
+        let program = self.run.program;
+        let text = Value::string(self.if_available(program.environment.text(&path))??);
+        Some(match tflint_module::is_data_file(&path) {
+            true => text.made_at(program.data_files().add(&path)),
+            false => text,
+        })
     }
 
     fn render_template(

@@ -1,12 +1,16 @@
 //! Calls to the functions on strings and numbers, which run only on known arguments.
 
-use tflint_builtins::{Builtin, CallError, ParameterKind, ResultKind, format_verbs, regex_result};
-use tflint_types::{Class, Reason, Rest, Shape, Text, Type, Value, convert};
+use smol_str::SmolStr;
+use tflint_builtins::{
+    Builtin, CallError, DataFormat, DecodeError, ParameterKind, ResultKind, format_verbs,
+    regex_result,
+};
+use tflint_types::{Class, Origin, Reason, Rest, Shape, Text, Type, Value, convert};
 
 use super::{Call, Outcome, Refusal, derived_from, lone_arguments, refuse};
 use crate::eval::Evaluator;
 use crate::event::ObserverKind;
-use crate::problem::Fault;
+use crate::problem::{Fault, Problem, Role};
 
 const FILE_READERS: [&str; 8] = [
     "file",
@@ -26,18 +30,21 @@ impl Evaluator<'_, '_> {
                 .iter()
                 .for_each(|argument| self.observe(call.id, argument, ObserverKind::Encoder));
         }
-        let compute = |evaluate: fn(&[Value]) -> _| match (
-            call.name,
-            call.arguments.first().and_then(Value::as_str),
-        ) {
-            ("jsondecode" | "yamldecode" | "csvdecode", Some(text)) => self
-                .run
-                .program
-                .environment
-                .decoded(builtin.name, text, || evaluate(&call.arguments)),
-            _ => evaluate(&call.arguments),
+        let document = call.arguments.first().and_then(Value::as_str);
+        let outcome = match DataFormat::of_decoder(builtin.name).zip(document) {
+            Some((format, text)) => match self.decode(format, text, &call.arguments[0]) {
+                Err(DecodeError {
+                    error: CallError::Invalid { reason, .. },
+                    offset,
+                }) => return Ok(self.refuse_document(builtin, call, reason, offset)),
+                decoded => Some(decoded.map_err(|failure| failure.error)),
+            },
+            None => builtin
+                .evaluate
+                .filter(|_| is_known)
+                .map(|evaluate| evaluate(&call.arguments)),
         };
-        let computed = match builtin.evaluate.filter(|_| is_known).map(compute) {
+        let computed = match outcome {
             Some(Ok(result)) => Some(result),
             Some(Err(error)) => refusal(error).map_or(Ok(None), Err)?,
             None => self.on_paths(builtin, call),
@@ -65,6 +72,42 @@ impl Evaluator<'_, '_> {
             });
         }
         derived_from(result, call)
+    }
+
+    fn decode(
+        &self,
+        format: DataFormat,
+        text: &SmolStr,
+        argument: &Value,
+    ) -> Result<Value, DecodeError> {
+        let environment = &self.run.program.environment;
+        environment.decoded(format, text, self.file_start(argument).unwrap_or_default())
+    }
+
+    /// The origin of a text that is a whole data file, and not a string inside one.
+    fn file_start(&self, text: &Value) -> Option<Origin> {
+        let place = self.run.program.data_place(text.origin)?;
+        (place.offset == 0 && Some(&place.text) == text.as_str()).then_some(text.origin)
+    }
+
+    /// Points at the mistake, if the text is a file.
+    fn refuse_document(
+        &mut self,
+        builtin: &Builtin,
+        call: &Call,
+        reason: String,
+        offset: usize,
+    ) -> Value {
+        let mut value = call.arguments[0].clone();
+        if let Some(start) = self.file_start(&value) {
+            value.origin = Origin(start.0 + offset as u64);
+        }
+        let role = Role::Argument {
+            function: call.name.into(),
+            parameter: builtin.parameters[0].name.into(),
+        };
+        let fault = Fault::Value(reason);
+        self.fail(call.written_at(0), Problem::Unfit { role, value, fault })
     }
 
     /// Follows a path under `path.module` into the file that it names.

@@ -28,7 +28,7 @@ pub(crate) use changes::Counterpart;
 pub(crate) use read_back::import_targets;
 pub use resolution::Reference;
 pub(crate) use resolution::Resolution;
-pub(crate) use walk::{DynamicBlock, repetition_expr};
+pub(crate) use walk::DynamicBlock;
 
 /// A place in [`Graph::nodes`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use tflint_module::{BlockRef, CallId, ExprRef, Module, Place, ResourceId, VariableId};
 
-use super::{Graph, Node, NodeId, Resolution, repetition_expr};
+use super::{Graph, Node, NodeId, Resolution};
 
 impl Graph {
     /// The variables whose values can reach `exprs`, which lie in `node`. What decides their
@@ -58,9 +58,9 @@ impl Graph {
     pub fn repetition_around(&self, module: &Module, node: NodeId) -> Option<ExprRef> {
         match self.node(node) {
             Node::ResourceBody(id) | Node::Preconditions(id) | Node::ResourceArgument(id, _) => {
-                repetition_expr(module[id].repetition)
+                module[id].repetition.expr()
             }
-            Node::Call(id) => repetition_expr(module[id].repetition),
+            Node::Call(id) => module[id].repetition.expr(),
             _ => None,
         }
     }

@@ -14,7 +14,6 @@ use tflint_module::{
 };
 use tflint_parser::Expr;
 
-use super::walk::repetition_expr;
 use super::{EdgeKind, Graph, Node, NodeId, Resolution};
 use crate::program::Program;
 use crate::providers::source_of;
@@ -140,7 +139,7 @@ impl<'a> Waits<'a> {
             Vertex::Provider(id) => waits.extend(self.references(graph.provider(*id))),
             Vertex::InheritedProvider(_) => {}
             Vertex::CallStart(id) => {
-                let repetition = repetition_expr(module[*id].repetition);
+                let repetition = module[*id].repetition.expr();
                 repetition
                     .into_iter()
                     .for_each(|expr| self.add_references_in(expr, &mut waits));

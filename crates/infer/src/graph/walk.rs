@@ -86,15 +86,6 @@ impl<'a> DynamicBlock<'a> {
     }
 }
 
-pub(crate) fn repetition_expr(repetition: Repetition) -> Option<ExprRef> {
-    match repetition {
-        Repetition::Single => None,
-        Repetition::Count(expr) | Repetition::ForEach(expr) | Repetition::Enabled(expr) => {
-            Some(expr)
-        }
-    }
-}
-
 pub(super) fn resolve_all(program: &Program, id: ModuleId, graph: &mut Graph) -> Vec<Event> {
     let mut walker = Walker {
         program,
@@ -143,7 +134,7 @@ impl Walker<'_> {
             Node::Configured(_) => {}
             Node::Variable(_) | Node::Workspace => {}
             Node::Local(id) => self.expr(module[id].value),
-            Node::Repetition(id) => self.exprs(repetition_expr(module[id].repetition)),
+            Node::Repetition(id) => self.exprs(module[id].repetition.expr()),
             Node::Resource(id) if self.program.state_read(self.id, &module[id]).is_some() => {
                 self.state_reader(id)
             }
@@ -159,7 +150,7 @@ impl Walker<'_> {
                 let call = &module[id];
                 self.exprs(call.source_argument);
                 self.exprs(call.version);
-                self.exprs(repetition_expr(call.repetition));
+                self.exprs(call.repetition.expr());
                 self.depends_on(call.depends_on);
                 self.repetition = call.repetition;
                 self.contents(&call.arguments, &[]);
@@ -181,7 +172,7 @@ impl Walker<'_> {
             }
             Node::Provider(id) => {
                 let provider = &module[id];
-                self.exprs(repetition_expr(provider.repetition));
+                self.exprs(provider.repetition.expr());
                 self.repetition = provider.repetition;
                 self.contents(&provider.arguments, &provider.blocks);
             }

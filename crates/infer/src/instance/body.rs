@@ -244,11 +244,11 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
     ) -> Option<Value> {
         let id = argument.value.id;
         self.observe(id, value, ObserverKind::Argument);
-        if !self.probe_argument(id, value, None) {
+        let attribute = schema.and_then(|schema| schema.block.attribute(argument.name));
+        if !self.probe_argument(id, value, attribute.map(|attribute| &attribute.ty), None) {
             return None;
         }
-        let schema = schema?;
-        let attribute = schema.block.attribute(argument.name)?;
+        let (schema, attribute) = schema.zip(attribute)?;
         // A ready-made list of objects may leave out what blocks could, in some releases and in JSON.
         if value.is_unknown()
             || value.holds_failure()

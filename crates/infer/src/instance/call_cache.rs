@@ -41,7 +41,9 @@ impl CallKey {
         let mut hasher = FxHasher::default();
         (callee, &workspace).hash(&mut hasher);
         for (variable, value) in &arguments {
-            (variable, value, value.origin).hash(&mut hasher);
+            (variable, value).hash(&mut hasher);
+            value.origin.hash(&mut hasher);
+            value.for_each_part(|part| part.origin.hash(&mut hasher));
         }
         CallKey {
             hash: hasher.finish(),

@@ -45,7 +45,12 @@ impl Evaluator<'_, '_> {
             let Some((receiver, weakness)) = &receiver else {
                 return;
             };
-            if this.probe_argument(argument.value.id, &value, *weakness) {
+            if this.probe_argument(
+                argument.value.id,
+                &value,
+                Some(receiver.constraint),
+                *weakness,
+            ) {
                 this.give(receiver, argument.value, value, Giver::Caller);
             }
         });

@@ -226,7 +226,10 @@ impl Evaluator<'_, '_> {
         };
         self.trace_conversion(expr.id, expr.id, &value, &converted);
         let is_reordered = converted.changed_by.is_some() && converted.as_sequence().is_some();
-        let mut result = converted.without_changes_under(ty);
+        let mut result = match self.note_stringified_records(receiver, expr, &converter.losses) {
+            true => converted.clone(),
+            false => converted.without_changes_under(ty),
+        };
         if is_reordered {
             result.changed_by = converted.changed_by;
         }
@@ -257,6 +260,30 @@ impl Evaluator<'_, '_> {
             None if result.is_null() => receiver.any_value(),
             None => receiver.finish(result.not_null()),
         }
+    }
+
+    /// A list of `map(string)` often stands in for a list of objects, whose numbers and flags were
+    /// not meant as text. Returns whether some of them changed.
+    fn note_stringified_records(
+        &mut self,
+        receiver: &Receiver,
+        expr: ExprRef,
+        losses: &[Loss],
+    ) -> bool {
+        let is_list_of_records = matches!(receiver.constraint, Type::List(record) if matches!(&**record, Type::Map(field) if **field == Type::String));
+        let changed = losses
+            .iter()
+            .filter(|loss| matches!(loss.kind, LossKind::Stringified));
+        if !is_list_of_records || receiver.declaration.sensitive || changed.clone().next().is_none()
+        {
+            return false;
+        }
+        let problem = Problem::StringifiedRecords {
+            variable: receiver.variable.clone(),
+            losses: changed.cloned().collect(),
+        };
+        self.raise(expr.id, problem, Evidence::ChangesData);
+        true
     }
 
     fn note_input_losses(
@@ -350,7 +377,9 @@ impl Evaluator<'_, '_> {
         });
         let written = written.filter(|_| !is_from_type);
         let is_data = field.presence == Presence::Written
-            && (written.is_some_and(|site| site.module == self.id) || !key.is_some());
+            && (written.is_some_and(|site| site.module == self.id)
+                || !key.is_some()
+                || crate::data_files::is_data(*key));
         // `_note` and `$schema` are not meant for the module.
         if name.starts_with(['_', '$'])
             || suggestion.is_none()
@@ -367,12 +396,22 @@ impl Evaluator<'_, '_> {
         } else {
             loss.path.clone()
         };
-        let problem = Problem::DroppedAttribute {
-            name: name.clone(),
-            path,
-            suggestion,
-            variable: receiver.variable.clone(),
-            given,
+        let (name, variable) = (name.clone(), receiver.variable.clone());
+        let problem = match crate::data_files::is_data(*key) && !receiver.declaration.sensitive {
+            true => Problem::DroppedDataKey {
+                name,
+                key: *key,
+                path,
+                suggestion,
+                variable,
+            },
+            false => Problem::DroppedAttribute {
+                name,
+                path,
+                suggestion,
+                variable,
+                given,
+            },
         };
         self.raise_at(anchor, problem, Evidence::ChangesData);
     }

@@ -1,6 +1,7 @@
 //! The choices made so far, and the values that they give the variables.
 
-use smol_str::{SmolStr, format_smolstr};
+use std::cell::OnceCell;
+
 use tflint_module::VariableId;
 use tflint_types::{
     Field, Mapping, MappingKinds, Marks, Nullness, Reason, Requirement, Rest, Sequence,
@@ -8,14 +9,20 @@ use tflint_types::{
 };
 
 use super::inputs::{Choice, Input, Inputs};
+use super::made_up::{Fill, invent, keyed};
 use super::tag::{InputId, Relation, Tag};
+use crate::demand::Examples;
 
 pub(super) struct Assignment<'a> {
     pub inputs: Inputs<'a>,
     /// Until the hints are in, any input that can be null may be.
-    pub allows_any_null: bool,
+    allows_any_null: bool,
     /// By input.
     choices: Vec<Choice>,
+    /// By input, how many refinements lie at or below it.
+    refinements_within: Vec<u32>,
+    /// By input, its value while none does.
+    untouched: Vec<OnceCell<Value>>,
     /// Each refined input with what it was before, from the first refinement on.
     trail: Vec<(InputId, Choice)>,
 }
@@ -24,13 +31,24 @@ impl<'a> Assignment<'a> {
     pub fn new(inputs: Inputs<'a>) -> Self {
         Assignment {
             choices: vec![Choice::Open; inputs.all.len()],
+            refinements_within: vec![0; inputs.all.len()],
+            untouched: vec![OnceCell::new(); inputs.all.len()],
             inputs,
             allows_any_null: true,
             trail: Vec::new(),
         }
     }
 
+    /// From now on only the nulls that count are allowed.
+    pub fn restrict_nulls(&mut self) {
+        self.allows_any_null = false;
+        self.untouched.fill(OnceCell::new());
+    }
+
     pub fn push(&mut self, id: InputId, choice: Choice) {
+        for around in self.inputs.lineage(id) {
+            self.refinements_within[around.index()] += 1;
+        }
         let before = std::mem::replace(&mut self.choices[id.index()], choice);
         self.trail.push((id, before));
     }
@@ -38,6 +56,9 @@ impl<'a> Assignment<'a> {
     pub fn pop(&mut self) {
         if let Some((id, before)) = self.trail.pop() {
             self.choices[id.index()] = before;
+            for around in self.inputs.lineage(id) {
+                self.refinements_within[around.index()] -= 1;
+            }
         }
     }
 
@@ -85,6 +106,9 @@ impl<'a> Assignment<'a> {
         let input = self.inputs.get(id);
         let invented = Tag::new(id, Relation::Invented).origin();
         match &self.choices[id.index()] {
+            _ if self.refinements_within[id.index()] == 0 => self.untouched[id.index()]
+                .get_or_init(|| self.open(id, copy))
+                .clone(),
             Choice::Open | Choice::Present => self.open(id, copy),
             Choice::Null => null_of(input),
             Choice::Default => input.default.clone().unwrap_or_else(Value::failed),
@@ -167,10 +191,10 @@ impl<'a> Assignment<'a> {
 
     /// The variable's value as a user would write it, with each open part at its default.
     /// `None` if it need not be written.
-    pub fn written_value(&self, variable: VariableId) -> Option<Value> {
+    pub fn written_value(&self, variable: VariableId, examples: &Examples) -> Option<Value> {
         let id = InputId(variable.index() as u32);
         let needs_writing = self.inputs.get(id).default.is_none() || self.holds_change(id);
-        needs_writing.then(|| self.written(id, 0))
+        needs_writing.then(|| self.written(id, 0, examples))
     }
 
     fn holds_change(&self, id: InputId) -> bool {
@@ -183,7 +207,7 @@ impl<'a> Assignment<'a> {
         self.is_changed(id) || has_parts && children.any(|child| self.holds_change(InputId(child)))
     }
 
-    fn written(&self, id: InputId, copy: u8) -> Value {
+    fn written(&self, id: InputId, copy: u8, examples: &Examples) -> Value {
         let input = self.inputs.get(id);
         if let Some(default) = input.default.as_ref().filter(|_| !self.holds_change(id)) {
             return without_omitted(default);
@@ -194,7 +218,8 @@ impl<'a> Assignment<'a> {
             Choice::Length(length) => *length,
             _ => 1,
         };
-        let items = (0..length).map(|copy| self.written(InputId(input.children.start), copy));
+        let items =
+            (0..length).map(|copy| self.written(InputId(input.children.start), copy, examples));
         match input.ty {
             Type::List(_) | Type::Set(_) => Value::tuple(items.collect()),
             Type::Map(_) => Value::object(keyed(items).collect()),
@@ -202,18 +227,27 @@ impl<'a> Assignment<'a> {
                 let fields = input
                     .children
                     .clone()
-                    .filter_map(|child| self.written_attribute(InputId(child), copy));
+                    .filter_map(|child| self.written_attribute(InputId(child), copy, examples));
                 Value::object(fields.collect())
+            }
+            Type::Dynamic => {
+                let example = examples.of(
+                    input.variable,
+                    &self.inputs.path(id),
+                    None,
+                    Fill::Copy(copy),
+                );
+                example.unwrap_or_else(|| invent(input.ty, copy))
             }
             _ => invent(input.ty, copy),
         }
     }
 
     /// `None` if leaving it out says the same.
-    fn written_attribute(&self, id: InputId, copy: u8) -> Option<Field> {
+    fn written_attribute(&self, id: InputId, copy: u8, examples: &Examples) -> Option<Field> {
         let input = self.inputs.get(id);
         let attribute = input.attribute?;
-        let value = self.written(id, copy);
+        let value = self.written(id, copy, examples);
         let is_implied = match &attribute.requirement {
             Requirement::Required => false,
             Requirement::Optional => value.is_null(),
@@ -231,23 +265,6 @@ fn null_of(input: &Input) -> Value {
         }
         _ => Value::null(input.ty.without_optional()),
     }
-}
-
-/// A value of a primitive type that no module mentions.
-pub(super) fn invent(ty: &Type, copy: u8) -> Value {
-    match ty {
-        Type::Bool => Value::bool(false),
-        Type::Number => Value::number(1 + i64::from(copy)),
-        _ if copy == 0 => Value::string("example"),
-        _ => Value::string(format_smolstr!("example{}", 1 + copy)),
-    }
-}
-
-pub(super) fn keyed(items: impl Iterator<Item = Value>) -> impl Iterator<Item = Field> {
-    let keys = ["a", "b"].map(SmolStr::new_inline);
-    keys.into_iter()
-        .zip(items)
-        .map(|(key, item)| Field::new(key, item))
 }
 
 fn without_omitted(value: &Value) -> Value {

@@ -39,7 +39,7 @@ fn fallback_of(expr: &Expr) -> Option<tflint_parser::ExprId> {
 impl Search<'_, '_, '_> {
     pub(super) fn check_fallbacks(&mut self, step: StepId) {
         self.run.probe.get_or_insert_default().takes_fallbacks = true;
-        let raised = self.steps.try_out(self.run, step);
+        let (_, raised) = self.steps.evaluate(self.run, self.results.values(), step);
         self.run.probe.get_or_insert_default().takes_fallbacks = false;
         for mut raised in raised {
             if self.refuses_fallback(&raised) {

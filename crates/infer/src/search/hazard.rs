@@ -1,7 +1,8 @@
 //! Which operations may fail for some value of an open input.
 
+use smallvec::SmallVec;
 use tflint_parser::{BinaryOperator, Expr, ExprId, Tree};
-use tflint_types::Value;
+use tflint_types::{Class, Type, Value};
 
 use super::probe::Operand;
 use super::tag::{Relation, Tag, blocker};
@@ -10,29 +11,60 @@ use super::tag::{Relation, Tag, blocker};
 pub(super) fn null_blocker(value: &Value) -> Option<Tag> {
     // What is merely computed from an input is null for other reasons, as a provider's attribute is.
     let tag = blocker(value).filter(|_| value.may_be_null())?;
-    matches!(tag.relation, Relation::Is | Relation::Selected).then_some(tag)
+    matches!(
+        tag.relation,
+        Relation::Is | Relation::Selected | Relation::MayBeNull
+    )
+    .then_some(tag)
 }
 
-/// The open input that decides whether the operation fails.
+/// The open inputs that decide whether an operation fails.
+pub(super) type Blockers = SmallVec<[Tag; 2]>;
+
+/// A part of `value` that is there for some inputs only, and that is of another kind than `ty` takes.
+pub(super) fn misfit<'v>(value: &'v Value, ty: &Type) -> Option<&'v Value> {
+    let kind = |class: Class| class.max(Class::String);
+    let wanted = kind(ty.class()?);
+    if value.has_exact_type() && value.class().is_none_or(|class| kind(class) == wanted) {
+        return None;
+    }
+    value.members().iter().find_map(|member| {
+        if member.class().is_some_and(|class| kind(class) != wanted) && !member.is_null() {
+            return Some(member);
+        }
+        let element = ty.element()?;
+        let mut found = None;
+        member.for_each_part(|part| found = found.or_else(|| misfit(part, element)));
+        found
+    })
+}
+
 pub(super) fn hazard(
     tree: &Tree,
     expr: &Expr,
     operands: &[Operand],
     has_own_risk: bool,
-) -> Option<Tag> {
-    let null_in = |is_checked: &dyn Fn(ExprId) -> bool| {
-        let mut checked = operands.iter().filter(|operand| is_checked(operand.id));
-        checked.find_map(|operand| null_blocker(&operand.value))
+) -> Blockers {
+    let null_in = |is_checked: &dyn Fn(ExprId) -> bool| -> Blockers {
+        let checked = operands.iter().filter(|operand| is_checked(operand.id));
+        checked
+            .filter_map(|operand| null_blocker(&operand.value))
+            .collect()
     };
     let values = || operands.iter().map(|operand| &operand.value);
-    let selected = || {
-        values()
+    let or_selected = |nulls: Blockers| {
+        let uncertain = values().filter(|value| !(*value).clone().not_null().has_exact_type());
+        let selected = uncertain
             .filter_map(blocker)
-            .find(|tag| tag.relation == Relation::Selected)
+            .find(|tag| tag.relation == Relation::Selected);
+        selected.into_iter().chain(nulls).collect()
     };
     let is_splat = |operand: &Operand| matches!(tree.expr(operand.id), Expr::Splat { .. });
     // It may fail whether or not the input is null.
-    let computed = |tag: Tag| Tag::new(tag.input, Relation::Computed);
+    let computed = |tag: Option<Tag>| {
+        Blockers::from_iter(tag.map(|tag| Tag::new(tag.input, Relation::Computed)))
+    };
+    let any_operand = || computed(values().find_map(blocker));
     match expr {
         Expr::Conditional { condition, .. } => null_in(&|id| id == *condition),
         Expr::For(each) => null_in(&|id| id != each.value),
@@ -42,34 +74,29 @@ pub(super) fn hazard(
         Expr::Binary {
             operator: BinaryOperator::Equal | BinaryOperator::NotEqual,
             ..
-        } => None,
+        } => Blockers::new(),
         Expr::Binary { .. } | Expr::Unary { .. } | Expr::Template(_) => null_in(&|_| true),
-        Expr::Call(call) if call.name.text == "try" => operands[0].coalesced.map(computed),
-        _ if !has_own_risk => None,
+        Expr::Call(call) if call.name.text == "try" => computed(operands[0].coalesced),
+        _ if !has_own_risk => Blockers::new(),
         Expr::Splat { base, .. } => null_in(&|id| id == *base),
-        Expr::Attribute { .. } => null_in(&|_| true).or_else(selected),
-        Expr::Index { .. } if may_lack_element(tree, operands) => {
-            values().find_map(blocker).map(computed)
-        }
+        Expr::Attribute { .. } => or_selected(null_in(&|_| true)),
+        Expr::Index { .. } if may_lack_element(tree, operands) => any_operand(),
         Expr::Index { .. } => null_in(&|_| true),
         Expr::Call(call) => match call.name.text.as_str() {
-            "can" => None,
-            "lookup" if operands.len() > 2 => null_in(&|id| id != operands[2].id).or_else(selected),
+            "lookup" if operands.len() > 2 => or_selected(null_in(&|id| id != operands[2].id)),
             "coalesce"
                 if operands
                     .iter()
                     .all(|operand| may_be_passed_over(tree, operand)) =>
             {
-                values().find_map(blocker).map(computed)
+                any_operand()
             }
-            "coalesce" => None,
-            "one" | "element" if is_splat(&operands[0]) => {
-                blocker(&operands[0].value).map(computed)
-            }
-            "zipmap" => values().find_map(blocker).map(computed),
-            _ => selected().or_else(|| null_in(&|_| true)),
+            "can" | "coalesce" => Blockers::new(),
+            "one" | "element" if is_splat(&operands[0]) => computed(blocker(&operands[0].value)),
+            "zipmap" => any_operand(),
+            _ => or_selected(null_in(&|_| true)),
         },
-        _ => None,
+        _ => Blockers::new(),
     }
 }
 
@@ -84,7 +111,12 @@ fn may_lack_element(tree: &Tree, operands: &[Operand]) -> bool {
         tree.expr(base.id),
         Expr::Call(call) if matches!(call.name.text.as_str(), "split" | "regex" | "regexall" | "lookup" | "try")
     );
-    !is_input && !is_from_data && base.value.class().is_some()
+    // Its keys are ours, and it would lack any other that we make up.
+    let is_made_up = base
+        .value
+        .as_mapping()
+        .is_some_and(|table| table.fields.is_empty() && table.is_surely_filled());
+    !is_input && !is_from_data && !is_made_up && base.value.class().is_some()
 }
 
 /// Whether the inputs can make an argument of `coalesce` null or empty.

@@ -92,7 +92,7 @@ impl Hints {
             Relation::Is => Hint::Compared(other.clone()),
             Relation::Length => Hint::LengthTest(other.clone()),
             Relation::Computed => Hint::ComparedIndirectly(other.clone()),
-            Relation::Selected | Relation::Invented => return,
+            Relation::Selected | Relation::MayBeNull | Relation::Invented => return,
         };
         self.inputs.push((tag.input, hint));
     }

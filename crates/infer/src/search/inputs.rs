@@ -85,6 +85,24 @@ impl<'a> Inputs<'a> {
         &self.all[id.index()]
     }
 
+    /// The input, and each that it is part of.
+    pub fn lineage(&self, id: InputId) -> impl Iterator<Item = InputId> {
+        std::iter::successors(Some(id), |id| self.get(*id).parent)
+    }
+
+    /// The attributes that lead to it from its variable. `None` is any element.
+    pub fn path(&self, id: InputId) -> Vec<Option<&str>> {
+        let parts = self
+            .lineage(id)
+            .map(|id| self.get(id))
+            .filter(|input| input.parent.is_some());
+        let mut path: Vec<_> = parts
+            .map(|part| Some(part.attribute?.name.as_str()))
+            .collect();
+        path.reverse();
+        path
+    }
+
     pub fn take_hint(&mut self, id: InputId, hint: Hint) {
         let input = &mut self.all[id.index()];
         match hint {

@@ -1,6 +1,5 @@
 //! An input that a validation or a precondition rejects is never the reason for a finding.
 
-use rustc_hash::FxHashSet;
 use tflint_module::VariableId;
 use tflint_types::{Type, Value};
 
@@ -75,18 +74,18 @@ impl Search<'_, '_, '_> {
     }
 
     fn rejects_on_purpose(&mut self, check: StepId) -> bool {
-        self.steps.refresh(self.run, check);
-        let mut raised = self.steps.raised(check).iter();
+        self.refresh(check);
+        let mut raised = self.results.raised(check).iter();
         raised.any(|raised| matches!(raised.event.problem, Problem::Validation { .. }))
     }
 
     fn run_check(&mut self, check: StepId) -> Legality {
-        self.steps.refresh(self.run, check);
+        self.refresh(check);
         let is_validation = matches!(
             self.analysis.graph.node(self.steps.node(check)),
             Node::Validation(_)
         );
-        let Some(verdict) = self.steps.value(check) else {
+        let Some(verdict) = self.results.value(check) else {
             return Legality::Rejected;
         };
         let blocker = Tag::of(verdict.origin);
@@ -116,26 +115,17 @@ impl Search<'_, '_, '_> {
         if let Some(known) = &self.checks[variable.index()] {
             return known.clone();
         }
-        let mut checks = Vec::new();
-        let mut seen = FxHashSet::default();
-        let mut pending = vec![self.step_of(variable)];
-        while let Some(step) = pending.pop() {
-            let is_check = match self.steps.step(step) {
-                Step::Node(node) => matches!(
-                    self.analysis.graph.node(node),
-                    Node::Validation(_) | Node::Preconditions(_)
-                ),
-                Step::OutputPreconditions(_) => true,
-                Step::CallArgument(..) => false,
-            };
-            checks.extend(is_check.then_some(step));
-            pending.extend(
-                self.steps
-                    .users(step)
-                    .iter()
-                    .filter(|user| seen.insert(**user)),
-            );
-        }
+        let dependents = self.results.dependents(&self.steps, variable).iter();
+        let is_check = |step: &StepId| match self.steps.step(*step) {
+            Step::Node(node) => matches!(
+                self.analysis.graph.node(node),
+                Node::Validation(_) | Node::Preconditions(_)
+            ),
+            Step::OutputPreconditions(_) => true,
+            Step::CallArgument(..) => false,
+        };
+        let mut checks: Vec<StepId> = dependents.copied().filter(is_check).collect();
+        checks.sort_unstable();
         self.checks[variable.index()] = Some(checks.clone());
         checks
     }
@@ -154,7 +144,12 @@ impl Search<'_, '_, '_> {
     fn witness(&self, deciding: &[VariableId]) -> Witness {
         let variables = self.refined_variables().into_iter();
         let mut values: Vec<_> = variables
-            .map(|variable| (variable, self.assignment.written_value(variable)))
+            .map(|variable| {
+                (
+                    variable,
+                    self.assignment.written_value(variable, &self.examples()),
+                )
+            })
             .collect();
         values.retain(|(variable, value)| value.is_some() || deciding.contains(variable));
         Witness {

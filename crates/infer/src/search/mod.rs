@@ -12,51 +12,80 @@ mod hazard;
 mod hints;
 mod inputs;
 mod legality;
+mod made_up;
 mod probe;
+mod results;
 mod steps;
 mod tag;
 mod uneven;
 mod verdict;
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_module::{ExprRef, VariableId};
 use tflint_parser::Expr;
 use tflint_types::{Mapping, Requirement, Value};
 
+pub(crate) use made_up::{Fill, barest, keyed};
 pub(crate) use probe::Probe;
-pub(crate) use tag::{Tag, key_origin};
+pub(crate) use tag::{Tag, element_origin, key_origin};
 pub(crate) use verdict::{is_failure_of, is_outcome};
 
 use crate::analysis::Analysis;
+use crate::demand::Examples;
 use crate::eval::Reach;
 use crate::event::{Event, Evidence};
 use crate::instance::Run;
 use crate::problem::{FallbackFault, Problem};
 use crate::site::{ModuleId, Site};
 use assignment::Assignment;
+use focus::Focus;
 use hints::{Hint, Hints};
 use inputs::{Choice, Inputs};
+use results::Results;
 use steps::{StepId, Steps};
 use tag::{InputId, Relation};
 use verdict::Verdict;
 
-/// The steps of evaluation that the search may take in any module, and for each of its expressions.
-const SEARCH_BUDGET: i64 = 4_000;
-const SEARCH_BUDGET_PER_EXPRESSION: i64 = 3;
-/// The combinations of inputs that are tried for one operation.
-const MAX_ATTEMPTS: u32 = 48;
+/// Every operation gets a few combinations of inputs. That settles nearly all of them.
+const FIRST_ROUND: Budget = Budget {
+    attempts: 10,
+    steps: 20_000,
+    steps_per_expression: 6,
+};
+/// The others get more, the cheapest first, while the steps last.
+const SECOND_ROUND: Budget = Budget {
+    attempts: 256,
+    steps: 3_000,
+    steps_per_expression: 1,
+};
+
+struct Budget {
+    /// The combinations of inputs that are tried for one operation.
+    attempts: u32,
+    /// The steps of evaluation in any module, and for each of its expressions.
+    steps: i64,
+    steps_per_expression: i64,
+}
 
 /// An operation that may fail.
 struct Hazard {
     step: StepId,
     site: ExprRef,
+    /// It can fail only if this input is null.
+    null_of: Option<InputId>,
+    focus: OnceCell<Option<Rc<Focus>>>,
     /// Some condition stands between it and the inputs.
     is_guarded: bool,
     /// It depends on how many elements a collection has, beyond none or some.
     counts_elements: bool,
-    attempts: u32,
+    attempts_left: u32,
+    /// The steps that it has taken.
+    spent: i64,
+    is_cut_short: bool,
     /// The smallest failing input so far.
     witness: Option<Witness>,
 }
@@ -93,6 +122,8 @@ struct Search<'a, 'r, 'p> {
     analysis: &'a Analysis,
     assignment: Assignment<'a>,
     steps: Steps<'a>,
+    results: Results,
+
     hazards: Vec<Hazard>,
     /// By variable, the checks that may reject its value. Filled on demand.
     checks: Vec<Option<Vec<StepId>>>,
@@ -103,11 +134,14 @@ pub(crate) fn search(run: &mut Run, id: ModuleId, analysis: &Analysis) -> Outcom
     let fuel = run.fuel;
     let had_hit_limit = run.has_hit_limit;
     run.probe = Some(Probe::default());
+    let steps = Steps::new(id, analysis);
     let mut search = Search {
         run,
         analysis,
         assignment: Assignment::new(Inputs::new(analysis)),
-        steps: Steps::new(id, analysis),
+        results: Results::new(&steps),
+        steps,
+
         hazards: Vec::new(),
         checks: vec![None; analysis.defaults.len()],
         outcome: Outcome {
@@ -119,14 +153,19 @@ pub(crate) fn search(run: &mut Run, id: ModuleId, analysis: &Analysis) -> Outcom
         },
     };
     search.find_hazards();
-    let files = analysis.module.files.iter();
-    let size: usize = files.map(|file| file.tree.expr_count()).sum();
-    let budget = SEARCH_BUDGET + SEARCH_BUDGET_PER_EXPRESSION * size as i64;
-    search.run.fuel = search.run.fuel.min(budget);
-    search.explore((0..search.hazards.len()).collect());
-
+    let is_affordable = search.run.has_fuel();
+    if is_affordable {
+        search.explore_all();
+        search.explore_unsettled();
+    }
     let mut outcome = search.outcome;
-    let hazards = search.hazards.into_iter();
+    let mut hazards = search.hazards;
+    hazards.sort_by_key(|hazard| hazard.witness.as_ref().map(|witness| witness.cost));
+    outcome.is_complete = is_affordable
+        && hazards
+            .iter()
+            .all(|hazard| !hazard.is_cut_short || hazard.witness.is_some());
+    let hazards = hazards.into_iter();
     outcome
         .failures
         .extend(hazards.filter_map(|hazard| Some((hazard.site, hazard.witness?))));
@@ -140,31 +179,28 @@ impl Search<'_, '_, '_> {
     /// Evaluates every step that reads a variable, with all inputs open.
     fn find_hazards(&mut self) {
         self.run.probe.get_or_insert_default().hints = Some(Hints::default());
-        for variable in self.analysis.module.variable_ids() {
-            self.update(variable);
-        }
-        let stale: Vec<StepId> = self
-            .steps
-            .ids()
-            .filter(|step| self.steps.is_stale(*step))
-            .collect();
-        for step in &stale {
-            self.steps.refresh(self.run, *step);
+        self.open_variables();
+        for step in self.steps.ids() {
+            self.refresh(step);
         }
         let hints = self.run.probe.get_or_insert_default().hints.take();
         self.take_hints(hints.unwrap_or_default());
         let events = self.analysis.events.iter();
         let failures = events.filter(|event| event.evidence == Evidence::AlwaysFails);
         let broken: FxHashSet<Site> = failures.map(|event| event.site).collect();
-        for step in stale {
+        for step in self.steps.ids() {
             self.collect_hazards(step, &broken);
         }
-        self.assignment.allows_any_null = false;
         if !self.hazards.is_empty() {
-            for variable in self.analysis.module.variable_ids() {
-                self.update(variable);
-            }
+            self.assignment.restrict_nulls();
+            self.open_variables();
         }
+    }
+
+    fn open_variables(&mut self) {
+        let variables = self.analysis.module.variable_ids();
+        let values = variables.map(|variable| self.assignment.partial_value(variable));
+        self.results.set_variables(values.collect());
     }
 
     fn take_hints(&mut self, mut hints: Hints) {
@@ -219,7 +255,7 @@ impl Search<'_, '_, '_> {
     /// An operation that is `broken` for every input needs no search.
     fn collect_hazards(&mut self, step: StepId, broken: &FxHashSet<Site>) {
         let mut seen = FxHashSet::default();
-        for raised in self.steps.raised(step) {
+        for raised in self.results.raised(step) {
             let Problem::Hazard { input } = raised.event.problem else {
                 continue;
             };
@@ -227,7 +263,8 @@ impl Search<'_, '_, '_> {
                 continue;
             };
             let input = self.assignment.inputs.get(tag.input);
-            if tag.relation == Relation::Is && !input.admits_null() {
+            let null_of = (tag.relation == Relation::Is).then_some(tag.input);
+            if null_of.is_some() && !input.admits_null() {
                 if input.parent.is_none() {
                     self.outcome
                         .weaknesses
@@ -235,16 +272,71 @@ impl Search<'_, '_, '_> {
                         .or_default()
                         .fails_on_null = true;
                 }
-            } else if !broken.contains(&raised.event.site) && seen.insert(site) {
-                self.hazards.push(Hazard {
-                    step,
-                    site,
+            } else if !broken.contains(&raised.event.site) && seen.insert((site, null_of)) {
+                self.hazards.push(Hazard { step, site, null_of, focus: OnceCell::new(),
                     is_guarded: raised.reach == Reach::Guarded,
                     counts_elements: matches!(self.analysis.module.expr(site), Expr::Call(call) if matches!(call.name.text.as_str(), "one" | "zipmap")),
-attempts: 0,
+attempts_left: 0, spent: 0, is_cut_short: false,
                     witness: None,
                 });
             }
+        }
+    }
+
+    fn grant(&mut self, budget: &Budget, hazards: &[usize]) {
+        let files = self.analysis.module.files.iter();
+        let size: usize = files.map(|file| file.tree.expr_count()).sum();
+        self.run.fuel = budget.steps + budget.steps_per_expression * size as i64;
+        for index in hazards {
+            self.hazards[*index].attempts_left = budget.attempts;
+        }
+    }
+
+    /// Most hazards are a null under a test for it, which one evaluation settles. They go first.
+    fn explore_all(&mut self) {
+        let all: Vec<usize> = (0..self.hazards.len()).collect();
+        self.grant(&FIRST_ROUND, &all);
+        let mut by_null: BTreeMap<InputId, Vec<usize>> = BTreeMap::new();
+        let mut others = Vec::new();
+        for index in all {
+            match self.hazards[index].null_of {
+                Some(input) => by_null.entry(input).or_default().push(index),
+                None => others.push(index),
+            }
+        }
+        for hazards in by_null.into_values() {
+            self.start(hazards);
+        }
+        self.start(others);
+    }
+
+    fn explore_unsettled(&mut self) {
+        let mut unsettled: Vec<usize> = (0..self.hazards.len()).collect();
+        unsettled.retain(|index| self.hazards[*index].is_cut_short);
+        // A smaller input is worth less than a first one.
+        unsettled.sort_by_key(|index| {
+            (
+                self.hazards[*index].witness.is_some(),
+                self.hazards[*index].spent,
+            )
+        });
+        self.grant(&SECOND_ROUND, &unsettled);
+        for index in unsettled {
+            if self.run.has_fuel() {
+                self.hazards[index].is_cut_short = false;
+                self.start(vec![index]);
+            }
+        }
+    }
+
+    /// For hazards that need the same null, or none.
+    fn start(&mut self, hazards: Vec<usize>) {
+        match hazards
+            .first()
+            .and_then(|first| self.hazards[*first].null_of)
+        {
+            Some(input) => self.with_choice(input, Choice::Null, |search| search.explore(hazards)),
+            None => self.explore(hazards),
         }
     }
 
@@ -259,12 +351,12 @@ attempts: 0,
             .collect();
         let mut waiting: BTreeMap<InputId, (Vec<Choice>, Vec<usize>)> = BTreeMap::new();
         for group in steps.chunk_by(|a, b| a.0 == b.0) {
-            let sites: Vec<ExprRef> = group
-                .iter()
-                .map(|(_, index)| self.hazards[*index].site)
-                .collect();
-            let raised = self.raised_at(group[0].0, sites.into_iter());
-            for &(_, index) in group {
+            let hazards: Vec<usize> = group.iter().map(|(_, index)| *index).collect();
+            let fuel = self.run.fuel;
+            let raised = self.raised_at(group[0].0, &hazards);
+            let share = (fuel - self.run.fuel) / hazards.len() as i64;
+            for index in hazards {
+                self.hazards[index].spent += share;
                 match self.judge(&self.hazards[index], &raised) {
                     Verdict::Harmless => {}
                     Verdict::Fails => self.keep_if_legal(index),
@@ -306,9 +398,9 @@ attempts: 0,
         {
             return false;
         }
-        hazard.attempts += 1;
-        let is_within_limits = hazard.attempts <= MAX_ATTEMPTS && self.run.has_fuel();
-        self.outcome.is_complete &= is_within_limits || hazard.witness.is_some();
+        let is_within_limits = hazard.attempts_left > 0 && self.run.has_fuel();
+        hazard.attempts_left = hazard.attempts_left.saturating_sub(1);
+        hazard.is_cut_short |= !is_within_limits;
         is_within_limits
     }
 
@@ -319,24 +411,21 @@ attempts: 0,
         work: impl FnOnce(&mut Self) -> T,
     ) -> T {
         let variable = self.assignment.inputs.get(input).variable;
-        let before = self.steps.value(self.step_of(variable)).cloned();
         self.assignment.push(input, choice);
-        self.update(variable);
+        let value = self.assignment.partial_value(variable);
+        self.results.push(&self.steps, variable, value);
+        self.run.fuel -= 4;
         let result = work(self);
+        self.results.pop();
         self.assignment.pop();
-        self.steps
-            .set_variable(variable, before.unwrap_or_else(Value::failed));
         result
     }
 
-    fn update(&mut self, variable: VariableId) {
-        let value = self.assignment.partial_value(variable);
-        let weight = value.weight() as usize;
-        let work = weight + self.steps.set_variable(variable, value);
-        self.run.fuel -= 1 + (work / 4) as i64;
+    fn refresh(&mut self, step: StepId) {
+        self.results.refresh(&self.steps, self.run, step);
     }
 
-    fn step_of(&self, variable: VariableId) -> StepId {
-        StepId::of(self.analysis.graph.variable(variable))
+    fn examples(&self) -> Examples<'_> {
+        Examples::new(self.run.program, self.run.root, self.analysis)
     }
 }

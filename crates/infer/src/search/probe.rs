@@ -3,12 +3,12 @@
 
 use smallvec::SmallVec;
 use tflint_parser::{Expr, ExprId};
-use tflint_types::{Class, Origin, Value};
+use tflint_types::{Class, Origin, Reason, Type, Value};
 
 use super::Weakness;
 use super::fallbacks::lost_fallback;
-use super::hazard::hazard;
-pub(super) use super::hazard::null_blocker;
+use super::focus::{Focus, Relevance};
+use super::hazard::{hazard, misfit, null_blocker};
 use super::hints::Hints;
 use super::steps::StepId;
 use super::tag::{Relation, Tag, blocker, deep_blocker, inventor, is_open};
@@ -26,8 +26,8 @@ pub(crate) struct Probe {
     pub(super) step: StepId,
     /// How many expressions are under way.
     depth: u32,
-    /// The only arguments of this step that are evaluated.
-    pub(super) focus: Option<(StepId, Vec<ExprId>)>,
+    /// Set while only parts of the step are evaluated, and taken away inside one of them.
+    pub(super) focus: Option<Focus>,
     /// Each `try` and `lookup` that would lose its fallback's type gives the fallback.
     pub(super) takes_fallbacks: bool,
     /// Collected by the first evaluation only.
@@ -44,24 +44,50 @@ pub(super) struct Operand {
 }
 
 impl Probe {
-    fn is_out_of_focus(&self, id: ExprId) -> bool {
-        let focus = self
-            .focus
-            .as_ref()
-            .filter(|(step, _)| self.depth == 0 && *step == self.step);
-        focus.is_some_and(|(_, arguments)| !arguments.contains(&id))
+    /// For an expression whose value does not matter. A failure silences what receives an argument.
+    fn stand_in(&self) -> Value {
+        if self.depth == 0 {
+            Value::failed()
+        } else {
+            Value::unknown(Reason::Computed)
+        }
     }
 }
 
 impl Evaluator<'_, '_> {
     /// Evaluates an expression with `evaluate`, and tags its value.
     pub(crate) fn probed(&mut self, id: ExprId, evaluate: fn(&mut Self, ExprId) -> Value) -> Value {
+        let at = self.at(id);
+        let probe = self.probe();
+        match probe.focus.as_ref().map(|focus| focus.relevance(at)) {
+            None => self.probed_whole(id, evaluate),
+            Some(Relevance::Whole) => {
+                let focus = probe.focus.take();
+                let value = self.probed_whole(id, evaluate);
+                self.probe().focus = focus;
+                value
+            }
+            Some(Relevance::Enclosing) => self.probed_enclosing(id, evaluate),
+            Some(Relevance::None) => probe.stand_in(),
+        }
+    }
+
+    fn probed_enclosing(&mut self, id: ExprId, evaluate: fn(&mut Self, ExprId) -> Value) -> Value {
+        let start = self.raised.len();
+        let first_operand = self.probe().operands.len();
+        self.probe().depth += 1;
+        evaluate(self, id);
+        self.probe().depth -= 1;
+        let expr = self.tree().expr(id);
+        let guard = deciding_blocker(expr, &self.probe().operands[first_operand..]);
+        self.note_guard(start, || guard);
+        self.probe().operands.truncate(first_operand);
+        self.probe().stand_in()
+    }
+
+    fn probed_whole(&mut self, id: ExprId, evaluate: fn(&mut Self, ExprId) -> Value) -> Value {
         let start = self.checkpoint();
         let probe = self.probe();
-        if probe.is_out_of_focus(id) {
-            // A failure without an event silences whatever receives it.
-            return Value::failed();
-        }
         let first_operand = probe.operands.len();
         probe.depth += 1;
         let mut value = evaluate(self, id);
@@ -79,7 +105,7 @@ impl Evaluator<'_, '_> {
                 value = fallback.clone();
             }
             let inherited_risks: u32 = operands.iter().map(|operand| operand.risks).sum();
-            if let Some(tag) = hazard(self.tree(), expr, operands, risks > inherited_risks) {
+            for tag in hazard(self.tree(), expr, operands, risks > inherited_risks) {
                 self.note_hazard(id, tag);
             }
             value.origin = self.result_origin(id, operands, &value);
@@ -115,13 +141,16 @@ impl Evaluator<'_, '_> {
         &mut self,
         id: ExprId,
         value: &Value,
+        wanted: Option<&Type>,
         weakness: Option<&Weakness>,
     ) -> bool {
         let Some(probe) = &self.run.probe else {
             return true;
         };
         let is_first_evaluation = probe.hints.is_some();
-        let may_not_fit = value.class().is_none_or(|class| class == Class::Mapping);
+        let may_not_fit = wanted.is_some_and(|ty| ty.class().is_some())
+            && !value.clone().not_null().has_exact_type()
+            && value.class().is_none_or(|class| class == Class::Mapping);
         let selected =
             blocker(value).filter(|tag| tag.relation == Relation::Selected && may_not_fit);
         let null =
@@ -129,7 +158,12 @@ impl Evaluator<'_, '_> {
         let key =
             blocker(value).filter(|_| weakness.is_some_and(|weakness| !weakness.tables.is_empty()));
         let key = key.map(|tag| Tag::new(tag.input, Relation::Computed));
-        if let Some(tag) = selected.or(key).or(null) {
+        let misfit = wanted
+            .and_then(|ty| misfit(value, ty))
+            .filter(|part| !std::ptr::eq(*part, value));
+        let part = misfit.and_then(|part| blocker(part).or(deep_blocker(value)));
+        let part = part.map(|tag| Tag::new(tag.input, Relation::Computed));
+        if let Some(tag) = selected.or(key).or(part).or(null) {
             self.note_hazard(id, tag);
         } else if weakness.is_some_and(|weakness| weakness.is_hit_by(value)) {
             let evidence = Evidence::FailsSometimes(Circumstance::Reached);
@@ -141,7 +175,7 @@ impl Evaluator<'_, '_> {
                 evidence,
             );
         }
-        !is_first_evaluation
+        !is_first_evaluation && !value.holds_failure()
     }
 
     pub(super) fn note_hazard(&mut self, id: ExprId, tag: Tag) {
@@ -199,7 +233,7 @@ impl Evaluator<'_, '_> {
                 Some(Tag::new(tag.input, Relation::Length))
             }
             (_, _, Some(tag)) if is_try && value.may_be_null() => {
-                Some(Tag::new(tag.input, Relation::Selected))
+                Some(Tag::new(tag.input, Relation::MayBeNull))
             }
             // What `try` gives is null for other reasons too, and an untyped input has no known parts.
             (_, _, Some(tag)) if is_try || reads_untyped => {
@@ -214,7 +248,9 @@ impl Evaluator<'_, '_> {
             (Expr::Attribute { .. }, Some(own), _) | (Expr::Index { .. }, Some(own), None) => {
                 Some(own)
             }
-            (Expr::Attribute { .. }, None, Some(tag)) if tag.relation == Relation::Selected => {
+            (Expr::Attribute { .. }, None, Some(tag))
+                if matches!(tag.relation, Relation::Selected | Relation::MayBeNull) =>
+            {
                 Some(tag)
             }
             // It is an attribute, or the default, that may be null.
@@ -223,7 +259,7 @@ impl Evaluator<'_, '_> {
                     && value.may_be_null()
                     && own.relation != Relation::Computed =>
             {
-                Some(Tag::new(own.input, Relation::Selected))
+                Some(Tag::new(own.input, Relation::MayBeNull))
             }
             (Expr::Attribute { .. }, None, None) => None,
             (_, _, Some(tag)) => Some(Tag::new(tag.input, Relation::Computed)),

@@ -1,18 +1,19 @@
-//! Evaluates just the steps that the search asks for, and again only once an input of theirs
-//! has changed.
+//! The parts of a module that the search evaluates one at a time.
 //!
 //! A step is a node of the graph, or a part of one. A call's own step only counts its instances,
 //! which have the callee's outputs for any input.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use tflint_module::{CallId, ExprRef, OutputId, VariableId};
 use tflint_types::{Origin, Shape, Value};
 
-use super::probe::null_blocker;
+use super::hazard::null_blocker;
 use super::tag::{Relation, Tag, blocker, deep_blocker, inventor, is_open};
 use crate::analysis::Analysis;
 use crate::eval::{Evaluator, Raised};
-use crate::graph::{Node, NodeId, repetition_expr};
+use crate::graph::Reference;
+use crate::graph::{Node, NodeId, ResourceArgument};
 use crate::instance::{Run, Values};
 use crate::site::ModuleId;
 
@@ -25,7 +26,11 @@ impl StepId {
         StepId(node.0)
     }
 
-    fn index(self) -> usize {
+    pub fn new(index: usize) -> StepId {
+        StepId(index as u32)
+    }
+
+    pub fn index(self) -> usize {
         self.0 as usize
     }
 }
@@ -40,18 +45,14 @@ pub(super) enum Step {
 
 pub(super) struct Steps<'a> {
     id: ModuleId,
-    analysis: &'a Analysis,
+    pub analysis: &'a Analysis,
     parts: Vec<Step>,
     /// Each of these is by step.
     operands: Vec<SmallVec<[StepId; 4]>>,
     users: Vec<SmallVec<[StepId; 4]>>,
-    values: Values,
-    raised: Vec<Vec<Raised>>,
-    is_stale: Vec<bool>,
 }
 
 impl<'a> Steps<'a> {
-    /// Each starts with its value for any input.
     pub fn new(id: ModuleId, analysis: &'a Analysis) -> Self {
         let module = &analysis.module;
         let graph = &analysis.graph;
@@ -70,17 +71,13 @@ impl<'a> Steps<'a> {
         parts.extend(checked.map(Step::OutputPreconditions));
 
         let count = graph.nodes.len() + parts.len();
-        let mut values = analysis.for_any_input.values.clone();
-        values.resize(count, None);
+
         let mut steps = Steps {
             id,
             analysis,
             parts,
             operands: Vec::with_capacity(count),
             users: vec![SmallVec::new(); count],
-            values,
-            raised: vec![Vec::new(); count],
-            is_stale: vec![false; count],
         };
         for step in steps.ids() {
             let operands = steps.find_operands(step);
@@ -92,8 +89,16 @@ impl<'a> Steps<'a> {
         steps
     }
 
+    pub fn count(&self) -> usize {
+        self.users.len()
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = StepId> + use<> {
-        (0..self.values.len() as u32).map(StepId)
+        (0..self.count()).map(StepId::new)
+    }
+
+    pub fn of_variable(&self, variable: VariableId) -> StepId {
+        StepId::of(self.analysis.graph.variable(variable))
     }
 
     pub fn step(&self, id: StepId) -> Step {
@@ -112,68 +117,44 @@ impl<'a> Steps<'a> {
         }
     }
 
-    pub fn value(&self, id: StepId) -> Option<&Value> {
-        self.values[id.index()].as_ref()
+    pub fn operands(&self, id: StepId) -> &[StepId] {
+        &self.operands[id.index()]
     }
 
-    pub fn raised(&self, id: StepId) -> &[Raised] {
-        &self.raised[id.index()]
+    /// What a step reads if only these of its expressions are evaluated.
+    pub fn operands_of_parts(&self, id: StepId, parts: Vec<ExprRef>) -> Vec<StepId> {
+        let graph = &self.analysis.graph;
+        let mut nodes = graph.nodes_read(&self.analysis.module, parts, self.node(id));
+        if let Node::ResourceArgument(resource, _) = graph.node(self.node(id)) {
+            nodes.push(graph.repetition(resource));
+            nodes.extend(graph.preconditions(resource));
+        }
+        nodes.into_iter().map(StepId::of).collect()
     }
 
-    pub fn is_stale(&self, id: StepId) -> bool {
-        self.is_stale[id.index()]
-    }
-
-    pub fn users(&self, id: StepId) -> &[StepId] {
-        &self.users[id.index()]
-    }
-
-    /// Returns the number of steps looked at, as a measure of the work.
-    pub fn set_variable(&mut self, variable: VariableId, value: Value) -> usize {
-        let step = StepId::of(self.analysis.graph.variable(variable));
-        self.values[step.index()] = Some(value);
-        let mut pending: SmallVec<[StepId; 16]> = SmallVec::from_slice(&[step]);
-        let mut work = 0;
-        while let Some(changed) = pending.pop() {
-            work += self.users[changed.index()].len();
-            for &user in &self.users[changed.index()] {
-                if !std::mem::replace(&mut self.is_stale[user.index()], true) {
-                    pending.push(user);
-                }
+    pub fn dependents(&self, variable: VariableId) -> FxHashSet<StepId> {
+        let mut reached = FxHashSet::default();
+        let mut pending = vec![self.of_variable(variable)];
+        while let Some(step) = pending.pop() {
+            if reached.insert(step) {
+                pending.extend(&self.users[step.index()]);
             }
         }
-        work
+        reached
     }
 
-    /// Brings a step up to date, after what it reads.
-    pub fn refresh(&mut self, run: &mut Run, id: StepId) {
-        let mut path: SmallVec<[(StepId, usize); 16]> = SmallVec::new();
-        if std::mem::take(&mut self.is_stale[id.index()]) {
-            path.push((id, 0));
-        }
-        while let Some((step, next)) = path.last_mut() {
-            let step = *step;
-            let Some(&operand) = self.operands[step.index()].get(*next) else {
-                self.evaluate(run, step);
-                path.pop();
-                continue;
-            };
-            *next += 1;
-            if std::mem::take(&mut self.is_stale[operand.index()]) {
-                // On a cycle, its old value must not be read.
-                self.values[operand.index()] = None;
-                path.push((operand, 0));
-            }
-        }
-    }
-
-    /// What a step raises under another setting of the probe. Its own results stay as they were.
-    pub fn try_out(&mut self, run: &mut Run, id: StepId) -> Vec<Raised> {
-        let value = self.values[id.index()].clone();
-        let raised = std::mem::take(&mut self.raised[id.index()]);
-        self.evaluate(run, id);
-        self.values[id.index()] = value;
-        std::mem::replace(&mut self.raised[id.index()], raised)
+    /// A literal or a variable, handed to a resource as it is, holds no operation.
+    fn is_inert(&self, node: Node) -> bool {
+        let Node::ResourceArgument(resource, ResourceArgument::Attribute(index)) = node else {
+            return false;
+        };
+        let value = self.analysis.module[resource].arguments[index as usize].value;
+        let mut has_parts = false;
+        self.analysis
+            .module
+            .expr(value)
+            .for_each_child(&mut |_| has_parts = true);
+        !has_parts || matches!(self.analysis.reference(value), Some(Reference::Variable(_)))
     }
 
     fn find_operands(&self, id: StepId) -> SmallVec<[StepId; 4]> {
@@ -181,8 +162,8 @@ impl<'a> Steps<'a> {
         let graph = &self.analysis.graph;
         let exprs: Vec<ExprRef> = match self.step(id) {
             Step::Node(node) => match graph.node(node) {
-                _ if !graph.is_needed(node) => Vec::new(),
-                Node::Call(call) => Vec::from_iter(repetition_expr(module[call].repetition)),
+                kind if !graph.is_needed(node) || self.is_inert(kind) => Vec::new(),
+                Node::Call(call) => Vec::from_iter(module[call].repetition.expr()),
                 Node::Configured(resource) => {
                     return SmallVec::from_slice(&[StepId::of(graph.resource(resource))]);
                 }
@@ -191,7 +172,7 @@ impl<'a> Steps<'a> {
                 _ => return graph.dependencies(node).map(StepId::of).collect(),
             },
             Step::CallArgument(call, index) => {
-                let repetition = repetition_expr(module[call].repetition);
+                let repetition = module[call].repetition.expr();
                 repetition
                     .into_iter()
                     .chain([module[call].arguments[index].value])
@@ -210,11 +191,16 @@ impl<'a> Steps<'a> {
             .collect()
     }
 
-    fn evaluate(&mut self, run: &mut Run, id: StepId) {
+    pub fn evaluate(
+        &self,
+        run: &mut Run,
+        values: &Values,
+        id: StepId,
+    ) -> (Option<Value>, Vec<Raised>) {
         let module = &self.analysis.module;
         let graph = &self.analysis.graph;
         let node = self.node(id);
-        let mut evaluator = Evaluator::new(run, self.id, graph, &self.values, node);
+        let mut evaluator = Evaluator::new(run, self.id, graph, values, node);
         evaluator.probe().step = id;
         evaluator.probe().operands.clear();
         evaluator.probe().loop_blocker = None;
@@ -232,15 +218,15 @@ impl<'a> Steps<'a> {
 
         let operands = std::mem::take(&mut evaluator.probe().operands);
         let own_repetition = match graph.node(node) {
-            Node::Repetition(resource) => repetition_expr(module[resource].repetition),
-            Node::Call(call) => repetition_expr(module[call].repetition),
+            Node::Repetition(resource) => module[resource].repetition.expr(),
+            Node::Call(call) => module[call].repetition.expr(),
             _ => None,
         };
         let repetition = match graph.node(node) {
             Node::Resource(resource)
             | Node::Preconditions(resource)
             | Node::ResourceArgument(resource, _) => {
-                self.values[graph.repetition(resource).index()].as_ref()
+                values[graph.repetition(resource).index()].as_ref()
             }
             _ => own_repetition
                 .and(operands.first())
@@ -267,8 +253,7 @@ impl<'a> Steps<'a> {
             value.origin = origin.map_or(Origin::NONE, Tag::origin).or(value.origin);
         }
         evaluator.probe().operands = operands;
-        self.raised[id.index()] = evaluator.raised;
-        self.values[id.index()] = value;
+        (value, evaluator.raised)
     }
 }
 

@@ -29,15 +29,18 @@ pub(crate) enum Relation {
     Computed,
     /// The open input selects it, through a conditional or `one`.
     Selected,
+    /// The open input decides whether it is the null that a `try` or a `lookup` gives.
+    MayBeNull,
     /// It is, or is computed from, data that the search made up for the input.
     Invented,
 }
 
-const RELATIONS: [Relation; 5] = [
+const RELATIONS: [Relation; 6] = [
     Relation::Is,
     Relation::Length,
     Relation::Computed,
     Relation::Selected,
+    Relation::MayBeNull,
     Relation::Invented,
 ];
 
@@ -94,6 +97,17 @@ pub(super) fn deep_blocker(value: &Value) -> Option<Tag> {
 pub(crate) fn key_origin(collection: &Value) -> Origin {
     let tag = blocker(collection).map(|tag| Tag::new(tag.input, Relation::Computed));
     tag.map_or(Origin::NONE, Tag::origin)
+}
+
+/// The origin for an element that has none. What selects a collection does not select its elements.
+pub(crate) fn element_origin(collection: &Value) -> Origin {
+    match Tag::of(collection.origin) {
+        Some(Tag {
+            input,
+            relation: Relation::Selected | Relation::MayBeNull,
+        }) => Tag::new(input, Relation::Computed).origin(),
+        _ => collection.origin,
+    }
 }
 
 /// The input whose made-up data the value is.

@@ -3,10 +3,10 @@
 //! The search gives all elements of a collection the same shape. That hides one failure: a
 //! conditional against `{}` or `[]` needs one type for elements that the module builds unevenly.
 
-use tflint_module::ExprRef;
-use tflint_types::{Field, Requirement, Shape, Type, Value};
+use tflint_module::{ExprRef, VariableId};
+use tflint_types::{Reason, Shape, Type, Value};
 
-use super::assignment::{invent, keyed};
+use super::made_up::{Fill, barest, collection, fullest};
 use super::{Search, Witness};
 use crate::graph::NodeId;
 use crate::severity::is_placeholder;
@@ -22,74 +22,65 @@ pub(super) fn may_clash(branch: &Value, other: &Value) -> bool {
         Shape::Mapping(mapping) => mapping.rest.as_ref(),
         _ => None,
     };
-    let is_uneven = element.is_some_and(|rest| {
-        rest.value
-            .class()
-            .is_some_and(|class| !class.is_primitive())
-            && !rest.value.has_exact_type()
+    let is_uneven = element.is_some_and(|rest| match rest.value.class() {
+        Some(class) => !class.is_primitive() && !rest.value.has_exact_type(),
+        None => matches!(rest.value.shape, Shape::Unknown(Reason::AnyInput)),
     });
     is_uneven && !other.is_null() && other.class() == branch.class() && is_placeholder(other)
 }
 
 impl Search<'_, '_, '_> {
-    /// For the collections that reach `branch` and that are empty unless someone sets them.
+    /// For the collections that reach `branch`.
     pub(super) fn uneven_witness(&self, branch: ExprRef, node: NodeId) -> Option<Witness> {
-        let analysis = self.analysis;
-        let mut variables = analysis
-            .graph
-            .variables_behind(&analysis.module, vec![branch], node);
-        variables.retain(|variable| {
-            let ty = &analysis.constraints[variable.index()];
-            let has_structure = ty.element().is_some_and(|element| !element.is_primitive());
-            has_structure
-                && !ty.has_dynamic()
-                && analysis.default(*variable).is_none_or(is_placeholder)
-        });
-        let variable = *variables.first()?;
-        let ty = &analysis.constraints[variable.index()];
-        let element = ty.element()?;
-        let value = collection(ty, vec![fullest(element), barest(element)]);
-        (value.weight() <= MAX_WEIGHT).then(|| Witness {
-            values: vec![(variable, Some(value))],
-            cost: 1,
-        })
+        let graph = &self.analysis.graph;
+        let variables = graph.variables_behind(&self.analysis.module, vec![branch], node);
+        let typed = variables
+            .iter()
+            .find_map(|variable| Some((*variable, Some(self.uneven_by_type(*variable)?))));
+        let values = match typed {
+            Some(value) => vec![value],
+            None => self.uneven_by_use(&variables)?,
+        };
+        let weight: u32 = values
+            .iter()
+            .flat_map(|(_, value)| value)
+            .map(Value::weight)
+            .sum();
+        let cost = values.len();
+        (weight <= MAX_WEIGHT).then_some(Witness { values, cost })
     }
-}
 
-fn fullest(ty: &Type) -> Value {
-    match ty {
-        Type::Bool => Value::bool(true),
-        Type::Object(attributes) => {
-            let fields = attributes
-                .iter()
-                .map(|attribute| Field::new(attribute.name.clone(), fullest(&attribute.ty)));
-            Value::object(fields.collect())
+    fn uneven_by_type(&self, variable: VariableId) -> Option<Value> {
+        let ty = &self.analysis.constraints[variable.index()];
+        let element = ty
+            .element()
+            .filter(|element| !element.is_primitive() && !element.has_dynamic())?;
+        Some(collection(ty, vec![fullest(element), barest(element, 1)]))
+    }
+
+    /// Fills each loosely typed collection that is empty by default. `None` unless the module takes
+    /// elements of one of them with and without some attribute.
+    fn uneven_by_use(&self, variables: &[VariableId]) -> Option<Vec<(VariableId, Option<Value>)>> {
+        let mut values = Vec::new();
+        let mut is_uneven = false;
+        for &variable in variables {
+            let ty = &self.analysis.constraints[variable.index()];
+            let default = self.analysis.default(variable);
+            let class = default.and_then(Value::class).or(ty.class());
+            if !ty.has_dynamic() || !default.is_none_or(is_placeholder) {
+                continue;
+            }
+            let example = |fill| self.examples().of(variable, &[], class, fill);
+            let even = example(Fill::Copy(0))?;
+            // `map(any)` and `list(any)` refuse such elements themselves.
+            let value = if *ty == Type::Dynamic {
+                example(Fill::Uneven)?
+            } else {
+                even.clone()
+            };
+            is_uneven |= value != even;
+            values.push((variable, Some(value)));
         }
-        _ => match ty.element() {
-            Some(element) => collection(ty, vec![fullest(element)]),
-            None => invent(ty, 0),
-        },
-    }
-}
-
-fn barest(ty: &Type) -> Value {
-    match ty {
-        Type::Object(attributes) => {
-            let required = attributes
-                .iter()
-                .filter(|attribute| matches!(attribute.requirement, Requirement::Required));
-            let fields =
-                required.map(|attribute| Field::new(attribute.name.clone(), barest(&attribute.ty)));
-            Value::object(fields.collect())
-        }
-        _ if ty.element().is_some() => collection(ty, Vec::new()),
-        _ => invent(ty, 1),
-    }
-}
-
-fn collection(ty: &Type, items: Vec<Value>) -> Value {
-    match ty {
-        Type::Map(_) => Value::object(keyed(items.into_iter()).collect()),
-        _ => Value::tuple(items),
+        is_uneven.then_some(values)
     }
 }

@@ -2,7 +2,7 @@
 
 use tflint_module::{ExprRef, Module};
 use tflint_parser::Expr;
-use tflint_types::{Shape, Value};
+use tflint_types::{MismatchKind, Shape, Value};
 
 use super::tag::{InputId, Tag, deep_inventor, inventor};
 use super::{Hazard, Search};
@@ -118,6 +118,12 @@ impl Search<'_, '_, '_> {
                 }),
                 _ => false,
             },
+            // The inputs' types decide this, whatever we made up.
+            Problem::Unfit {
+                fault: Fault::Mismatch(mismatch),
+                role: Role::Input { .. } | Role::ResourceArgument { .. },
+                ..
+            } if matches!(mismatch.kind, MismatchKind::Type { .. }) => true,
             Problem::Unfit {
                 fault: Fault::Kind(_) | Fault::Mismatch(_),
                 value,

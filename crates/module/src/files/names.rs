@@ -133,3 +133,10 @@ fn without_json(name: &OsStr) -> (&[u8], bool) {
     name.strip_suffix(b".json")
         .map_or((name, false), |rest| (rest, true))
 }
+
+/// A YAML, JSON or CSV file that Terraform reads only if an expression tells it to.
+pub fn is_data_file(path: &std::path::Path) -> bool {
+    let extension = path.extension().and_then(OsStr::to_str);
+    matches!(extension, Some("yaml" | "yml" | "json" | "csv"))
+        && path.file_name().and_then(classify).is_none()
+}

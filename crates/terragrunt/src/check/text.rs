@@ -66,6 +66,12 @@ impl Receiver<'_> {
             let name = self.name(reader);
             let mut problem =
                 problems::arrives_as_json(expr, &name, value, self.declared_type(reader));
+            if let Some(source) =
+                Site::of_origin(value.origin).filter(|site| site.module != reader.host.id())
+            {
+                problem =
+                    problem.with_related(source, &format!("it is {} from here", value.noun()));
+            }
             // An object in a string is often a policy or another document.
             let element = value.as_sequence().map(|sequence| sequence.element());
             let is_plain_list = element.is_some_and(|element| {

@@ -37,6 +37,8 @@ pub(super) struct Dependency {
     /// `None` unless it is surely enabled.
     path: Option<(ExprRef, PathBuf)>,
     outputs: Outputs,
+    /// Whether the mocks may stand in for all its outputs.
+    may_be_disabled: bool,
 }
 
 enum Outputs {
@@ -89,7 +91,7 @@ impl Reader<'_> {
     fn dependency(&mut self, frame: &Frame, block: &Block) -> Dependency {
         let is_enabled = block.flag("enabled", true);
         let path = block.argument("config_path").zip(block.text("config_path"));
-        let path = path.filter(|_| is_enabled == Some(true) && block.blocks.is_empty());
+        let path = path.filter(|_| is_enabled != Some(false) && block.blocks.is_empty());
         let path = path.map(|((expr, _), text)| {
             let mut directory = normalize(&frame.directory.join(text.as_str()));
             if directory.ends_with(UNIT_FILE) {
@@ -110,7 +112,8 @@ impl Reader<'_> {
         let strategies = ["no_merge", "shallow", "deep_map_only"];
         self.choice(block, MERGE_STRATEGY, &strategies);
         Dependency {
-            path,
+            path: path.filter(|_| is_enabled == Some(true)),
+            may_be_disabled: is_enabled.is_none(),
             outputs: outputs.unwrap_or_else(|| Outputs::StandIn(unknown())),
         }
     }
@@ -177,6 +180,7 @@ impl Dependency {
     /// Only through `read_terragrunt_config` does it show its settings.
     pub fn to_value(&self, has_settings: bool) -> Value {
         let outputs = match &self.outputs {
+            _ if self.may_be_disabled => unknown(),
             Outputs::StandIn(value) => value.clone(),
             Outputs::Declared {
                 declared,
@@ -228,6 +232,8 @@ impl Dependency {
             Failure::Likely(Box::new(problems::only_mocked(problem)))
         } else if *may_generate_more {
             Failure::Likely(Box::new(problems::unless_generated(problem)))
+        } else if self.may_be_disabled {
+            Failure::Likely(Box::new(problems::unless_disabled(problem)))
         } else {
             problem.into()
         })

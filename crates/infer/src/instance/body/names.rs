@@ -215,7 +215,8 @@ fn suggest(
         let known = settable
             .map(|attribute| attribute.name.as_str())
             .chain(block.blocks.iter().map(|nested| nested.name.as_str()));
-        let meant = closest(name, known.filter(|known| !is_written(known)))?;
+        let meant = closest(name, known.filter(|known| !is_written(known)))
+            .or_else(|| required_within(block, name, is_written))?;
         // Where a release may have more names, an argument beside a block of a like name is no slip.
         let has_same_form = match form {
             Form::Argument => block.attribute(meant).is_some(),
@@ -224,6 +225,22 @@ fn suggest(
         (has_same_form || schema.choice.has_all_names()).then(|| SmolStr::new(meant))
     };
     suggest_from(schema.block).or_else(|| schema.in_later_release().and_then(suggest_from))
+}
+
+/// The one required name that is missing, and that `name` has with one more word: `role_name` for `role`.
+fn required_within<'b>(
+    block: &'b Block,
+    name: &str,
+    is_written: &impl Fn(&str) -> bool,
+) -> Option<&'b str> {
+    let without_first = name.split_once('_').map(|(_, rest)| rest);
+    let without_last = name.rsplit_once('_').map(|(rest, _)| rest);
+    let mut missing = required_names(block)
+        .map(|(required, _)| required.as_str())
+        .filter(|required| {
+            [without_first, without_last].contains(&Some(required)) && !is_written(required)
+        });
+    missing.next().filter(|_| missing.next().is_none())
 }
 
 fn takes_block(block: &Block, name: &str) -> bool {
