@@ -5,7 +5,7 @@
   description: Check the types of changed Terraform modules and their callers. Built by pre-commit.
   entry: tflint-rs check
   language: rust
-  files: &terraform_files \.(tf|tofu|tfvars|hcl)(\.json)?$
+  files: &terraform_files \.(tf|tofu|tfvars|hcl|tfbackend|json|ya?ml|csv)$
   types: []
   require_serial: true
 

@@ -1,6 +1,7 @@
 //! `tflint-rs lsp`.
 
 mod client;
+mod other_files;
 
 use serde_json::{Value, json};
 

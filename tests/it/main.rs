@@ -4,6 +4,7 @@ mod any_path;
 mod baseline;
 mod command_line;
 mod configuration;
+mod data_files;
 mod diff;
 mod fetch;
 mod fixes;

@@ -328,8 +328,8 @@ fn the_old_module_key_chooses_the_calls_to_follow() {
     let project = Project::new(&[("main.tf", caller), ("m/main.tf", "")]);
     for (settings, count) in [
         ("module = true", 1),
-        ("module = false", 0),
-        ("call_module_type = \"all\"\n  module = false", 1),
+        ("module = false", 1),
+        ("call_module_type = \"none\"\n  module = true", 0),
     ] {
         project.write(".tflint.hcl", format!("config {{\n  {settings}\n}}\n"));
         assert_eq!(

@@ -45,8 +45,13 @@ impl Group<'_> {
         };
         let analyse = |id: ModuleId| {
             let directory = &self.program.module(id).directory;
-            let work = || guarded(directory, || _ = self.program.analyse(id)).err();
-            is_wanted(id).then(work).flatten()
+            let work = || {
+                self.program.analyse(id);
+                if self.is_checked(id) {
+                    self.program.analyse_uses(id);
+                }
+            };
+            is_wanted(id).then(|| guarded(directory, work))?.err()
         };
         schedule::run(&self.program, is_due, analyse)
     }

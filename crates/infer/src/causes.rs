@@ -15,9 +15,6 @@ use crate::problem::{Fault, Problem, Role};
 use crate::severity;
 use crate::site::ModuleId;
 
-/// Of more variables than this, those further from the event are assumed to matter only together.
-const MAX_TRIED_ALONE: usize = 12;
-
 /// An event, with the variables of the evaluated module whose values reach it.
 pub(crate) struct Caused {
     pub event: Event,
@@ -154,22 +151,19 @@ pub(crate) fn narrow_causes(
     if caused.variables.len() < 2 {
         return;
     }
-    let alone = caused.variables.len().min(MAX_TRIED_ALONE);
-    let (near, far) = caused.variables.split_at(alone);
     // Among equals, the one that is nearest to the event stays.
-    let groups = far.chunks(MAX_TRIED_ALONE).rev().chain(near.rchunks(1));
-    let groups: Vec<&[VariableId]> = groups.collect();
+    let order: Vec<VariableId> = caused.variables.iter().rev().copied().collect();
     let graph = &analysis.graph;
     let slice = graph.slice(caused.node);
     let mut latest: Option<Evaluation> = None;
     let mut needed = Vec::new();
     // Most variables do not matter, so many are tried at once and halved only if the event goes away.
-    let (others, nearest) = groups.split_at(groups.len() - 1);
+    let (others, nearest) = order.split_at(order.len() - 1);
     let mut pending = vec![nearest, others];
-    while let Some(groups) = pending.pop() {
+    while let Some(tried) = pending.pop() {
         let current = latest.as_ref().unwrap_or(evaluation);
         let mut relaxed = current.values[..analysis.defaults.len()].to_vec();
-        for variable in groups.iter().copied().flatten() {
+        for variable in tried {
             relaxed[variable.index()] = Some(analysis.any_value(*variable));
         }
         let previous = smallvec![
@@ -183,11 +177,11 @@ pub(crate) fn narrow_causes(
             let mut raised = instance.raised.iter();
             raised.any(|raised| is_same_event(&raised.event, &caused.event))
         };
-        match (instance.filter(remains), groups) {
+        match (instance.filter(remains), tried) {
             (Some(instance), _) => latest = Some(instance.evaluation),
-            (None, [group]) => needed.extend(group.iter().rev()),
+            (None, [variable]) => needed.push(*variable),
             (None, _) => {
-                let (first, second) = groups.split_at(groups.len() / 2);
+                let (first, second) = tried.split_at(tried.len() / 2);
                 pending.extend([second, first]);
             }
         }

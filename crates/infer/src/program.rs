@@ -306,6 +306,11 @@ impl<'a> Program<'a> {
         Some(demands.get_or_init(|| Arc::new(demand::analyse(self, id, analysis))))
     }
 
+    /// Works out how an analysed module uses its variables, which its findings and its callers need.
+    pub fn analyse_uses(&self, id: ModuleId) {
+        self.demands(id);
+    }
+
     /// The value of every expression of a module, for any input.
     pub fn trace(&self, id: ModuleId) -> Trace {
         trace(self, id)

@@ -3,8 +3,12 @@
 /// Longer names are not compared, since edit distance is quadratic.
 const MAX_NAME_BYTES: usize = 200;
 const MAX_LENGTH_DIFFERENCE: usize = 4;
-/// Two edits, or `y` to `ies`, add or remove no more distinct letters than this.
+/// Two edits, or `y` to `ies`, add or remove no more letters than this.
 const MAX_LETTER_DIFFERENCE: u32 = 4;
+/// Of the candidates with nearly the same letters and digits, no more are looked at closely.
+const MAX_FINALISTS: usize = 16;
+/// No more pairs of names are compared for one object, call or file.
+const MAX_COMPARED_PAIRS: usize = 100_000;
 /// In a shorter word, another letter makes another word: `id` and `ip`.
 const MIN_LENGTH_FOR_ONE_EDIT: usize = 4;
 /// Keeps `internal` and `external` apart.
@@ -24,16 +28,23 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     if name.len() > MAX_NAME_BYTES {
         return None;
     }
-    let (folded, letters) = (fold(name), letter_set(name));
+    let letters = Letters::of(name);
+    let mut finalists: Vec<(u32, &str)> = Vec::new();
+    for candidate in candidates {
+        if candidate != name && candidate.len().abs_diff(name.len()) <= MAX_LENGTH_DIFFERENCE {
+            let difference = letters.difference(&Letters::of(candidate));
+            finalists
+                .extend((difference <= MAX_LETTER_DIFFERENCE).then_some((difference, candidate)));
+        }
+    }
+    if finalists.len() > MAX_FINALISTS {
+        finalists.select_nth_unstable(MAX_FINALISTS);
+        finalists.truncate(MAX_FINALISTS);
+    }
+    let folded = fold(name);
     let mut best: Option<(Typo, &str)> = None;
     let mut is_tied = false;
-    for candidate in candidates {
-        if candidate == name
-            || candidate.len().abs_diff(name.len()) > MAX_LENGTH_DIFFERENCE
-            || (letter_set(candidate) ^ letters).count_ones() > MAX_LETTER_DIFFERENCE
-        {
-            continue;
-        }
+    for (_, candidate) in finalists {
         let Some(found) = typo(&folded, &fold(candidate)) else {
             continue;
         };
@@ -44,6 +55,30 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         }
     }
     best.filter(|_| !is_tied).map(|(_, candidate)| candidate)
+}
+
+/// Suggests for many names, and gives up before that takes quadratic time.
+#[derive(Default)]
+pub struct Suggester {
+    compared: usize,
+}
+
+impl Suggester {
+    /// As [`closest`].
+    pub fn closest<'a>(
+        &mut self,
+        name: &str,
+        candidates: impl IntoIterator<Item = &'a str>,
+    ) -> Option<&'a str> {
+        if self.is_spent() {
+            return None;
+        }
+        closest(name, candidates.into_iter().inspect(|_| self.compared += 1))
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.compared >= MAX_COMPARED_PAIRS
+    }
 }
 
 /// Whether the two can only be one name: they differ in case and separators, or in the order of two neighbouring
@@ -150,13 +185,27 @@ fn fold(name: &str) -> String {
     name.to_lowercase().replace('-', "_")
 }
 
-/// One bit for each ASCII letter in the name: rules out most candidates without allocating.
-fn letter_set(name: &str) -> u32 {
-    name.bytes()
-        .filter(u8::is_ascii_alphabetic)
-        .fold(0, |set, letter| {
-            set | 1 << (letter.to_ascii_lowercase() - b'a')
-        })
+/// How often a name has each ASCII letter and digit. It rules out most candidates without allocating.
+struct Letters([u8; 36]);
+
+impl Letters {
+    fn of(name: &str) -> Letters {
+        let mut counts = [0_u8; 36];
+        for index in name
+            .bytes()
+            .filter_map(|byte| char::from(byte).to_digit(36))
+        {
+            counts[index as usize] = counts[index as usize].wrapping_add(1);
+        }
+        Letters(counts)
+    }
+
+    fn difference(&self, other: &Letters) -> u32 {
+        let pairs = self.0.iter().zip(&other.0);
+        pairs
+            .map(|(own, other)| u32::from(own.abs_diff(*other)))
+            .sum()
+    }
 }
 
 fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {

@@ -27,7 +27,7 @@ mod trees;
 mod version;
 
 pub use address::ModuleAddress;
-pub use closest::{closest, is_slip};
+pub use closest::{Suggester, closest, is_slip};
 pub use credentials::{credentials, mask_credentials, without_user};
 pub use declare::{provisioning_argument_type, read_type};
 pub use files::*;

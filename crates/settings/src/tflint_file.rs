@@ -144,12 +144,12 @@ impl TflintFile {
                 };
                 self.variables = entry.items().iter().map(read).collect::<Result<_, _>>()?;
             }
-            // From before TFLint 0.54. Where both are set, the newer key wins.
+            // From before TFLint 0.54. `false` was the default then, as `local` is now. The newer key wins.
             "module" => {
                 let calls = if entry.flag()? {
                     CallModules::All
                 } else {
-                    CallModules::None
+                    CallModules::Local
                 };
                 self.call_modules.get_or_insert(calls);
             }

@@ -198,6 +198,7 @@ fn generality(a: &Type, b: &Type) -> Ordering {
     };
     let family = |ty: &Type| ty.class().map(|class| class.max(Class::String));
     match (a, b) {
+        _ if a == b => Ordering::Equal,
         (Type::Dynamic, _) | (_, Type::Dynamic) => {
             (*a != Type::Dynamic).cmp(&(*b != Type::Dynamic))
         }

@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use tflint_infer::{Event, Expected, Fault, Giver, Role};
 use tflint_module::closest;
 use tflint_rule_api::{Context, Draft};
-use tflint_types::{Conflict, Mismatch, MismatchKind, Path, Type, Value};
+use tflint_types::{Conflict, Mismatch, MismatchKind, Origin, Path, Presence, Step, Type, Value};
 
 use super::code::{Code, origin_of};
 use super::parts::label_at;
@@ -217,6 +217,12 @@ pub(crate) fn unfit(
             format!("it is {} from here", culprit.noun()),
         );
     }
+    if let Some(key) = mismatch.and_then(|mismatch| key_at(value, &mismatch.path))
+        && !value.holds_secret()
+        && location == whole
+    {
+        draft = draft.related(origin_of(cx, key, whole), "this makes the entry");
+    }
     let mut start = whole;
     start.place.span.end = location.place.span.start;
     if cx.text(start).contains('\n') {
@@ -227,6 +233,15 @@ pub(crate) fn unfit(
         Some(advice) => draft.help(advice),
         None => draft,
     }
+}
+
+/// Where the key at the end of `path` is written or computed, unless a type declares it.
+fn key_at(value: &Value, path: &Path) -> Option<Origin> {
+    let [Step::Key(name)] = &path.0[..] else {
+        return None;
+    };
+    let field = value.as_mapping()?.field(name)?;
+    (field.presence != Presence::Declared).then_some(field.origin)
 }
 
 fn advice_for(mismatch: &Mismatch) -> Option<String> {

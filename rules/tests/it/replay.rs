@@ -189,6 +189,11 @@ fn plan_cases() {
 }
 
 #[test]
+fn input_cases() {
+    require_cases("cases/inputs");
+}
+
+#[test]
 fn trust_cases() {
     require_cases("cases/trust");
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
-use tflint_module::{Argument, Place, VariableId, closest};
+use tflint_module::{Argument, Place, Suggester, VariableId};
 use tflint_parser::Span;
 use tflint_types::join;
 
@@ -28,8 +28,6 @@ use crate::site::{ModuleId, Site};
 const MAX_PARTIAL_ROOTS: usize = 32;
 /// Nor more than this divided by the text of the module and of all that it calls.
 const PARTIAL_ROOTS_BYTES: usize = 8 << 20;
-/// For one file, no more pairs of an undeclared and a declared name are compared.
-const MAX_COMPARED_NAMES: usize = 50_000;
 
 /// What each variable is given in the end.
 type Assignments = BTreeMap<VariableId, GivenInput>;
@@ -268,10 +266,11 @@ impl Analyser<'_> {
         let variables = self.module.variables.iter().zip(is_set);
         let unset = variables.filter(|(_, is_set)| !**is_set);
         let unset: Vec<&str> = unset.map(|(variable, _)| variable.name.as_str()).collect();
-        let searches = MAX_COMPARED_NAMES / unset.len().max(1);
-        for (index, argument) in undeclared.iter().enumerate() {
-            let candidates = if index <= searches { &unset[..] } else { &[] };
-            let suggestion = closest(&argument.name, candidates.iter().copied()).map(SmolStr::new);
+        let mut suggester = Suggester::default();
+        for argument in undeclared {
+            let suggestion = suggester
+                .closest(&argument.name, unset.iter().copied())
+                .map(SmolStr::new);
             let evidence = match (&suggestion, origin) {
                 (Some(_), _) => Evidence::ChangesData,
                 (None, InputOrigin::AutomaticFile | InputOrigin::MatchedFile) => {

@@ -3,7 +3,7 @@
 use tflint_module::VariableId;
 use tflint_types::{Class, Field, Type, Value};
 
-use super::tree::{Budget, Demand, Form, Reach};
+use super::tree::{Budget, Demand, Form, Need, Reach};
 use super::uses;
 use crate::analysis::Analysis;
 use crate::program::Program;
@@ -58,14 +58,15 @@ struct Builder {
 
 impl Builder {
     fn example(&self, demand: &Demand, class: Option<Class>, fill: Fill, depth: usize) -> Value {
-        if let Some(ty) = demand.types().next() {
+        let has_parts = !demand.attributes.is_empty() || demand.element.is_some();
+        if let Some(ty) = demand.types().next().filter(|_| !has_parts) {
             return barest(ty, fill.copy());
         }
         let class = class.unwrap_or_else(|| class_of(demand));
         if class.is_primitive() || depth > MAX_DEPTH {
             return barest(&Type::String, fill.copy());
         }
-        if class == Class::Mapping && demand.element.is_none() {
+        if class == Class::Mapping && (demand.element.is_none() || !demand.attributes.is_empty()) {
             return Value::object(self.required_fields(demand, fill, depth));
         }
         let element = demand.any_part(&self.budget);
@@ -106,6 +107,11 @@ impl Builder {
 
 /// The simplest class that the surest uses admit.
 fn class_of(demand: &Demand) -> Class {
+    let is_iterated =
+        |need: &Need| need.reach < Reach::Merged && matches!(need.form, Form::Collection);
+    if demand.is_flattened && demand.needs.iter().any(is_iterated) {
+        return Class::Sequence;
+    }
     if !demand.attributes.is_empty() {
         return Class::Mapping;
     }

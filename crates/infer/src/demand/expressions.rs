@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use smol_str::SmolStr;
-use tflint_module::{ExprRef, closest};
+use tflint_module::ExprRef;
 use tflint_parser::{
     BinaryOperator, Expr, ExprId, For, Loop, ObjectItem, TemplatePart, UnaryOperator,
 };
@@ -16,9 +16,6 @@ use super::walk::Walker;
 use crate::event::{Event, Evidence};
 use crate::graph::Reference;
 use crate::problem::Problem;
-
-/// An unread key is compared with no more of the keys that are read.
-const MAX_COMPARED_KEYS: usize = 500;
 
 impl<'a> Walker<'a> {
     pub fn visit(&mut self, at: ExprRef, demand: &Demand) {
@@ -283,9 +280,10 @@ impl<'a> Walker<'a> {
         unset: &BTreeSet<&str>,
     ) {
         let Some(reader) = &demand.reader else { return };
-        let unset_names = || unset.iter().copied().take(MAX_COMPARED_KEYS);
-        let suggestion =
-            closest(name, unset_names()).or_else(|| with_same_words(name, unset_names()));
+        let unset_names = || unset.iter().copied();
+        let suggestion = self.suggester.closest(name, unset_names());
+        let renamed = || with_same_words(name, unset_names());
+        let suggestion = suggestion.or_else(|| (!self.suggester.is_spent()).then(renamed)?);
         // `_note` and `$schema` are not meant for the module.
         if name.starts_with(['_', '$']) || suggestion.is_none() && !self.is_in_argument {
             return;

@@ -281,7 +281,7 @@ impl Demand {
             part.absorb(attribute, Reach::Tolerated, budget);
         }
         if self.is_flattened {
-            part.absorb(self, Reach::Tolerated, budget);
+            part.absorb(self, Reach::Merged, budget);
         }
         part.escapes |= self
             .types()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 use tflint_module::{
-    Call, Condition, ExprRef, FileId, FileRole, LocalId, Module, Repetition, Resource,
+    Call, Condition, ExprRef, FileId, FileRole, LocalId, Module, Repetition, Resource, Suggester,
 };
 use tflint_parser::{Block, Body, Expr};
 use tflint_schemas::Block as Schema;
@@ -40,6 +40,7 @@ pub(super) struct Walker<'a> {
     visited: FxHashSet<ExprRef>,
     /// Whether the expression is written in the argument of a module call.
     pub is_in_argument: bool,
+    pub suggester: Suggester,
     pub events: Vec<Event>,
 }
 
@@ -71,6 +72,7 @@ pub(super) fn walk(
         conditions: Vec::new(),
         visited: FxHashSet::default(),
         is_in_argument: false,
+        suggester: Suggester::default(),
         events: Vec::new(),
     };
     walker.blocks();

@@ -116,6 +116,7 @@ impl<'a> Evaluator<'a, '_> {
         let Some(number) = value.as_number().filter(|_| !value.holds_secret()) else {
             return;
         };
+        self.run.limit_reuse(Validity::UntilEdit);
         let Some(place) = self.run.program.data_place(value.origin) else {
             return;
         };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use smol_str::SmolStr;
 use tflint_types::{
     Class, Converter, Field, Mapping, MappingKinds, Marks, Nullness, Presence, Reason, Rest,
-    Sequence, SequenceKinds, Shape, Text, Type, Value, convert, join, join_all,
+    Sequence, SequenceKinds, Shape, Text, Type, Value, convert, join,
 };
 
 use super::{Call, Outcome, Refusal, as_mapping, derived_from, marked_by, refuse};
@@ -290,6 +290,16 @@ struct Merged {
 }
 
 impl Merged {
+    /// What a key holds that is either `value` or one of the keys so far that we do not know.
+    fn over_rest(&self, evaluator: &Evaluator, value: &Value) -> Value {
+        match &self.rest {
+            // The search is after what may fail, which an unknown beside it would hide.
+            Some(rest) if rest.is_unknown() && evaluator.run.probe.is_some() => value.clone(),
+            Some(rest) => join(rest, value),
+            None => value.clone(),
+        }
+    }
+
     fn overlay(&mut self, evaluator: &mut Evaluator, call: &Call, top: &Mapping, is_sure: bool) {
         let top_rest = top.rest.as_ref().map(|rest| &rest.value);
         let under_rest = |mut field: Field| {
@@ -313,10 +323,7 @@ impl Merged {
                 None if is_sure && field.is_sure() => field.clone(),
                 Some(below) => below.with_value(join(&below.value, &field.value)),
                 None => {
-                    let value = self
-                        .rest
-                        .as_ref()
-                        .map_or_else(|| field.value.clone(), |rest| join(rest, &field.value));
+                    let value = self.over_rest(evaluator, &field.value);
                     Field {
                         presence: Presence::Maybe,
                         ..field.with_value(value)
@@ -325,7 +332,10 @@ impl Merged {
             });
         }
         self.fields.extend(earlier.map(under_rest));
-        self.rest = join_all(self.rest.iter().chain(top_rest));
+        self.rest = match top_rest {
+            Some(top) => Some(self.over_rest(evaluator, top)),
+            None => self.rest.take(),
+        };
         self.is_filled |= is_sure && top.is_surely_filled();
     }
 }

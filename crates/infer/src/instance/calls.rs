@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
-use tflint_module::{Argument, Call, CallId, Module, ModuleSource, closest};
+use tflint_module::{Argument, Call, CallId, Module, ModuleSource, Suggester};
 use tflint_parser::Expr;
 use tflint_types::{Field, Origin, Reason, Rest, Value};
 
@@ -114,8 +115,10 @@ impl<'p> Evaluator<'_, 'p> {
             }
             _ => return,
         };
-        let is_passed = |name: &str| call.arguments.iter().any(|argument| argument.name == name);
-        let mut suggested = Vec::new();
+        let passed: FxHashSet<&str> = call.arguments.iter().map(|it| it.name.as_str()).collect();
+        let is_passed = |name: &str| passed.contains(name);
+        let mut suggester = Suggester::default();
+        let mut suggested = FxHashSet::default();
         for argument in call.arguments.iter().filter(|it| {
             callee.variable_index(&it.name).is_none() && !callee.has_unread_declarations
         }) {
@@ -124,7 +127,7 @@ impl<'p> Evaluator<'_, 'p> {
                 .iter()
                 .map(|it| it.name.as_str())
                 .filter(|name| !is_passed(name));
-            let suggestion = closest(&argument.name, unset).map(SmolStr::new);
+            let suggestion = suggester.closest(&argument.name, unset).map(SmolStr::new);
             suggested.extend(suggestion.clone());
             let problem = Problem::UnknownInput {
                 name: argument.name.clone(),
@@ -242,7 +245,10 @@ impl<'p> Evaluator<'_, 'p> {
         arguments: &Bindings,
     ) -> CallResult {
         let last = self.run.last_evaluations.remove(&id);
-        let earlier = [&analysis.with_defaults].into_iter().chain(&last);
+        let earlier = [&analysis.with_defaults]
+            .into_iter()
+            .chain(&last)
+            .chain([&analysis.for_any_input]);
         let previous = earlier.map(PreviousEvaluation::new).collect();
         let graph = &analysis.graph;
         let values = analysis.bind(arguments);

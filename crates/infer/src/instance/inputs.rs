@@ -1,7 +1,7 @@
 //! Type constraints, and what happens to a value on its way into a variable.
 
 use smol_str::SmolStr;
-use tflint_module::{AttributeType, ExprRef, Module, TypeExpr, Variable, VariableId, closest};
+use tflint_module::{AttributeType, ExprRef, Module, Suggester, TypeExpr, Variable, VariableId};
 use tflint_parser::Expr;
 use tflint_types::{
     Attribute, Converter, Loss, LossKind, Presence, Reason, Requirement, Type, Value,
@@ -299,11 +299,12 @@ impl Evaluator<'_, '_> {
             anchor: expr.into(),
         };
         let (mut implicit, mut declared) = (Vec::new(), Vec::new());
+        let mut suggester = Suggester::default();
         for loss in losses {
             let is_under_any = matches!(type_at(receiver.constraint, &loss.path), Type::Dynamic);
             match &loss.kind {
                 LossKind::Dropped { .. } if !is_under_any => {
-                    self.note_dropped_attribute(receiver, expr, &loss)
+                    self.note_dropped_attribute(receiver, expr, &loss, &mut suggester)
                 }
                 LossKind::Stringified | LossKind::Parsed if !is_under_any => declared.push(loss),
                 _ => implicit.push(loss),
@@ -323,7 +324,13 @@ impl Evaluator<'_, '_> {
     }
 
     /// Handing over a larger object than is needed is an idiom, so a drop counts only when it looks like a slip.
-    fn note_dropped_attribute(&mut self, receiver: &Receiver, expr: ExprRef, loss: &Loss) {
+    fn note_dropped_attribute(
+        &mut self,
+        receiver: &Receiver,
+        expr: ExprRef,
+        loss: &Loss,
+        suggester: &mut Suggester,
+    ) {
         let (
             LossKind::Dropped {
                 name,
@@ -343,14 +350,15 @@ impl Evaluator<'_, '_> {
                 .field(&attribute.name)
                 .is_none_or(|it| it.origin == attribute.origin)
         };
-        let suggestion = closest(
-            name,
-            attributes
-                .iter()
-                .filter(is_unset)
-                .map(|it| it.name.as_str()),
-        )
-        .map(SmolStr::new);
+        let suggestion = suggester
+            .closest(
+                name,
+                attributes
+                    .iter()
+                    .filter(is_unset)
+                    .map(|it| it.name.as_str()),
+            )
+            .map(SmolStr::new);
         let given = Site {
             module: self.id,
             anchor: expr.into(),

@@ -43,7 +43,7 @@ pub(crate) fn evaluate(
     graph: &Graph,
     variables: Values,
     nodes: &[NodeId],
-    mut previous: SmallVec<[PreviousEvaluation; 2]>,
+    mut previous: SmallVec<[PreviousEvaluation; 3]>,
 ) -> Instance {
     if run.program.environment.reuse == Reuse::Off {
         previous.clear();

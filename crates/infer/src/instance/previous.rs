@@ -6,6 +6,9 @@ use tflint_types::Value;
 
 use crate::graph::{Counterpart, Graph, NodeId};
 
+/// Equality is not remembered, so heavier values are not compared.
+const MAX_COMPARED_WEIGHT: u32 = 32;
+
 /// The values of a module's nodes.
 pub(crate) type Values = Vec<Option<Value>>;
 
@@ -67,8 +70,16 @@ impl<'a> PreviousEvaluation<'a> {
             Some(_) => Validity::Always,
             None => Validity::UntilEdit,
         };
-        let mut operands = graph.operands(node);
-        if validity < needed || !operands.all(|operand| self.is_identical(operand, values)) {
+        if validity < needed {
+            return None;
+        }
+        // With no value to hand on, and no look at where its operands were written, equal ones will do.
+        let takes_equal =
+            validity == Validity::Always && self.evaluation.values[old.index()].is_none();
+        let is_reusable = |operand| {
+            self.is_identical(operand, values) || takes_equal && self.is_equal(operand, values)
+        };
+        if !graph.operands(node).all(is_reusable) {
             return None;
         }
         self.is_identical[node.index()] = Some(true);
@@ -86,6 +97,16 @@ impl<'a> PreviousEvaluation<'a> {
             }
             // On a cycle, a node may have no value yet.
             (before, now) => before.is_none() && now.is_none(),
+        }
+    }
+
+    fn is_equal(&self, node: NodeId, values: &Values) -> bool {
+        let Counterpart::Same(old) = self.counterpart(node) else {
+            return false;
+        };
+        match (&self.evaluation.values[old.index()], &values[node.index()]) {
+            (Some(before), Some(now)) => now.weight() <= MAX_COMPARED_WEIGHT && before == now,
+            _ => false,
         }
     }
 

@@ -4,12 +4,12 @@ use std::cell::OnceCell;
 
 use tflint_module::VariableId;
 use tflint_types::{
-    Field, Mapping, MappingKinds, Marks, Nullness, Reason, Requirement, Rest, Sequence,
-    SequenceKinds, Shape, Type, Value,
+    Field, Mapping, MappingKinds, Nullness, Reason, Requirement, Rest, Sequence, SequenceKinds,
+    Shape, Type, Value,
 };
 
 use super::inputs::{Choice, Input, Inputs};
-use super::made_up::{Fill, invent, keyed};
+use super::made_up::{Fill, invent, keyed, without_omitted};
 use super::tag::{InputId, Relation, Tag};
 use crate::demand::Examples;
 
@@ -264,23 +264,5 @@ fn null_of(input: &Input) -> Value {
             attribute.omitted()
         }
         _ => Value::null(input.ty.without_optional()),
-    }
-}
-
-fn without_omitted(value: &Value) -> Value {
-    match &value.shape {
-        Shape::Mapping(mapping) => {
-            let written = mapping
-                .fields
-                .iter()
-                .filter(|field| !field.value.marks.contains(Marks::OMITTED));
-            let fields = written.map(|field| field.with_value(without_omitted(&field.value)));
-            value.reshaped(Value::object(fields.collect()).shape)
-        }
-        Shape::Sequence(sequence) => {
-            let items = sequence.items.iter().map(without_omitted);
-            value.reshaped(Value::tuple(items.collect()).shape)
-        }
-        _ => value.clone(),
     }
 }

@@ -21,6 +21,14 @@ pub(super) fn null_blocker(value: &Value) -> Option<Tag> {
 /// The open inputs that decide whether an operation fails.
 pub(super) type Blockers = SmallVec<[Tag; 2]>;
 
+/// Whether the kind of the value, or the keys that it has, can differ between inputs.
+pub(super) fn has_open_form(value: &Value) -> bool {
+    match value.as_mapping() {
+        Some(mapping) => !mapping.has_known_keys(),
+        None => value.class().is_none(),
+    }
+}
+
 /// A part of `value` that is there for some inputs only, and that is of another kind than `ty` takes.
 pub(super) fn misfit<'v>(value: &'v Value, ty: &Type) -> Option<&'v Value> {
     let kind = |class: Class| class.max(Class::String);
@@ -53,7 +61,7 @@ pub(super) fn hazard(
     };
     let values = || operands.iter().map(|operand| &operand.value);
     let or_selected = |nulls: Blockers| {
-        let uncertain = values().filter(|value| !(*value).clone().not_null().has_exact_type());
+        let uncertain = values().filter(|value| has_open_form(value));
         let selected = uncertain
             .filter_map(blocker)
             .find(|tag| tag.relation == Relation::Selected);
@@ -66,8 +74,6 @@ pub(super) fn hazard(
     };
     let any_operand = || computed(values().find_map(blocker));
     match expr {
-        Expr::Conditional { condition, .. } => null_in(&|id| id == *condition),
-        Expr::For(each) => null_in(&|id| id != each.value),
         Expr::Object(items) if operands.len() > items.len() => {
             null_in(&|id| items.iter().any(|item| item.key == id))
         }
@@ -98,6 +104,20 @@ pub(super) fn hazard(
         },
         _ => Blockers::new(),
     }
+}
+
+/// The conditions, collections and keys that may be null. Each is a hazard by itself, so that the
+/// branches or the body need not be evaluated for it.
+pub(super) fn null_heads(expr: &Expr, operands: &[Operand]) -> SmallVec<[(ExprId, Tag); 2]> {
+    let is_head = |operand: &&Operand| match expr {
+        Expr::Conditional { condition, .. } => operand.id == *condition,
+        Expr::For(each) => operand.id != each.value,
+        _ => false,
+    };
+    let heads = operands.iter().filter(is_head);
+    heads
+        .filter_map(|head| Some((head.id, null_blocker(&head.value)?)))
+        .collect()
 }
 
 /// Whether it is up to the module that the element is there. An input's elements are up to its

@@ -5,6 +5,7 @@ use std::ops::Range;
 use tflint_module::VariableId;
 use tflint_types::{Attribute, Number, Origin, Requirement, Type, Value, convert, equals};
 
+use super::forwarded::Forwarded;
 use super::hints::Hint;
 use super::tag::{InputId, Relation, Tag};
 use crate::analysis::Analysis;
@@ -57,11 +58,17 @@ pub(super) struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    pub fn new(analysis: &'a Analysis) -> Self {
+    pub fn new(analysis: &'a Analysis, forwarded: Option<Forwarded<'a>>) -> Self {
         let mut all = Vec::new();
         for variable in analysis.module.variable_ids() {
-            let default = analysis.default(variable);
-            let ty = match (&analysis.constraints[variable.index()], default) {
+            let (declared, default) = match forwarded.filter(|it| it.variable == variable) {
+                Some(forwarded) => (forwarded.ty, forwarded.default),
+                None => (
+                    &analysis.constraints[variable.index()],
+                    analysis.default(variable),
+                ),
+            };
+            let ty = match (declared, default) {
                 (Type::Dynamic, Some(default)) if default.as_bool().is_some() => &Type::Bool,
                 (Type::Dynamic, Some(default)) if default.as_str().is_some() => &Type::String,
                 (declared, _) => declared,

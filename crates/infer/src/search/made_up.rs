@@ -1,7 +1,7 @@
 //! Values that no module mentions, for inputs whose content does not matter.
 
 use smol_str::{SmolStr, format_smolstr};
-use tflint_types::{Field, Requirement, Type, Value};
+use tflint_types::{Field, Marks, Requirement, Shape, Type, Value};
 
 /// How a made-up value is filled in.
 #[derive(Clone, Copy, PartialEq)]
@@ -78,5 +78,23 @@ pub(super) fn collection(ty: &Type, items: Vec<Value>) -> Value {
     match ty {
         Type::Map(_) => Value::object(keyed(items.into_iter()).collect()),
         _ => Value::tuple(items),
+    }
+}
+
+pub(super) fn without_omitted(value: &Value) -> Value {
+    match &value.shape {
+        Shape::Mapping(mapping) => {
+            let written = mapping
+                .fields
+                .iter()
+                .filter(|field| !field.value.marks.contains(Marks::OMITTED));
+            let fields = written.map(|field| field.with_value(without_omitted(&field.value)));
+            value.reshaped(Value::object(fields.collect()).shape)
+        }
+        Shape::Sequence(sequence) => {
+            let items = sequence.items.iter().map(without_omitted);
+            value.reshaped(Value::tuple(items.collect()).shape)
+        }
+        _ => value.clone(),
     }
 }

@@ -8,6 +8,7 @@
 mod assignment;
 mod fallbacks;
 mod focus;
+mod forwarded;
 mod hazard;
 mod hints;
 mod inputs;
@@ -38,11 +39,13 @@ use crate::analysis::Analysis;
 use crate::demand::Examples;
 use crate::eval::Reach;
 use crate::event::{Event, Evidence};
+use crate::graph::Node;
 use crate::instance::Run;
 use crate::problem::{FallbackFault, Problem};
 use crate::site::{ModuleId, Site};
 use assignment::Assignment;
 use focus::Focus;
+use forwarded::Forwarded;
 use hints::{Hint, Hints};
 use inputs::{Choice, Inputs};
 use results::Results;
@@ -53,19 +56,22 @@ use verdict::Verdict;
 /// Every operation gets a few combinations of inputs. That settles nearly all of them.
 const FIRST_ROUND: Budget = Budget {
     attempts: 10,
+    steps_per_operation: 1_500,
     steps: 20_000,
     steps_per_expression: 6,
 };
-/// The others get more, the cheapest first, while the steps last.
+/// Those that are most often decided by several flags get more.
 const SECOND_ROUND: Budget = Budget {
-    attempts: 256,
-    steps: 3_000,
-    steps_per_expression: 1,
+    attempts: 64,
+    steps_per_operation: 3_000,
+    steps: 4_000,
+    steps_per_expression: 2,
 };
 
 struct Budget {
     /// The combinations of inputs that are tried for one operation.
     attempts: u32,
+    steps_per_operation: i64,
     /// The steps of evaluation in any module, and for each of its expressions.
     steps: i64,
     steps_per_expression: i64,
@@ -83,8 +89,9 @@ struct Hazard {
     /// It depends on how many elements a collection has, beyond none or some.
     counts_elements: bool,
     attempts_left: u32,
-    /// The steps that it has taken.
+    /// The steps that it has taken, and may take.
     spent: i64,
+    allowance: i64,
     is_cut_short: bool,
     /// The smallest failing input so far.
     witness: Option<Witness>,
@@ -119,6 +126,7 @@ pub(crate) struct Outcome {
 
 struct Search<'a, 'r, 'p> {
     run: &'r mut Run<'p>,
+    id: ModuleId,
     analysis: &'a Analysis,
     assignment: Assignment<'a>,
     steps: Steps<'a>,
@@ -131,14 +139,29 @@ struct Search<'a, 'r, 'p> {
 }
 
 pub(crate) fn search(run: &mut Run, id: ModuleId, analysis: &Analysis) -> Outcome {
+    let mut outcome = search_with(run, id, analysis, None);
+    outcome
+        .failures
+        .extend(forwarded::failures(run, id, analysis));
+    outcome
+}
+
+/// With `forwarded`, only the nulls within that variable are tried.
+fn search_with<'a>(
+    run: &mut Run,
+    id: ModuleId,
+    analysis: &'a Analysis,
+    forwarded: Option<Forwarded<'a>>,
+) -> Outcome {
     let fuel = run.fuel;
     let had_hit_limit = run.has_hit_limit;
     run.probe = Some(Probe::default());
     let steps = Steps::new(id, analysis);
     let mut search = Search {
         run,
+        id,
         analysis,
-        assignment: Assignment::new(Inputs::new(analysis)),
+        assignment: Assignment::new(Inputs::new(analysis, forwarded)),
         results: Results::new(&steps),
         steps,
 
@@ -153,10 +176,18 @@ pub(crate) fn search(run: &mut Run, id: ModuleId, analysis: &Analysis) -> Outcom
         },
     };
     search.find_hazards();
+    if let Some(forwarded) = forwarded {
+        let inputs = &search.assignment.inputs;
+        let is_within = |input| {
+            inputs.get(input).variable == forwarded.variable && inputs.get(input).parent.is_some()
+        };
+        search
+            .hazards
+            .retain(|hazard| hazard.null_of.is_some_and(is_within));
+    }
     let is_affordable = search.run.has_fuel();
     if is_affordable {
         search.explore_all();
-        search.explore_unsettled();
     }
     let mut outcome = search.outcome;
     let mut hazards = search.hazards;
@@ -228,7 +259,7 @@ impl Search<'_, '_, '_> {
                 if matches!(attribute.requirement, Requirement::Required) =>
             {
                 let site = Site {
-                    module: self.run.root,
+                    module: self.id,
                     anchor: (*lookup).into(),
                 };
                 let fault = FallbackFault::DeclaredAttribute {
@@ -272,72 +303,85 @@ impl Search<'_, '_, '_> {
                         .or_default()
                         .fails_on_null = true;
                 }
-            } else if !broken.contains(&raised.event.site) && seen.insert((site, null_of)) {
+            } else if !broken.contains(&raised.event.site)
+                && !self.refuses_null(step, null_of)
+                && seen.insert((site, null_of))
+            {
                 self.hazards.push(Hazard { step, site, null_of, focus: OnceCell::new(),
                     is_guarded: raised.reach == Reach::Guarded,
                     counts_elements: matches!(self.analysis.module.expr(site), Expr::Call(call) if matches!(call.name.text.as_str(), "one" | "zipmap")),
-attempts_left: 0, spent: 0, is_cut_short: false,
+attempts_left: 0, spent: 0, allowance: 0, is_cut_short: false,
                     witness: None,
                 });
             }
         }
     }
 
-    fn grant(&mut self, budget: &Budget, hazards: &[usize]) {
+    /// A validation that fails on its variable being null, and never mentions null, is one way to refuse it.
+    fn refuses_null(&self, step: StepId, null_of: Option<InputId>) -> bool {
+        let Node::Validation(variable) = self.analysis.graph.node(self.steps.node(step)) else {
+            return false;
+        };
+        let module = &self.analysis.module;
+        let mut pending: Vec<ExprRef> = module[variable]
+            .validations
+            .iter()
+            .map(|check| check.condition)
+            .collect();
+        while let Some(expr) = pending.pop() {
+            if *module.expr(expr) == Expr::Null {
+                return false;
+            }
+            module
+                .expr(expr)
+                .for_each_child(&mut |child| pending.push(expr.with(child)));
+        }
+        null_of.is_some_and(|input| input.index() == variable.index())
+    }
+
+    fn explore_all(&mut self) {
+        let mut hazards: Vec<usize> = (0..self.hazards.len()).collect();
+        self.explore_within(&FIRST_ROUND, hazards.clone());
+        hazards.retain(|index| self.deserves_second_round(&self.hazards[*index]));
+        self.explore_within(&SECOND_ROUND, hazards);
+    }
+
+    fn explore_within(&mut self, budget: &Budget, hazards: Vec<usize>) {
         let files = self.analysis.module.files.iter();
         let size: usize = files.map(|file| file.tree.expr_count()).sum();
         self.run.fuel = budget.steps + budget.steps_per_expression * size as i64;
-        for index in hazards {
-            self.hazards[*index].attempts_left = budget.attempts;
-        }
-    }
-
-    /// Most hazards are a null under a test for it, which one evaluation settles. They go first.
-    fn explore_all(&mut self) {
-        let all: Vec<usize> = (0..self.hazards.len()).collect();
-        self.grant(&FIRST_ROUND, &all);
         let mut by_null: BTreeMap<InputId, Vec<usize>> = BTreeMap::new();
         let mut others = Vec::new();
-        for index in all {
-            match self.hazards[index].null_of {
+        for index in hazards {
+            let hazard = &mut self.hazards[index];
+            hazard.attempts_left = budget.attempts;
+            hazard.allowance = hazard.spent + budget.steps_per_operation;
+            hazard.is_cut_short = false;
+            match hazard.null_of {
                 Some(input) => by_null.entry(input).or_default().push(index),
                 None => others.push(index),
             }
         }
-        for hazards in by_null.into_values() {
-            self.start(hazards);
+        // Most hazards are a null under a test for it, which one evaluation settles.
+        for (input, hazards) in by_null {
+            self.with_choice(input, Choice::Null, |search| search.explore(hazards));
         }
-        self.start(others);
+        self.explore(others);
     }
 
-    fn explore_unsettled(&mut self) {
-        let mut unsettled: Vec<usize> = (0..self.hazards.len()).collect();
-        unsettled.retain(|index| self.hazards[*index].is_cut_short);
-        // A smaller input is worth less than a first one.
-        unsettled.sort_by_key(|index| {
-            (
-                self.hazards[*index].witness.is_some(),
-                self.hazards[*index].spent,
-            )
-        });
-        self.grant(&SECOND_ROUND, &unsettled);
-        for index in unsettled {
-            if self.run.has_fuel() {
-                self.hazards[index].is_cut_short = false;
-                self.start(vec![index]);
+    /// A key that is computed from made-up data seldom tells anything, however long it is varied.
+    fn deserves_second_round(&self, hazard: &Hazard) -> bool {
+        let module = &self.analysis.module;
+        let is_promising = match module.expr(hazard.site) {
+            Expr::Index { key, .. } => {
+                let key = hazard.site.with(*key);
+                matches!(module.expr(key), Expr::Number(_) | Expr::String(_))
+                    || self.analysis.reference(key).is_some()
             }
-        }
-    }
-
-    /// For hazards that need the same null, or none.
-    fn start(&mut self, hazards: Vec<usize>) {
-        match hazards
-            .first()
-            .and_then(|first| self.hazards[*first].null_of)
-        {
-            Some(input) => self.with_choice(input, Choice::Null, |search| search.explore(hazards)),
-            None => self.explore(hazards),
-        }
+            Expr::Conditional { .. } => false,
+            _ => true,
+        };
+        hazard.is_cut_short && hazard.spent < FIRST_ROUND.steps_per_operation && is_promising
     }
 
     /// Judges the hazards `open` under the choices so far, and refines what they wait for.
@@ -357,19 +401,27 @@ attempts_left: 0, spent: 0, is_cut_short: false,
             let share = (fuel - self.run.fuel) / hazards.len() as i64;
             for index in hazards {
                 self.hazards[index].spent += share;
-                match self.judge(&self.hazards[index], &raised) {
-                    Verdict::Harmless => {}
-                    Verdict::Fails => self.keep_if_legal(index),
-                    Verdict::WaitsFor(blockers) => {
-                        let mut blockers = blockers.into_iter().flatten();
-                        if let Some((input, choices)) =
-                            blockers.find_map(|id| self.assignment.next_refinement(id))
-                        {
-                            let (_, hazards) =
-                                waiting.entry(input).or_insert((choices, Vec::new()));
-                            hazards.push(index);
-                        }
+                let (blockers, fails) = match self.judge(&self.hazards[index], &raised) {
+                    Verdict::Harmless => continue,
+                    Verdict::Fails => {
+                        self.keep_if_legal(index);
+                        continue;
                     }
+                    Verdict::WaitsFor(blockers) => (blockers, false),
+                    Verdict::FailsIfReached(guards) => (guards, true),
+                };
+                match blockers
+                    .into_iter()
+                    .find_map(|id| self.assignment.next_refinement(id))
+                {
+                    Some((input, choices)) => {
+                        let (_, hazards) = waiting.entry(input).or_insert((choices, Vec::new()));
+                        hazards.push(index);
+                    }
+                    None if fails && self.is_guarded_by_call(&self.hazards[index]) => {
+                        self.keep_if_legal(index)
+                    }
+                    None => {}
                 }
             }
         }
@@ -398,7 +450,8 @@ attempts_left: 0, spent: 0, is_cut_short: false,
         {
             return false;
         }
-        let is_within_limits = hazard.attempts_left > 0 && self.run.has_fuel();
+        let is_within_limits =
+            hazard.attempts_left > 0 && hazard.spent < hazard.allowance && self.run.has_fuel();
         hazard.attempts_left = hazard.attempts_left.saturating_sub(1);
         hazard.is_cut_short |= !is_within_limits;
         is_within_limits
@@ -426,6 +479,6 @@ attempts_left: 0, spent: 0, is_cut_short: false,
     }
 
     fn examples(&self) -> Examples<'_> {
-        Examples::new(self.run.program, self.run.root, self.analysis)
+        Examples::new(self.run.program, self.id, self.analysis)
     }
 }

@@ -3,12 +3,12 @@
 
 use smallvec::SmallVec;
 use tflint_parser::{Expr, ExprId};
-use tflint_types::{Class, Origin, Reason, Type, Value};
+use tflint_types::{Origin, Reason, Type, Value};
 
 use super::Weakness;
 use super::fallbacks::lost_fallback;
 use super::focus::{Focus, Relevance};
-use super::hazard::{hazard, misfit, null_blocker};
+use super::hazard::{has_open_form, hazard, misfit, null_blocker, null_heads};
 use super::hints::Hints;
 use super::steps::StepId;
 use super::tag::{Relation, Tag, blocker, deep_blocker, inventor, is_open};
@@ -80,6 +80,9 @@ impl Evaluator<'_, '_> {
         self.probe().depth -= 1;
         let expr = self.tree().expr(id);
         let guard = deciding_blocker(expr, &self.probe().operands[first_operand..]);
+        for (head, tag) in null_heads(expr, &self.probe().operands[first_operand..]) {
+            self.note_hazard(head, tag);
+        }
         self.note_guard(start, || guard);
         self.probe().operands.truncate(first_operand);
         self.probe().stand_in()
@@ -107,6 +110,9 @@ impl Evaluator<'_, '_> {
             let inherited_risks: u32 = operands.iter().map(|operand| operand.risks).sum();
             for tag in hazard(self.tree(), expr, operands, risks > inherited_risks) {
                 self.note_hazard(id, tag);
+            }
+            for (head, tag) in null_heads(expr, operands) {
+                self.note_hazard(head, tag);
             }
             value.origin = self.result_origin(id, operands, &value);
         }
@@ -148,9 +154,7 @@ impl Evaluator<'_, '_> {
             return true;
         };
         let is_first_evaluation = probe.hints.is_some();
-        let may_not_fit = wanted.is_some_and(|ty| ty.class().is_some())
-            && !value.clone().not_null().has_exact_type()
-            && value.class().is_none_or(|class| class == Class::Mapping);
+        let may_not_fit = wanted.is_some_and(|ty| ty.class().is_some()) && has_open_form(value);
         let selected =
             blocker(value).filter(|tag| tag.relation == Relation::Selected && may_not_fit);
         let null =
@@ -161,8 +165,11 @@ impl Evaluator<'_, '_> {
         let misfit = wanted
             .and_then(|ty| misfit(value, ty))
             .filter(|part| !std::ptr::eq(*part, value));
-        let part = misfit.and_then(|part| blocker(part).or(deep_blocker(value)));
-        let part = part.map(|tag| Tag::new(tag.input, Relation::Computed));
+        let computed = |tag: Tag| Tag::new(tag.input, Relation::Computed);
+        if let Some(source) = misfit.and_then(|part| Tag::of(part.origin)) {
+            self.note_hazard(id, computed(source));
+        }
+        let part = misfit.and_then(|_| deep_blocker(value)).map(computed);
         if let Some(tag) = selected.or(key).or(part).or(null) {
             self.note_hazard(id, tag);
         } else if weakness.is_some_and(|weakness| weakness.is_hit_by(value)) {

@@ -6,7 +6,7 @@
 use tflint_module::{ExprRef, VariableId};
 use tflint_types::{Reason, Shape, Type, Value};
 
-use super::made_up::{Fill, barest, collection, fullest};
+use super::made_up::{Fill, barest, collection, fullest, without_omitted};
 use super::{Search, Witness};
 use crate::graph::NodeId;
 use crate::severity::is_placeholder;
@@ -55,7 +55,13 @@ impl Search<'_, '_, '_> {
         let element = ty
             .element()
             .filter(|element| !element.is_primitive() && !element.has_dynamic())?;
-        Some(collection(ty, vec![fullest(element), barest(element, 1)]))
+        // An element of the default passes the validations, as one of ours may not.
+        let mut given = None;
+        if let Some(default) = self.analysis.default(variable) {
+            default.for_each_part(|part| given = given.or(Some(part)));
+        }
+        let full = given.map_or_else(|| fullest(element), without_omitted);
+        Some(collection(ty, vec![full, barest(element, 1)]))
     }
 
     /// Fills each loosely typed collection that is empty by default. `None` unless the module takes

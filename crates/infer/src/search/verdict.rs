@@ -1,5 +1,6 @@
 //! What an evaluation says about one hazard.
 
+use smallvec::{SmallVec, smallvec};
 use tflint_module::{ExprRef, Module};
 use tflint_parser::Expr;
 use tflint_types::{MismatchKind, Shape, Value};
@@ -8,15 +9,19 @@ use super::tag::{InputId, Tag, deep_inventor, inventor};
 use super::{Hazard, Search};
 use crate::eval::{Raised, Reach};
 use crate::event::Event;
+use crate::graph::{Node, Reference};
 use crate::problem::{FallbackFault, Fault, IndexFault, Problem, Role};
+use crate::severity::is_placeholder;
 use crate::site::Site;
 
 pub(super) enum Verdict {
     /// It is safe, is not reached, or fails in a way that tells nothing.
     Harmless,
     Fails,
-    /// The input that decides whether it fails, and the one that decides whether it is reached.
-    WaitsFor([Option<InputId>; 2]),
+    /// The inputs that decide whether it fails, and then those that decide whether it is reached.
+    WaitsFor(SmallVec<[InputId; 4]>),
+    /// It fails if it is reached, which these inputs, or something else, decide.
+    FailsIfReached(SmallVec<[InputId; 4]>),
 }
 
 /// Whether the event is a failure of the operation at `site`, or of an operand that it refuses.
@@ -50,7 +55,9 @@ pub(crate) fn is_outcome(event: &Event) -> bool {
 impl Search<'_, '_, '_> {
     pub(super) fn judge(&self, hazard: &Hazard, raised: &[Raised]) -> Verdict {
         let input = |origin| Tag::of(origin).map(|tag| tag.input);
-        let mut verdict = Verdict::Harmless;
+        let mut blockers = SmallVec::new();
+        let mut fails_if_reached = false;
+        let mut guards: SmallVec<[InputId; 4]> = SmallVec::new();
         for raised in raised {
             let event = &raised.event;
             if !is_failure_of(&self.analysis.module, hazard.site, event) {
@@ -59,20 +66,47 @@ impl Search<'_, '_, '_> {
             match event.problem {
                 Problem::Hazard { input: blocker } if blocker.is_some() => {
                     if event.site.anchor.expr() == Some(hazard.site) {
-                        verdict = Verdict::WaitsFor([input(blocker), input(raised.guard)]);
+                        blockers.extend(input(blocker));
+                        guards.extend(input(raised.guard));
                     }
                 }
                 _ if !self.is_telling(hazard, raised) => {}
                 _ if raised.reach == Reach::Sure => {
                     return match self.assignment.open_container() {
-                        Some(container) => Verdict::WaitsFor([Some(container), None]),
+                        Some(container) => Verdict::WaitsFor(smallvec![container]),
                         None => Verdict::Fails,
                     };
                 }
-                _ => verdict = Verdict::WaitsFor([None, input(raised.guard)]),
+                _ => {
+                    fails_if_reached = true;
+                    guards.extend(input(raised.guard));
+                }
             }
         }
-        verdict
+        if fails_if_reached {
+            guards.extend(self.assignment.open_container());
+            return Verdict::FailsIfReached(guards);
+        }
+        blockers.extend(guards);
+        if blockers.is_empty() {
+            Verdict::Harmless
+        } else {
+            Verdict::WaitsFor(blockers)
+        }
+    }
+
+    /// The search knows a call's outputs only for any input, so the whole evaluation may decide more.
+    pub(super) fn is_guarded_by_call(&self, hazard: &Hazard) -> bool {
+        let graph = &self.analysis.graph;
+        let repetition =
+            graph.repetition_around(&self.analysis.module, self.steps.node(hazard.step));
+        let read = graph.nodes_read(
+            &self.analysis.module,
+            Vec::from_iter(repetition),
+            self.steps.node(hazard.step),
+        );
+        let is_known_call = |node| matches!(graph.node(node), Node::Call(call) if self.analysis.callee_versions[call.index()].is_some());
+        graph.with_dependencies(read).into_iter().any(is_known_call)
     }
 
     /// Whether a failure is news, and is about the module rather than about data that we made up.
@@ -149,7 +183,10 @@ impl Search<'_, '_, '_> {
     ) -> bool {
         let input = self.assignment.inputs.get(key);
         let module = &self.analysis.module;
-        let Expr::Index { base, .. } = module.expr(hazard.site) else {
+        let Expr::Index {
+            base, key: written, ..
+        } = module.expr(hazard.site)
+        else {
             return false;
         };
         let is_empty = match &table.shape {
@@ -166,7 +203,16 @@ impl Search<'_, '_, '_> {
             );
             return sources.contains(&input.variable);
         }
-        input.is_compared
+        // Its default is one of the keys, and nothing keeps the user to them.
+        let is_open_choice = input
+            .default
+            .as_ref()
+            .is_some_and(|default| !is_placeholder(default))
+            && matches!(
+                self.analysis.reference(hazard.site.with(*written)),
+                Some(Reference::Variable(_))
+            );
+        (input.is_compared || is_open_choice)
             && hazard.is_guarded
             && inventor(table).is_none()
             && table.as_mapping().is_some()
@@ -179,7 +225,7 @@ impl Search<'_, '_, '_> {
         let Some(site) = Site::of_origin(base.origin) else {
             return false;
         };
-        let Some(made) = site.anchor.expr().filter(|_| site.module == self.run.root) else {
+        let Some(made) = site.anchor.expr().filter(|_| site.module == self.id) else {
             return false;
         };
         let made = module.place(made);

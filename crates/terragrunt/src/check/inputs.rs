@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 use tflint_infer::{Evidence, ModuleId, RunArgument, Site};
-use tflint_module::{ExprRef, Module, Place, Variable, VariableId, closest};
+use tflint_module::{ExprRef, Module, Place, Suggester, Variable, VariableId};
 use tflint_parser::Expr;
 use tflint_types::{Value, equals};
 
@@ -16,9 +16,6 @@ use crate::problems;
 use crate::read::{Reader, Reading};
 use crate::repository::undeclared_references;
 use crate::unit::Unit;
-
-/// For one unit, no more pairs of an undeclared and a declared name are compared.
-const MAX_COMPARED_NAMES: usize = 50_000;
 
 struct InputCheck<'c, 'a> {
     reader: &'c mut Reader<'a>,
@@ -116,20 +113,18 @@ impl InputCheck<'_, '_> {
             .filter(|variable| !self.is_set(&variable.name))
             .collect();
         let undeclared = self.undeclared_names();
-        let searches = MAX_COMPARED_NAMES / unset.len().max(1);
+        let mut suggester = Suggester::default();
         // Either a generated file declares these, or the module is at fault.
         let read_anyway: FxHashSet<&SmolStr> = match undeclared.is_empty() {
             true => FxHashSet::default(),
             false => undeclared_references(module, "var").collect(),
         };
-        for (index, (name, place, is_own)) in undeclared.into_iter().enumerate() {
+        for (name, place, is_own) in undeclared {
             if read_anyway.contains(&name) {
                 continue;
             }
             let candidates = unset.iter().map(|variable| variable.name.as_str());
-            let meant = (index <= searches)
-                .then(|| closest(&name, candidates))
-                .flatten();
+            let meant = suggester.closest(&name, candidates);
             // A shared file gives each module more than it takes.
             if meant.is_none() && !is_own {
                 continue;

@@ -215,8 +215,10 @@ fn suggest(
         let known = settable
             .map(|attribute| attribute.name.as_str())
             .chain(block.blocks.iter().map(|nested| nested.name.as_str()));
-        let meant = closest(name, known.filter(|known| !is_written(known)))
-            .or_else(|| required_within(block, name, is_written))?;
+        let meant = closest(name, known.filter(|known| !is_written(known))).or_else(|| {
+            required_within(block, name, is_written)
+                .filter(|_| schema.choice.knows_what_is_required())
+        })?;
         // Where a release may have more names, an argument beside a block of a like name is no slip.
         let has_same_form = match form {
             Form::Argument => block.attribute(meant).is_some(),
