@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflint_check::{Finding, Group, secrets_in};
-use tflint_infer::{InputOrigin, InputValues, ModuleId};
+use tflint_infer::{InputOrigin, ModuleId};
 use tflint_load::Interest;
 use tflint_module::{FileId, FileRole, MAX_FILE_BYTES, Place, SourceFile};
 use tflint_parser::{FileKind, Span};
@@ -314,8 +314,7 @@ fn is_editable(group: &Group, holder: Holder, real: &Path) -> bool {
 /// Whether it is a tfvars file that was found to be one environment of this module.
 fn is_matched(group: &Group, holder: Holder) -> bool {
     let roots = group.program.roots_of(holder.module);
-    roots.flat_map(|root| &root.inputs).any(|layer| {
-        layer.origin == InputOrigin::MatchedFile
-            && matches!(layer.values, InputValues::File(file) if file == holder.file)
-    })
+    roots
+        .flat_map(|root| &root.inputs)
+        .any(|layer| layer.origin == InputOrigin::MatchedFile && layer.file == holder.file)
 }

@@ -4,13 +4,13 @@ mod absence;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ignore::gitignore::Gitignore;
 use smol_str::SmolStr;
 use tflint_builtins::{DataFormat, DecodeError, normalize_text};
 use tflint_module::{Files, UnreadReason};
-use tflint_parser::{ExprId, Tree};
+use tflint_parser::{ExprId, LineIndex, Tree};
 use tflint_schemas::Schemas;
 use tflint_types::{Origin, Value};
 
@@ -60,6 +60,7 @@ pub(crate) struct Template {
     pub text: String,
     pub tree: Tree,
     pub root: ExprId,
+    lines: OnceLock<LineIndex>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,15 +145,16 @@ impl<'a> Environment<'a> {
 impl Template {
     pub fn parse(text: String) -> Template {
         let (tree, root) = tflint_parser::parse_template(&text);
-        Template { text, tree, root }
+        Template {
+            text,
+            tree,
+            root,
+            lines: OnceLock::new(),
+        }
     }
 
     pub fn line_at(&self, offset: u32) -> usize {
-        1 + self
-            .text
-            .bytes()
-            .take(offset as usize)
-            .filter(|byte| *byte == b'\n')
-            .count()
+        let lines = self.lines.get_or_init(|| LineIndex::new(&self.text));
+        1 + lines.line_at(offset as usize)
     }
 }

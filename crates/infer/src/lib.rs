@@ -54,8 +54,8 @@ pub use providers::{
     kind_of, ruled_out_providers, source_of,
 };
 pub use release::ReleaseDemand;
-pub use root::{InputLayer, InputOrigin, InputValues, Root, RootCertainty, Usage};
-pub use severity::Severity;
+pub use root::{InputLayer, InputOrigin, Root, RootCertainty, Usage};
+pub use severity::{QUOTING_FUNCTIONS, Severity};
 pub use site::{Anchor, ModuleId, Site};
 pub use static_checks::{AddressFault, AddressUse, ProviderFault};
 pub use trace::{Conversion, Trace};

@@ -316,6 +316,17 @@ impl<'a> Program<'a> {
         trace(self, id)
     }
 
+    /// The declarations that may depend on a call whose module was not read.
+    pub fn places_using_unread_calls(&self, id: ModuleId) -> Vec<Place> {
+        let unit = self.unit(id);
+        let calls = unit.module.call_ids().zip(&unit.callees);
+        let unread = calls
+            .filter(|(_, callee)| callee.module().is_none())
+            .map(|(call, _)| call);
+        let analysis = self.analysis(id);
+        analysis.map_or_else(Vec::new, |it| it.graph.places_using(&unit.module, unread))
+    }
+
     /// The module calls that hold `place`, or whose outputs reach the expression there.
     pub fn calls_behind(&self, id: ModuleId, place: Place) -> Vec<usize> {
         let Some(analysis) = self.analysis(id) else {

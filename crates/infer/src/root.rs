@@ -7,7 +7,6 @@ use smol_str::SmolStr;
 use tflint_module::{
     Argument, Dialect, ExprRef, FileId, InstalledModules, Module, VersionConstraint,
 };
-use tflint_types::Value;
 
 use crate::providers::ProviderVersions;
 use crate::site::ModuleId;
@@ -51,7 +50,8 @@ pub enum Usage {
 #[derive(Clone)]
 pub struct InputLayer {
     pub origin: InputOrigin,
-    pub values: InputValues,
+    /// Its text is among the module's files, so that a finding can point at it.
+    pub file: FileId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,23 +68,6 @@ pub enum InputOrigin {
     SharedFile,
     /// `--var`.
     Flag,
-}
-
-/// Their text is among the module's files, so that a finding can point at it.
-#[derive(Clone)]
-pub enum InputValues {
-    /// The arguments of a tfvars file, which are constants.
-    File(FileId),
-    /// Arguments that have been evaluated in a scope of their own.
-    Evaluated(Vec<(Argument, Value)>),
-}
-
-/// The value that one layer gives to one name.
-#[derive(Clone)]
-pub(crate) struct GivenInput {
-    pub argument: Argument,
-    /// `None` for a constant that is yet to be evaluated.
-    pub value: Option<Value>,
 }
 
 impl Root {
@@ -112,49 +95,26 @@ impl Root {
 
     /// The tfvars files among its inputs, from the lowest priority to the highest.
     pub fn input_files(&self) -> impl Iterator<Item = FileId> {
-        self.inputs.iter().filter_map(|layer| match layer.values {
-            InputValues::File(file) => Some(file),
-            InputValues::Evaluated(_) => None,
-        })
+        self.inputs.iter().map(|layer| layer.file)
     }
 }
 
 impl InputLayer {
     pub fn file(origin: InputOrigin, file: FileId) -> InputLayer {
-        InputLayer {
-            origin,
-            values: InputValues::File(file),
-        }
+        InputLayer { origin, file }
     }
 
-    pub(crate) fn given(&self, module: &Module) -> Vec<GivenInput> {
-        let mut given = Vec::new();
-        match &self.values {
-            InputValues::File(file) => {
-                for attribute in &module.file(*file).tree.body.attributes {
-                    let argument = Argument {
-                        name: attribute.name.text.clone(),
-                        name_span: attribute.name.span,
-                        value: ExprRef {
-                            file: *file,
-                            id: attribute.value,
-                        },
-                    };
-                    given.push(GivenInput {
-                        argument,
-                        value: None,
-                    });
-                }
-            }
-            InputValues::Evaluated(arguments) => {
-                for (argument, value) in arguments {
-                    given.push(GivenInput {
-                        argument: argument.clone(),
-                        value: Some(value.clone()),
-                    });
-                }
-            }
-        }
-        given
+    pub(crate) fn arguments(&self, module: &Module) -> Vec<Argument> {
+        let file = self.file;
+        let attributes = module.file(file).tree.body.attributes.iter();
+        let argument = |attribute: &tflint_parser::Attribute| Argument {
+            name: attribute.name.text.clone(),
+            name_span: attribute.name.span,
+            value: ExprRef {
+                file,
+                id: attribute.value,
+            },
+        };
+        attributes.map(argument).collect()
     }
 }

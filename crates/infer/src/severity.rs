@@ -8,6 +8,7 @@ mod null_test;
 mod placeholder;
 mod plan_time;
 
+pub use assertion::QUOTING_FUNCTIONS;
 pub(crate) use assertion::is_assertion;
 pub use level::Severity;
 pub(crate) use placeholder::is_placeholder;

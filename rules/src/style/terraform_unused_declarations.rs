@@ -23,9 +23,6 @@ pub(super) static RULE: Rule = Rule {
     }),
 };
 
-/// A local that nothing reads is still evaluated, and modules call these in one to stop on a bad input.
-const ASSERTING_FUNCTIONS: [&str; 5] = ["file", "index", "regex", "tobool", "tonumber"];
-
 fn check(cx: &Context) -> Drafts {
     let module = cx.module;
     if !is_whole(module) {
@@ -171,8 +168,9 @@ fn validates_itself(module: &Module, variable: &str, place: Place) -> bool {
     declaration.is_some_and(|it| it.file == place.file && it.block.span.contains(place.span))
 }
 
+/// A local that nothing reads is still evaluated, and may be there to stop on a bad input.
 fn may_assert(tree: &Tree, id: ExprId) -> bool {
-    let mut found = matches!(tree.expr(id), Expr::Call(call) if ASSERTING_FUNCTIONS.contains(&&*call.name.text));
+    let mut found = matches!(tree.expr(id), Expr::Call(call) if tflint_infer::QUOTING_FUNCTIONS.contains(&&*call.name.text));
     tree.expr(id)
         .for_each_child(&mut |child| found = found || may_assert(tree, child));
     found

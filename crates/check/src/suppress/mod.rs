@@ -3,6 +3,7 @@
 mod comments;
 mod unused;
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -29,6 +30,8 @@ struct IgnoringFile<'a> {
     for_file: Vec<usize>,
     for_lines: Vec<usize>,
     is_used: Vec<bool>,
+    /// The declarations that a module which was not read may bear on. Sorted.
+    using_unread_calls: OnceCell<Vec<Span>>,
 }
 
 struct Suppressor<'a> {
@@ -191,6 +194,7 @@ impl<'a> IgnoringFile<'a> {
             real_path,
             for_file,
             for_lines,
+            using_unread_calls: OnceCell::new(),
             is_used: vec![false; ignores.len()],
             ignores,
         })

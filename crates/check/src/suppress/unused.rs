@@ -3,13 +3,13 @@
 use tflint_infer::Callee;
 use tflint_load::Interest;
 use tflint_module::{FileRole, Place, closest};
-use tflint_parser::Span;
 use tflint_rule_api::{Check, Draft, Location, Rule};
 use tflint_settings::{CallModules, Level, is_plugin_rule};
 
 use super::comments::{Flaw, Ignore, Reach};
 use super::{ALL_RULES, IgnoringFile};
 use crate::group::Group;
+use crate::secrets::spans_in;
 
 /// What to say of a name that has hidden nothing in this module, if anything.
 pub(super) fn complaint(group: &Group, file: &IgnoringFile, ignore: &Ignore) -> Option<Draft> {
@@ -141,32 +141,11 @@ fn may_need_unread_module(group: &Group, file: &IgnoringFile, reach: Reach) -> b
     let (Reach::Lines(lines), false) = (reach, file.source.role == FileRole::Values) else {
         return true;
     };
-    let starts = file
-        .source
-        .tree
-        .exprs()
-        .map(|(id, _)| file.source.tree.span(id).start as usize);
-    let covered: Vec<usize> = starts
-        .filter(|start| lines.range().contains(start))
-        .collect();
-    let behind = |start| {
-        group.program.calls_behind(
-            file.module,
-            Place {
-                file: file.id,
-                span: Span::new(start, start),
-            },
-        )
-    };
-    // A module's header holds no expression, so the end of the lines is tried too.
-    [
-        covered.iter().min(),
-        covered.iter().max(),
-        Some(&(lines.end as usize)),
-    ]
-    .into_iter()
-    .flatten()
-    .copied()
-    .flat_map(behind)
-    .any(is_unread)
+    let spans = file.using_unread_calls.get_or_init(|| {
+        let mut places = group.program.places_using_unread_calls(file.module);
+        places.sort_unstable();
+        spans_in(&places, file.id)
+    });
+    let first = spans.partition_point(|span| span.end < lines.start);
+    spans.get(first).is_some_and(|span| span.start <= lines.end)
 }

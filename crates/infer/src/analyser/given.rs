@@ -20,7 +20,7 @@ use crate::graph::NodeId;
 use crate::instance::{Bindings, Instance, Values, as_stored, evaluate, outputs_object};
 use crate::problem::{Giver, Problem};
 use crate::program::{Ownership, Program};
-use crate::root::{GivenInput, InputOrigin, InputValues, Root};
+use crate::root::{InputOrigin, Root};
 use crate::severity;
 use crate::site::{ModuleId, Site};
 
@@ -30,7 +30,7 @@ const MAX_PARTIAL_ROOTS: usize = 32;
 const PARTIAL_ROOTS_BYTES: usize = 8 << 20;
 
 /// What each variable is given in the end.
-type Assignments = BTreeMap<VariableId, GivenInput>;
+type Assignments = BTreeMap<VariableId, Argument>;
 
 impl Analyser<'_> {
     pub(super) fn try_given_inputs(&mut self) {
@@ -86,7 +86,7 @@ impl Analyser<'_> {
                     variable: this.module[variable].name.clone(),
                     value: values[variable.index()].clone()?,
                     source: InputSource::Given,
-                    site: this.site(given.argument.value),
+                    site: this.site(given.value),
                 }),
                 None => this.default_input(variable).filter(|_| !root.is_partial()),
             };
@@ -127,18 +127,14 @@ impl Analyser<'_> {
     /// A tfvars file for one environment is not tried in the workspaces of the others.
     fn workspaces_of(&mut self, root: &Root, values: &Values) -> Workspaces {
         let mut workspaces = self.named_workspaces(values);
-        let chosen =
-            root.inputs
-                .iter()
-                .rev()
-                .find_map(|layer| match (layer.origin, &layer.values) {
-                    (
-                        InputOrigin::NamedFile | InputOrigin::MatchedFile,
-                        InputValues::File(file),
-                    ) => Some(*file),
-                    _ => None,
-                });
-        let Some(file) = chosen else {
+        let mut layers = root.inputs.iter().rev();
+        let chosen = layers.find(|layer| {
+            matches!(
+                layer.origin,
+                InputOrigin::NamedFile | InputOrigin::MatchedFile
+            )
+        });
+        let Some(file) = chosen.map(|layer| layer.file) else {
             return workspaces;
         };
         if let Some(name) = root
@@ -202,13 +198,13 @@ impl Analyser<'_> {
         for layer in &root.inputs {
             let mut undeclared = Vec::new();
             let mut is_set = vec![false; self.module.variables.len()];
-            for given in layer.given(self.module) {
-                match self.module.variable_id(&given.argument.name) {
+            for given in layer.arguments(self.module) {
+                match self.module.variable_id(&given.name) {
                     Some(variable) => {
                         is_set[variable.index()] = true;
                         assignments.insert(variable, given);
                     }
-                    None => undeclared.push(given.argument),
+                    None => undeclared.push(given),
                 }
             }
             self.note_unknown_inputs(&undeclared, &is_set, layer.origin);
@@ -222,13 +218,10 @@ impl Analyser<'_> {
         let mut evaluator = Evaluator::new(&mut self.run, self.id, graph, &[], NodeId(0));
         let mut bindings = Bindings::new();
         for (&variable, given) in assignments {
-            let expr = given.argument.value;
+            let expr = given.value;
             evaluator.node = graph.variable(variable);
             let receiver = self.analysis.receiver(self.id, variable);
-            let value = match &given.value {
-                Some(value) => value.clone(),
-                None => evaluator.evaluate_constant(expr),
-            };
+            let value = evaluator.evaluate_constant(expr);
             let received = evaluator.give(&receiver, expr, value, Giver::ValuesFile);
             bindings.push((variable, received));
         }
@@ -242,9 +235,8 @@ impl Analyser<'_> {
                 .iter()
                 .all(|input| input.source == InputSource::Given);
         }
-        let is_in_file = |given: &GivenInput| {
-            given.argument.value.file == event.site.anchor.place(self.module).file
-        };
+        let is_in_file =
+            |given: &Argument| given.value.file == event.site.anchor.place(self.module).file;
         event.site.module == self.id && assignments.values().any(is_in_file)
     }
 

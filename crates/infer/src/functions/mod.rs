@@ -7,6 +7,7 @@ mod files;
 mod lone_arguments;
 mod mappings;
 mod marks;
+mod merge;
 mod missing_file;
 mod scalars;
 mod sequences;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use tflint_builtins::Availability;
 use tflint_types::Type;
 
-use super::{Call, Outcome, conversions, files, mappings, marks, sequences, sets};
+use super::{Call, Outcome, conversions, files, mappings, marks, merge, sequences, sets};
 use crate::eval::Evaluator;
 
 pub(super) struct Function {
@@ -241,7 +241,7 @@ static FUNCTIONS: LazyLock<FxHashMap<&'static str, Function>> = LazyLock::new(||
             Partial,
             sets::match_keys,
         ),
-        Function::new("merge", [nullable("map")], Total, mappings::merge).variadic(0),
+        Function::new("merge", [nullable("map")], Total, merge::merge).variadic(0),
         Function::new(
             "nonsensitive",
             [nullable("value")],

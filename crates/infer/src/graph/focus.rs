@@ -11,12 +11,7 @@ impl Graph {
     /// Keeps the calls to `wanted`, what depends on them, what any of those needs, and the
     /// validations that may rule out their inputs.
     pub(super) fn narrow_to_calls(&mut self, callees: &[Callee], wanted: &[ModuleId]) {
-        let mut users = vec![Vec::new(); self.nodes.len()];
-        for user in self.ids() {
-            for used in self.dependencies(user) {
-                users[used.index()].push(user);
-            }
-        }
+        let users = self.users();
         let with_users =
             |nodes| reached_from(nodes, |node: NodeId| users[node.index()].iter().copied());
 

@@ -90,22 +90,49 @@ impl Graph {
     }
 
     fn nodes_behind(&self, module: &Module, place: Place) -> Vec<NodeId> {
-        let is_in = |whole: Place| whole.file == place.file && whole.span.contains(place.span);
-        let is_in_block = |declaration: &BlockRef| {
-            is_in(Place {
-                file: declaration.file,
-                span: declaration.block.span,
-            })
-        };
-        let holds_place = |node: &NodeId| match self.node(*node) {
-            Node::Local(id) => is_in(module.place(module[id].value)),
-            Node::Call(id) => is_in_block(&module[id].declaration),
-            Node::Output(id) => is_in_block(&module[id].declaration),
-            Node::ResourceBody(id) => is_in_block(&module[id].declaration),
-            Node::Provider(id) => is_in_block(&module[id].declaration),
-            _ => false,
+        let holds_place = |node: &NodeId| {
+            let whole = self.extent(module, *node);
+            whole.is_some_and(|whole| whole.file == place.file && whole.span.contains(place.span))
         };
         self.with_dependencies(self.ids().filter(holds_place).collect())
+    }
+
+    /// The declarations that depend on one of the calls, those included.
+    pub fn places_using(&self, module: &Module, calls: impl Iterator<Item = CallId>) -> Vec<Place> {
+        let users = self.users();
+        let calls = calls.map(|call| self.call(call)).collect();
+        let nodes = reached_from(calls, |node| users[node.index()].iter().copied());
+        nodes
+            .into_iter()
+            .filter_map(|node| self.extent(module, node))
+            .collect()
+    }
+
+    /// By node, those that depend on it directly.
+    pub(super) fn users(&self) -> Vec<Vec<NodeId>> {
+        let mut users = vec![Vec::new(); self.nodes.len()];
+        for user in self.ids() {
+            for used in self.dependencies(user) {
+                users[used.index()].push(user);
+            }
+        }
+        users
+    }
+
+    /// The text of a whole declaration. `None` for a node that is only a part of one.
+    fn extent(&self, module: &Module, node: NodeId) -> Option<Place> {
+        let declaration: &BlockRef = match self.node(node) {
+            Node::Local(id) => return Some(module.place(module[id].value)),
+            Node::Call(id) => &module[id].declaration,
+            Node::Output(id) => &module[id].declaration,
+            Node::ResourceBody(id) => &module[id].declaration,
+            Node::Provider(id) => &module[id].declaration,
+            _ => return None,
+        };
+        Some(Place {
+            file: declaration.file,
+            span: declaration.block.span,
+        })
     }
 
     /// `nodes` and all that they depend on, depth first and from the last.

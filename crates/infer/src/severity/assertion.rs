@@ -8,8 +8,9 @@ use crate::event::Event;
 use crate::graph::Reference;
 use crate::problem::{Fault, Problem};
 
-/// Their failures quote the text that they were given.
-const QUOTING_FUNCTIONS: [&str; 6] = ["file", "index", "parseint", "regex", "tobool", "tonumber"];
+/// Their failures quote the text that they were given, so modules call them to stop on a bad input.
+pub const QUOTING_FUNCTIONS: [&str; 6] =
+    ["file", "index", "parseint", "regex", "tobool", "tonumber"];
 
 /// Whether the event is an assertion that does its job. `analysis` is of the module that holds it.
 pub(crate) fn is_assertion(analysis: &Analysis, event: &Event) -> bool {
