@@ -171,11 +171,6 @@ impl SchemaChoice {
         matches!(self.trust, Trust::Exact | Trust::Covering)
     }
 
-    /// Whether the release in use is likely to require what the schema does.
-    pub(crate) fn knows_what_is_required(&self) -> bool {
-        !matches!(self.trust, Trust::Outdated | Trust::Subset)
-    }
-
     /// What `module` may read of an instance beside the schema's attributes.
     pub(crate) fn objects(&self, module: &Module) -> Objects {
         match self.trust {

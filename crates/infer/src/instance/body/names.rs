@@ -7,7 +7,7 @@ use tflint_schemas::{Block, Nesting, Usage};
 use super::{Nature, Nested, Schema, Written, block_name};
 use crate::eval::Evaluator;
 use crate::problem::{Problem, SchemaFault};
-use crate::providers::{OlderMajors, SchemaChoice, kind_of};
+use crate::providers::{OlderMajors, SchemaChoice, Trust, kind_of};
 use crate::severity;
 
 /// A fault, with the name that it is about.
@@ -215,10 +215,8 @@ fn suggest(
         let known = settable
             .map(|attribute| attribute.name.as_str())
             .chain(block.blocks.iter().map(|nested| nested.name.as_str()));
-        let meant = closest(name, known.filter(|known| !is_written(known))).or_else(|| {
-            required_within(block, name, is_written)
-                .filter(|_| schema.choice.knows_what_is_required())
-        })?;
+        let meant = closest(name, known.filter(|known| !is_written(known)))
+            .or_else(|| required_within(block, name, schema.choice, is_written))?;
         // Where a release may have more names, an argument beside a block of a like name is no slip.
         let has_same_form = match form {
             Form::Argument => block.attribute(meant).is_some(),
@@ -233,10 +231,19 @@ fn suggest(
 fn required_within<'b>(
     block: &'b Block,
     name: &str,
+    choice: &SchemaChoice,
     is_written: &impl Fn(&str) -> bool,
 ) -> Option<&'b str> {
+    // The other provider may well name it so.
+    if choice.trust == Trust::Subset {
+        return None;
+    }
     let without_first = name.split_once('_').map(|(_, rest)| rest);
-    let without_last = name.rsplit_once('_').map(|(rest, _)| rest);
+    // A newer release adds such an alternative, as `name_prefix` to `name`.
+    let without_last = name
+        .rsplit_once('_')
+        .map(|(rest, _)| rest)
+        .filter(|_| choice.has_all_names());
     let mut missing = required_names(block)
         .map(|(required, _)| required.as_str())
         .filter(|required| {
