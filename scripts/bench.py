@@ -7,7 +7,7 @@ FOLDER holds one repository in each subdirectory. The sections are:
   threads        one thread against two; fails if their output differs
   copies         ten copies of the folder against one
   calls          a generated module that is called 500 times, four levels deep, in three ways
-  changed        one file of the most-called module, in the repositories with the most lines and the most files
+  changed        in each repository, the largest file of the most-called module
   small          one small AWS module
 
 tflint-rs runs with its default format and rules, and no style rules whatever a .tflint.hcl says. A first run warms
@@ -167,6 +167,7 @@ class Bench:
         self.arguments, self.folder, self.all, self.scratch = arguments, arguments.folder, repositories, scratch
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith(("TF_VAR_", "TFLINT_"))}
         self.environment["TFLINT_DISABLE_VERSION_CHECK"] = "1"
+        self.environment["TFLINT_RS_CACHE_DIR"] = str(arguments.cache or scratch / "cache")
         self.command = [arguments.ours, "--config", self.write("ours/.tflint.hcl", NO_STYLE_RULES)]
 
     def write(self, name, text):
@@ -278,8 +279,7 @@ class Bench:
     def changed(self):
         title("One changed file, callers included")
         header("repository", "file", "calls", "tflint-rs", "memory")
-        largest = max(self.all, key=lambda it: it.lines), max(self.all, key=lambda it: len(it.files))
-        for repository in dict.fromkeys(largest):
+        for repository in self.all:
             file, calls = repository.most_called()
             row(repository.path.name, file, calls, *self.measure(self.ours(repository.path, "--", file))[0].cells())
 
@@ -334,6 +334,7 @@ def main():
     parser.add_argument("--ours", type=program, metavar="BINARY", help="instead of building tflint-rs")
     parser.add_argument("--floor", type=program, metavar="BINARY", help="instead of building examples/parse_floor.rs")
     parser.add_argument("--tflint", type=program, nargs="?", const="tflint", metavar="BINARY", help="run TFLint too")
+    parser.add_argument("--cache", type=os.path.abspath, metavar="DIR", help="what fetch filled (default: an empty one)")
     arguments = parser.parse_args()
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")

@@ -31,7 +31,6 @@ pub use early::{EarlyCall, EarlyInputs, early_calls};
 pub(crate) fn analyse(program: &Program, id: ModuleId) -> Analysis {
     let mut analyser = Analyser::for_any_input(Run::new(program, id), id, program.earlier(id));
     analyser.try_defaults();
-
     analyser.try_given_inputs();
 
     if program.unit(id).ownership == Ownership::Local && !program.context(id).is_background {

@@ -137,7 +137,6 @@ impl Evaluator<'_, '_> {
     pub(crate) fn value_on_cycle(&self, node: NodeId) -> Value {
         match self.graph.node(node) {
             Node::Call(id) => self.call_for_any_input(id),
-
             _ => Value::unknown(Reason::Computed),
         }
     }

@@ -131,7 +131,6 @@ struct Search<'a, 'r, 'p> {
     assignment: Assignment<'a>,
     steps: Steps<'a>,
     results: Results,
-
     hazards: Vec<Hazard>,
     /// By variable, the checks that may reject its value. Filled on demand.
     checks: Vec<Option<Vec<StepId>>>,
@@ -164,7 +163,6 @@ fn search_with<'a>(
         assignment: Assignment::new(Inputs::new(analysis, forwarded)),
         results: Results::new(&steps),
         steps,
-
         hazards: Vec::new(),
         checks: vec![None; analysis.defaults.len()],
         outcome: Outcome {
@@ -307,10 +305,17 @@ impl Search<'_, '_, '_> {
                 && !self.refuses_null(step, null_of)
                 && seen.insert((site, null_of))
             {
-                self.hazards.push(Hazard { step, site, null_of, focus: OnceCell::new(),
+                self.hazards.push(Hazard {
+                    step,
+                    site,
+                    null_of,
+                    focus: OnceCell::new(),
                     is_guarded: raised.reach == Reach::Guarded,
-                    counts_elements: matches!(self.analysis.module.expr(site), Expr::Call(call) if matches!(call.name.text.as_str(), "one" | "zipmap")),
-attempts_left: 0, spent: 0, allowance: 0, is_cut_short: false,
+                    counts_elements: counts_elements(self.analysis.module.expr(site)),
+                    attempts_left: 0,
+                    spent: 0,
+                    allowance: 0,
+                    is_cut_short: false,
                     witness: None,
                 });
             }
@@ -481,4 +486,8 @@ attempts_left: 0, spent: 0, allowance: 0, is_cut_short: false,
     fn examples(&self) -> Examples<'_> {
         Examples::new(self.run.program, self.id, self.analysis)
     }
+}
+
+fn counts_elements(operation: &Expr) -> bool {
+    matches!(operation, Expr::Call(call) if matches!(call.name.text.as_str(), "one" | "zipmap"))
 }
