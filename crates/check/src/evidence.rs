@@ -126,14 +126,25 @@ fn describe_input(input: &Input) -> String {
 }
 
 fn conditions_on<'a>(inputs: impl Iterator<Item = &'a Input>) -> String {
-    let condition = |input: &Input| match input.source {
-        InputSource::Default => format!("var.{} keeps its default", input.variable),
-        InputSource::Workspace => format!(
-            "the workspace is {}",
-            input.value.brief_literal().unwrap_or_default()
-        ),
-        _ => format!("var.{} has the value given", input.variable),
-    };
-    let conditions: Vec<String> = inputs.take(MAX_CAUSES).map(condition).collect();
+    let mut conditions = Vec::new();
+    let mut kept = Vec::new();
+    for input in inputs.take(MAX_CAUSES) {
+        match input.source {
+            InputSource::Default => kept.push(format!("var.{}", input.variable)),
+            InputSource::Workspace => {
+                let name = input.value.brief_literal().unwrap_or_default();
+                conditions.push(format!("the workspace is {name}"));
+            }
+            _ => conditions.push(format!("var.{} has the value given", input.variable)),
+        }
+    }
+    match kept.as_slice() {
+        [] => {}
+        [only] => conditions.push(format!("{only} keeps its default")),
+        [others @ .., last] => {
+            let others = others.join(", ");
+            conditions.push(format!("{others} and {last} keep their defaults"));
+        }
+    }
     conditions.join(" and ")
 }
