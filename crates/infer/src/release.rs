@@ -114,6 +114,12 @@ pub(crate) fn may_be_lifted(module: &Module, problem: &Problem) -> bool {
     is_refusal && needs_unseen_release(module)
 }
 
+/// Up to 0.11, nested lists were flattened and a map could be written as a block.
+pub(crate) fn predates_modern_language(module: &Module) -> bool {
+    let required = &module.settings.required_version;
+    required.allows_below(FIRST_MODERN_RELEASE) && !required.allows_from(FIRST_MODERN_RELEASE)
+}
+
 /// `list()` and `map()` went in 0.15.
 pub(crate) fn has_list_and_map_functions(module: &Module) -> bool {
     !module
