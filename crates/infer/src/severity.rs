@@ -19,7 +19,7 @@ use tflint_types::LossKind;
 
 use crate::analysis::Analysis;
 use crate::eval::Reach;
-use crate::event::{Circumstance, Event, Evidence, Input, InputSource, ObserverKind};
+use crate::event::{Circumstance, Event, Evidence, InputSource, ObserverKind};
 use crate::graph::NodeId;
 use crate::problem::{FallbackFault, Fault, Problem, SchemaFault};
 use crate::program::Program;
@@ -158,8 +158,7 @@ impl Program<'_> {
             _ if may_be_lifted(self.module(event.site.module), &event.problem) => true,
             Evidence::FailsSometimes(Circumstance::Inputs) => {
                 is_rejected_default(analysis, event)
-                    || self.needs_unused_default(id, analysis, event)
-                    || self.lacks_companion(id, event)
+                    || self.is_due_to_placeholder(id, analysis, event)
             }
             Evidence::ChangesData => is_turned_back(event) || has_more_to_catch(analysis, event),
             Evidence::NeverWorks => is_harmless_null_test(self.module(event.site.module), event),
@@ -171,38 +170,6 @@ impl Program<'_> {
             event.evidence
         }
     }
-
-    /// Whether it fails only with an empty default of a variable that is meant to be set.
-    fn needs_unused_default(&self, id: ModuleId, analysis: &Analysis, event: &Event) -> bool {
-        let is_about_value = event.problem.hangs_on_value()
-            || matches!(
-                event.problem,
-                Problem::Attribute { .. } | Problem::Index { .. } | Problem::Unfit { .. }
-            );
-        let mut variables =
-            empty_defaults(event).filter_map(|input| analysis.module.variable_id(&input.variable));
-        is_about_value && variables.any(|variable| self.is_meant_to_be_set(id, analysis, variable))
-    }
-
-    /// Whether a value is refused for an empty default that every comparable call replaces.
-    /// An absent instance is left out: there the guard is at fault, whatever the calls do.
-    fn lacks_companion(&self, id: ModuleId, event: &Event) -> bool {
-        let is_refused_value = matches!(
-            event.problem,
-            Problem::Unfit {
-                fault: Fault::Null | Fault::Value(_),
-                ..
-            }
-        );
-        is_refused_value
-            && empty_defaults(event)
-                .any(|input| self.is_set_along_with(id, &input.variable, &event.inputs))
-    }
-}
-
-fn empty_defaults(event: &Event) -> impl Iterator<Item = &Input> {
-    let inputs = event.inputs.iter();
-    inputs.filter(|input| input.source == InputSource::Default && is_placeholder(&input.value))
 }
 
 /// Whether a validation rejects a default in order to make its variable required.

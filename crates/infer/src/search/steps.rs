@@ -71,7 +71,6 @@ impl<'a> Steps<'a> {
         parts.extend(checked.map(Step::OutputPreconditions));
 
         let count = graph.nodes.len() + parts.len();
-
         let mut steps = Steps {
             id,
             analysis,
