@@ -20,6 +20,8 @@ pub(super) enum Hint {
     ComparedIndirectly(Value),
     /// It is looked up in this table.
     KeyOf(Value),
+    /// Something that is computed from the input is looked up in this table.
+    KeyOfIndirectly(Value),
     /// It is searched for this element.
     Contains(Value),
     /// It comes out of `try`, `lookup` or `merge` even if it is null.
@@ -98,11 +100,15 @@ impl Hints {
     }
 
     fn lookup(&mut self, table: &Value, key: &Value) {
-        let tag =
-            blocker(key).filter(|tag| matches!(tag.relation, Relation::Is | Relation::Computed));
-        if let Some(tag) = tag {
-            self.inputs.push((tag.input, Hint::KeyOf(table.clone())));
-        }
+        let Some(tag) = blocker(key) else {
+            return;
+        };
+        let hint = match tag.relation {
+            Relation::Is => Hint::KeyOf(table.clone()),
+            Relation::Computed => Hint::KeyOfIndirectly(table.clone()),
+            _ => return,
+        };
+        self.inputs.push((tag.input, hint));
     }
 
     /// Adds the hint if `value` is an input itself.

@@ -131,11 +131,10 @@ impl<'a> Inputs<'a> {
             Hint::ComparedIndirectly(other) if *input.ty == Type::String => {
                 input.add_literal(other)
             }
-            Hint::KeyOf(table) if *input.ty == Type::String => {
-                let fields = table.as_mapping().map_or(&[][..], |table| &table.fields);
-                for field in fields.iter().filter(|_| !table.holds_secret()) {
-                    input.add_literal(Value::string(field.name.clone()));
-                }
+            Hint::KeyOf(table) if *input.ty == Type::String => input.add_keys(&table, Origin::NONE),
+            // The key is only a guess at the input, which may lack a prefix that the key has.
+            Hint::KeyOfIndirectly(table) if *input.ty == Type::String => {
+                input.add_keys(&table, Tag::new(id, Relation::Invented).origin());
             }
             Hint::Contains(element) if input.ty.element().is_some() => {
                 let elements = input.children.start as usize;
@@ -210,6 +209,13 @@ impl<'a> Input<'a> {
         self.add_literal(other);
     }
 
+    fn add_keys(&mut self, table: &Value, origin: Origin) {
+        let fields = table.as_mapping().map_or(&[][..], |table| &table.fields);
+        for field in fields.iter().filter(|_| !table.holds_secret()) {
+            self.add_literal(Value::string(field.name.clone()).made_at(origin));
+        }
+    }
+
     fn add_literal(&mut self, literal: Value) {
         let fits = match self.ty {
             Type::String => literal.as_str().is_some(),
@@ -220,8 +226,14 @@ impl<'a> Input<'a> {
         self.is_singled_out |= fits;
         let is_same = |known: &Value| equals(known, &literal) == Some(true);
         let is_known = self.literals.iter().chain(&self.default).any(is_same);
+        let origin = Tag::of(literal.origin).map_or(Origin::NONE, Tag::origin);
+        // What was a guess is now a value that the module names.
+        if origin == Origin::NONE
+            && let Some(known) = self.literals.iter_mut().find(|known| is_same(known))
+        {
+            known.origin = origin;
+        }
         if fits && !is_known && !literal.holds_secret() && self.literals.len() < MAX_LITERALS {
-            let origin = Tag::of(literal.origin).map_or(Origin::NONE, Tag::origin);
             self.literals
                 .push(Value::from(literal.shape).made_at(origin));
         }

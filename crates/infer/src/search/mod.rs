@@ -270,7 +270,7 @@ impl Search<'_, '_, '_> {
                     Evidence::NeverWorks,
                 ));
             }
-            (Hint::KeyOf(table), None)
+            (Hint::KeyOf(table) | Hint::KeyOfIndirectly(table), None)
                 if input.parent.is_none()
                     && table.as_mapping().is_some_and(Mapping::has_known_keys) =>
             {
