@@ -343,3 +343,15 @@ mod links {
         );
     }
 }
+
+#[test]
+fn a_failure_names_the_defaults_that_it_needs() {
+    let text = "variable \"a\" { default = \"\" }\nvariable \"b\" { default = \"\" }\n\
+        variable \"c\" { default = \"\" }\n\
+        output \"name\" { value = coalesce(var.a, var.b, var.c) }\n";
+    let said = Project::new(&[("main.tf", text)]).run("").stdout;
+    assert!(
+        said.contains("It fails when var.a, var.b and var.c keep their defaults."),
+        "{said}"
+    );
+}

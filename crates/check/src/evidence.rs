@@ -46,11 +46,7 @@ pub(crate) fn with_evidence(cx: &Context, event: &Event, mut draft: Draft) -> Dr
 }
 
 fn note_on(event: &Event) -> Option<String> {
-    let is_for_chosen_input = event
-        .inputs
-        .iter()
-        .any(|input| input.source == InputSource::Flag);
-    if is_for_chosen_input {
+    if event.has_chosen_input() {
         return Some(chosen_input(event));
     }
     let note = match event.evidence {

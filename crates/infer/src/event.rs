@@ -141,6 +141,12 @@ pub enum InputSource {
 pub(crate) type EventKey = (Site, std::mem::Discriminant<Problem>);
 
 impl Event {
+    /// Whether it needs a value that the search chose.
+    pub fn has_chosen_input(&self) -> bool {
+        let mut inputs = self.inputs.iter();
+        inputs.any(|input| input.source == InputSource::Flag)
+    }
+
     pub(crate) fn key(&self) -> EventKey {
         (self.site, std::mem::discriminant(&self.problem))
     }

@@ -115,6 +115,7 @@ pub(crate) fn may_be_lifted(module: &Module, problem: &Problem) -> bool {
 }
 
 /// Up to 0.11, nested lists were flattened and a map could be written as a block.
+/// Constraints that allow no release at all do not count.
 pub(crate) fn predates_modern_language(module: &Module) -> bool {
     let required = &module.settings.required_version;
     required.allows_below(FIRST_MODERN_RELEASE) && !required.allows_from(FIRST_MODERN_RELEASE)

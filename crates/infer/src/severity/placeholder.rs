@@ -60,7 +60,7 @@ impl Program<'_> {
         );
         is_refused_value
             && empty_defaults(event)
-                .any(|input| self.is_set_along_with(id, &input.variable, &event.inputs))
+                .any(|input| self.is_set_by_every_call(id, &input.variable, &event.inputs))
     }
 
     /// Whether a feature was turned on without the list that it takes an element from.
@@ -79,11 +79,7 @@ impl Program<'_> {
             _ => return false,
         };
         let is_empty_list = |value: &Value| value.as_sequence().is_some() && is_placeholder(value);
-        let is_turned_on = event
-            .inputs
-            .iter()
-            .any(|input| input.source == InputSource::Flag);
-        is_turned_on
+        event.has_chosen_input()
             && is_empty_list(list)
             && empty_defaults(event).any(|input| is_empty_list(&input.value))
     }
@@ -105,12 +101,12 @@ impl Program<'_> {
     fn is_meant_to_be_set(&self, id: ModuleId, analysis: &Analysis, variable: VariableId) -> bool {
         let is_null = analysis.default(variable).is_some_and(Value::is_null);
         (is_null && is_handed_on(analysis, variable))
-            || self.is_set_by_every_call(id, &analysis.module[variable].name)
+            || self.is_set_by_every_call(id, &analysis.module[variable].name, &[])
     }
 
-    /// Whether the calls show that `variable` goes with the rest of a failing input: each call that
-    /// sets and leaves the same other variables sets this one too. False if there is no such call.
-    fn is_set_along_with(&self, id: ModuleId, variable: &str, inputs: &[Input]) -> bool {
+    /// Only the calls count that set and leave the same other variables as `inputs`.
+    /// False if there is no such call.
+    fn is_set_by_every_call(&self, id: ModuleId, variable: &str, inputs: &[Input]) -> bool {
         let agrees = |call: &&Call| {
             let mut others = inputs.iter().filter(|input| input.variable != variable);
             others.all(|input| match input.source {
@@ -119,19 +115,10 @@ impl Program<'_> {
                 InputSource::Given | InputSource::Workspace => true,
             })
         };
-        let mut alike = self.calls(id).filter(agrees).peekable();
-        alike.peek().is_some() && alike.all(|call| sets(call, variable))
-    }
-
-    /// False if nothing calls the module.
-    fn is_set_by_every_call(&self, id: ModuleId, variable: &str) -> bool {
-        let mut calls = self.calls(id).peekable();
-        calls.peek().is_some() && calls.all(|call| sets(call, variable))
-    }
-
-    fn calls(&self, id: ModuleId) -> impl Iterator<Item = &Call> {
         let calls = self.calls_to(id).iter();
-        calls.map(|(caller, call)| &self.module(*caller)[*call])
+        let calls = calls.map(|(caller, call)| &self.module(*caller)[*call]);
+        let mut alike = calls.filter(agrees).peekable();
+        alike.peek().is_some() && alike.all(|call| sets(call, variable))
     }
 }
 
