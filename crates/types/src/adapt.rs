@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::after_apply::Refinement;
 use crate::convert::Converter;
 use crate::join::{join, join_all};
-use crate::loss::{Loss, Path};
+use crate::loss::Path;
 use crate::mapping::{Field, Mapping, MappingKinds, Presence};
 use crate::mismatch::{Certainty, Mismatch, labelled_parts};
 use crate::sample::probe;
@@ -24,6 +24,8 @@ enum Target {
     Uncertain {
         pool: Value,
         operands: SmallVec<[Value; 2]>,
+        /// Operands that can really occur, with their common type. They show what is lost.
+        example: Option<(Few<Value>, Type)>,
     },
 }
 
@@ -43,14 +45,17 @@ pub fn unify_values(operands: &[Value]) -> Result<Unified, Box<Mismatch>> {
     }
     check_classes(operands)?;
     let pool = join_all(operands).unwrap_or_else(Value::bare_null);
-    if !pool.is_unknown() && !is_uniform(&pool) {
-        probe(operands, |samples| {
-            unify_exact(&without_bare_nulls(samples)).map(|_| Vec::new())
-        })?;
-    }
+    let example = match pool.is_unknown() || is_uniform(&pool) {
+        true => None,
+        false => probe(operands, |samples| {
+            let ty = unify_exact(without_bare_nulls(&samples))?;
+            Ok((samples, ty))
+        })?,
+    };
     Ok(Unified(Target::Uncertain {
         pool,
         operands: operands.iter().cloned().collect(),
+        example,
     }))
 }
 
@@ -95,22 +100,24 @@ impl Unified {
         operand: &Value,
         converter: &mut Converter,
     ) -> Result<Value, Box<Mismatch>> {
-        let (pool, operands) = match &self.0 {
+        let (pool, operands, example) = match &self.0 {
             Target::Exact(ty) => return converter.convert(operand, ty),
             Target::LoneElement => return Ok(as_tuple_or_list(operand)),
-            Target::Uncertain { pool, operands } => (pool, operands),
+            Target::Uncertain {
+                pool,
+                operands,
+                example,
+            } => (pool, operands, example),
         };
         let mut changed_by = Origin::NONE;
-        if converter.site.is_some()
+        if let Some((samples, ty)) = example
+            && converter.site.is_some()
             && !operand.is_unknown()
-            && !pool.is_unknown()
-            && !is_uniform(pool)
         {
-            let losses = probe(operands, |samples| {
-                losses_of(samples, index, converter.site)
-            })
-            .unwrap_or_default();
-            changed_by = converter.absorb(losses);
+            let mut sampler = Converter::sampling(converter.site);
+            if sampler.convert(&samples[index], ty).is_ok() {
+                changed_by = converter.absorb(sampler.losses);
+            }
         }
         let adapted = adapt(operand, pool, changed_by);
         let surely = |kinds: SequenceKinds| {
@@ -169,23 +176,15 @@ fn as_tuple_or_list(tuple: &Value) -> Value {
     tuple.reshaped(Sequence::shape(kinds, Type::Unknown, items, None))
 }
 
-fn losses_of(samples: &[Value], index: usize, site: Origin) -> Result<Vec<Loss>, Box<Mismatch>> {
-    let mut converter = Converter::sampling(site);
-    converter.convert(&samples[index], &unify_exact(&without_bare_nulls(samples))?)?;
-    Ok(converter.losses)
-}
-
-fn without_bare_nulls(samples: &[Value]) -> Few<Value> {
+fn without_bare_nulls(samples: &[Value]) -> impl Iterator<Item = &Value> {
     let has_typed = samples.iter().any(|it| !it.is_bare_null());
     samples
         .iter()
-        .filter(|it| !has_typed || !it.is_bare_null())
-        .cloned()
-        .collect()
+        .filter(move |it| !has_typed || !it.is_bare_null())
 }
 
-fn unify_exact(operands: &[Value]) -> Result<Type, Box<Mismatch>> {
-    let types: Few<Type> = operands.iter().map(Value::ty).collect();
+fn unify_exact<'v>(operands: impl IntoIterator<Item = &'v Value>) -> Result<Type, Box<Mismatch>> {
+    let types: Few<Type> = operands.into_iter().map(Value::ty).collect();
     unify(&types).ok_or_else(|| {
         Mismatch::between(types.into_iter().map(|ty| (Path::default(), ty)).collect())
     })

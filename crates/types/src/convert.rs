@@ -419,7 +419,7 @@ impl Converter {
                     .convert(&samples[0], &unify_only)
                     .map(|_| sampler.losses)
             })?;
-            let changed_by = self.absorb(losses);
+            let changed_by = self.absorb(losses.unwrap_or_default());
             parts
                 .known
                 .iter_mut()

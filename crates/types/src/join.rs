@@ -1,5 +1,6 @@
 //! "One of these values". Unlike Terraform's unification it converts nothing and cannot fail.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -7,6 +8,7 @@ use smallvec::SmallVec;
 use crate::after_apply::AfterApply;
 use crate::mapping::{Field, Mapping, Presence};
 use crate::marks::Marks;
+use crate::name::compare_names;
 use crate::sequence::{Rest, Sequence};
 use crate::ty::Type;
 use crate::value::{Nullness, Reason, Shape, Text, Value};
@@ -56,19 +58,25 @@ pub fn join(a: &Value, b: &Value) -> Value {
 }
 
 pub fn join_all<'a>(values: impl IntoIterator<Item = &'a Value>) -> Option<Value> {
-    // Joining halves keeps many objects with different keys from taking quadratic time.
-    fn join_halves(values: &[&Value]) -> Option<Value> {
-        match values {
-            [] => None,
-            [only] => Some((*only).clone()),
-            [a, b] => Some(join(a, b)),
-            _ => {
-                let (left, right) = values.split_at(values.len() / 2);
-                Some(join(&join_halves(left)?, &join_halves(right)?))
-            }
-        }
+    let mut values = values.into_iter();
+    let first = values.next()?;
+    let Some(second) = values.next() else {
+        return Some(first.clone());
+    };
+    let Some(third) = values.next() else {
+        return Some(join(first, second));
+    };
+    let all: SmallVec<[_; 8]> = [first, second, third].into_iter().chain(values).collect();
+    Some(join_halves(&all).into_owned())
+}
+
+/// Joining halves keeps many objects with different keys from taking quadratic time.
+fn join_halves<'a>(values: &[&'a Value]) -> Cow<'a, Value> {
+    if let [only] = values {
+        return Cow::Borrowed(only);
     }
-    join_halves(&values.into_iter().collect::<SmallVec<[_; 8]>>())
+    let (left, right) = values.split_at(values.len() / 2);
+    Cow::Owned(join(&join_halves(left), &join_halves(right)))
 }
 
 fn admit_null(value: &Value, null_type: &Type) -> (Shape, Nullness) {
@@ -174,7 +182,9 @@ fn join_mappings(a: &Mapping, b: &Mapping) -> Shape {
     let mut fields = Vec::with_capacity(a.fields.len().max(b.fields.len()));
     let mut others = b.fields.iter().peekable();
     for field in &a.fields {
-        while let Some(earlier) = others.next_if(|other| other.name < field.name) {
+        while let Some(earlier) =
+            others.next_if(|other| compare_names(&other.name, &field.name).is_lt())
+        {
             fields.push(one_sided(earlier, a));
         }
         fields.push(match others.next_if(|other| other.name == field.name) {

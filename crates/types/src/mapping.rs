@@ -81,6 +81,7 @@ pub struct Mapping {
     /// The declared element type of a map. Unknown for any other kind.
     pub element_type: Type,
     pub(crate) facts: Facts,
+    keys_vary: bool,
     ty: OnceLock<Type>,
     element: OnceLock<Option<Value>>,
 }
@@ -118,6 +119,7 @@ impl Mapping {
             rest,
             element_type,
             facts,
+            keys_vary,
             ty,
             element,
         }))
@@ -131,7 +133,7 @@ impl Mapping {
     }
 
     pub fn has_known_keys(&self) -> bool {
-        self.rest.is_none() && self.fields.iter().all(Field::is_sure)
+        !self.keys_vary
     }
 
     pub fn known_len(&self) -> Option<usize> {

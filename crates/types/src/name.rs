@@ -2,11 +2,17 @@
 
 use std::cmp::Ordering;
 
-/// As `str::cmp`. Most names differ in their first byte, which spares a call to `memcmp`.
+/// As `str::cmp`. Names are short and mostly differ early, so a call to `memcmp` would cost more.
 #[inline]
 pub fn compare_names(a: &str, b: &str) -> Ordering {
-    a.as_bytes()
-        .first()
-        .cmp(&b.as_bytes().first())
-        .then_with(|| a.cmp(b))
+    let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
+    while let (Some((x, rest_a)), Some((y, rest_b))) =
+        (a.split_first_chunk::<8>(), b.split_first_chunk::<8>())
+    {
+        if x != y {
+            return u64::from_be_bytes(*x).cmp(&u64::from_be_bytes(*y));
+        }
+        (a, b) = (rest_a, rest_b);
+    }
+    a.iter().cmp(b)
 }

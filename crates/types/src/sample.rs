@@ -5,7 +5,7 @@
 
 use smol_str::{SmolStr, format_smolstr};
 
-use crate::loss::{Loss, Step};
+use crate::loss::Step;
 use crate::mapping::{Field, Mapping, MappingKinds, Presence};
 use crate::mismatch::{Certainty, Mismatch};
 use crate::sequence::{Rest, Sequence, SequenceKinds};
@@ -45,11 +45,12 @@ enum Fidelity {
     Invented,
 }
 
-/// Runs `attempt` on samples of `values`. Returns the losses of filled collections, or a failure that holds.
-pub(crate) fn probe(
+/// Runs `attempt` on samples of `values`. Returns a failure that holds, or else what it gave for filled
+/// collections, if those can really occur.
+pub(crate) fn probe<T>(
     values: &[Value],
-    attempt: impl Fn(&[Value]) -> Result<Vec<Loss>, Box<Mismatch>>,
-) -> Result<Vec<Loss>, Box<Mismatch>> {
+    attempt: impl Fn(Few<Value>) -> Result<T, Box<Mismatch>>,
+) -> Result<Option<T>, Box<Mismatch>> {
     let mut sampler = Sampler {
         world: World::One,
         fidelity: Fidelity::Faithful,
@@ -58,27 +59,29 @@ pub(crate) fn probe(
         let samples: Few<Value> = (0..values.len())
             .map(|index| {
                 sampler.world = world(index);
-                sampler.sample(&values[index], values.get((index + 1) % values.len()))
+                let peer = &values[(index + 1) % values.len()];
+                let peer = (sampler.world == World::Matching).then_some(peer);
+                sampler.sample(&values[index], peer)
             })
             .collect();
-        (attempt(&samples), sampler.fidelity)
+        (attempt(samples), sampler.fidelity)
     };
     let mismatch = match attempt_in(|_| World::One) {
-        (Ok(_), Fidelity::Invented) => return Ok(Vec::new()),
-        (Ok(losses), _) => return Ok(losses),
+        (Ok(_), Fidelity::Invented) => return Ok(None),
+        (Ok(result), _) => return Ok(Some(result)),
         (Err(mismatch), _) => mismatch,
     };
     if attempt_in(World::Uneven).0.is_ok() {
-        return Ok(Vec::new());
+        return Ok(None);
     }
     let works_matching = attempt_in(|_| World::Matching).0.is_ok();
     match attempt_in(|_| World::Empty) {
-        (Ok(_), Fidelity::Invented) => Ok(Vec::new()),
+        (Ok(_), Fidelity::Invented) => Ok(None),
         (Ok(_), _) if values.iter().any(|it| it.nullness == Nullness::Untyped) => {
             Err(mismatch.at_most(Certainty::UnlessNull))
         }
         (Ok(_), _) => Err(mismatch.at_most(Certainty::UnlessEmpty)),
-        (Err(_), _) if works_matching => Ok(Vec::new()),
+        (Err(_), _) if works_matching => Ok(None),
         (Err(always), Fidelity::Faithful) => Err(mismatch.at_most(always.certainty)),
         (Err(always), _) => Err(always.at_most(Certainty::UnlessNull)),
     }

@@ -19,6 +19,9 @@ pub(super) const SPLAT_ITEM: &str = "*";
 
 impl Evaluator<'_, '_> {
     pub(super) fn attribute(&mut self, id: ExprId, base_id: ExprId, name: &SmolStr) -> Value {
+        if let Some(value) = self.attribute_in_place(base_id, name) {
+            return value;
+        }
         let base = self.eval(base_id);
         let unknown = base.unknown_at_plan().cloned();
         self.read_part(unknown, |this| this.attribute_of(id, base_id, base, name))

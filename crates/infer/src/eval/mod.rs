@@ -5,6 +5,7 @@ pub(crate) mod after_apply;
 mod conditional;
 mod dead_fallback;
 mod fallback;
+mod in_place;
 mod loops;
 mod losses;
 mod operators;
@@ -18,8 +19,8 @@ use smol_str::SmolStr;
 use tflint_module::{ExprRef, FileId, Module, Place};
 use tflint_parser::{Expr, ExprId, ObjectItem, Span, Tree};
 use tflint_types::{
-    Class, Field, Number, Origin, Reason, Refinement, Rest, Shape, Text, Type, Value, convert,
-    join, join_all,
+    Class, Field, Number, Origin, Reason, Refinement, Rest, Shape, Text, Type, Value,
+    compare_names, convert, join, join_all,
 };
 
 pub(crate) use fallback::is_slip;
@@ -165,12 +166,12 @@ impl<'a, 'p> Evaluator<'a, 'p> {
 
     pub fn eval(&mut self, id: ExprId) -> Value {
         match self.run.probe {
-            Some(_) => self.probed(id, Self::eval_plain),
+            Some(_) => self.probed(id),
             None => self.eval_plain(id),
         }
     }
 
-    fn eval_plain(&mut self, id: ExprId) -> Value {
+    pub(crate) fn eval_plain(&mut self, id: ExprId) -> Value {
         self.run.fuel -= 1;
         let mut value = match self.resolutions.get(id.0 as usize) {
             None | Some(Resolution::Nothing | Resolution::Bound(_) | Resolution::Instance) => {
@@ -262,9 +263,15 @@ impl<'a, 'p> Evaluator<'a, 'p> {
         }
     }
 
+    fn bound(&self, name: &str) -> Option<&Value> {
+        let mut innermost_first = self.scope.iter().rev();
+        let found = innermost_first.find(|(bound, _)| compare_names(bound, name).is_eq());
+        found.map(|(_, value)| value)
+    }
+
     fn name(&mut self, id: ExprId, name: &str) -> Value {
-        match self.scope.iter().rfind(|(bound, _)| bound == name) {
-            Some((_, value)) => value.clone(),
+        match self.bound(name) {
+            Some(value) => value.clone(),
             None if matches!(self.context, ExprContext::Constant) => {
                 self.fail(id, Problem::NotConstant)
             }
@@ -283,7 +290,13 @@ impl<'a, 'p> Evaluator<'a, 'p> {
         let mut unknown = None;
         for item in items {
             let key = match self.tree.expr(item.key) {
-                Expr::Key(name) => Value::string(name.clone()),
+                Expr::Key(name) => {
+                    fields.push(Field {
+                        origin: self.origin(item.key),
+                        ..Field::new(name.clone(), self.eval(item.value))
+                    });
+                    continue;
+                }
                 _ if self.is_ambiguous_key(item.key) => self.fail(item.key, Problem::AmbiguousKey),
                 _ => self.eval_as(item.key, &Type::String, || Role::Key),
             };

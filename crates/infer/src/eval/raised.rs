@@ -65,6 +65,7 @@ impl Attempt {
 }
 
 impl Evaluator<'_, '_> {
+    #[cold]
     pub fn raise_at(&mut self, anchor: impl Into<Anchor>, problem: Problem, evidence: Evidence) {
         let event = Box::new(Event::new(
             Site {
@@ -82,6 +83,7 @@ impl Evaluator<'_, '_> {
         });
     }
 
+    #[cold]
     pub fn raise(&mut self, id: ExprId, problem: Problem, evidence: Evidence) {
         self.raise_at(self.at(id), problem, evidence);
         if let (ExprContext::Template { template, .. }, Some(raised)) =
@@ -95,14 +97,17 @@ impl Evaluator<'_, '_> {
         }
     }
 
+    #[cold]
     pub fn fail(&mut self, id: ExprId, problem: Problem) -> Value {
         self.fail_with(id, problem, Evidence::AlwaysFails)
     }
 
+    #[cold]
     pub fn fail_unless(&mut self, id: ExprId, problem: Problem, certainty: Certainty) -> Value {
         self.fail_with(id, problem, Evidence::of(certainty))
     }
 
+    #[cold]
     pub fn fail_with(&mut self, id: ExprId, problem: Problem, evidence: Evidence) -> Value {
         self.raise(id, problem, evidence);
         self.risks += 1;

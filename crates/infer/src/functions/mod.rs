@@ -141,11 +141,10 @@ impl Evaluator<'_, '_> {
         if let ("convert", [value, constraint]) = (name, &*syntax.arguments) {
             return self.convert_call(id, *value, *constraint);
         }
-        let mut originals = Arguments::with_capacity(syntax.arguments.len());
-        syntax
-            .arguments
-            .iter()
-            .for_each(|argument| originals.push(self.eval(*argument)));
+        let mut originals = Arguments::new();
+        for argument in &syntax.arguments {
+            originals.push(self.eval(*argument));
+        }
         if originals.iter().any(Value::holds_failure) {
             return Value::failed();
         }
@@ -390,6 +389,9 @@ impl Evaluator<'_, '_> {
         } else {
             value.clone().not_null()
         };
+        if parameter.accepts.takes_unchanged(&value) {
+            return Ok(value);
+        }
         let fitted = match &parameter.accepts {
             Accepts::Any => return Ok(value),
             Accepts::Type(ty) => {

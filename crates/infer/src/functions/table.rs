@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use tflint_builtins::Availability;
-use tflint_types::Type;
+use tflint_types::{Shape, Type, Value};
 
 use super::{Call, Outcome, conversions, files, mappings, marks, merge, sequences, sets};
 use crate::eval::Evaluator;
@@ -65,6 +65,17 @@ impl<'a> Parameter<'a> {
 }
 
 impl Accepts {
+    /// Whether the value surely fits as it is. Most arguments do.
+    pub fn takes_unchanged(&self, value: &Value) -> bool {
+        match (self, &value.shape) {
+            (Accepts::Sequence, Shape::Sequence(_)) | (Accepts::Mapping, Shape::Mapping(_)) => true,
+            (Accepts::Type(Type::String), Shape::String(_)) => {
+                value.has_exact_type() && value.after_apply.is_none()
+            }
+            _ => false,
+        }
+    }
+
     fn of(ty: Type) -> Accepts {
         if ty == Type::Dynamic {
             Accepts::Any

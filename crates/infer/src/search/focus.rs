@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
 use tflint_module::ExprRef;
 use tflint_parser::{BinaryOperator, Block, Expr, ExprId, Span};
 
@@ -18,7 +19,7 @@ pub(super) struct Focus {
     /// The expressions around the operations. Sorted.
     enclosing: Vec<ExprRef>,
     /// The steps that those read.
-    operands: Vec<StepId>,
+    pub operands: Vec<StepId>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,6 +59,8 @@ impl Focus {
         focus.whole.push(site);
         focus.whole.extend(guards.iter().map(|id| site.with(*id)));
         focus.operands = steps.operands_of_parts(step, focus.whole.clone());
+        focus.whole.sort_unstable();
+        focus.enclosing.sort_unstable();
         Some(focus)
     }
 
@@ -87,21 +90,19 @@ impl Focus {
 
 impl Search<'_, '_, '_> {
     /// What a step raises under the choices so far, at least for these of its hazards.
-    pub(super) fn raised_at(&mut self, step: StepId, hazards: &[usize]) -> Vec<Raised> {
-        let focuses: Option<Vec<Rc<Focus>>> =
+    pub(super) fn raised_at(&mut self, step: StepId, hazards: &[usize]) -> Rc<[Raised]> {
+        let focuses: Option<SmallVec<[Rc<Focus>; 4]>> =
             hazards.iter().map(|index| self.focus_of(*index)).collect();
         let Some(focuses) = focuses else {
             self.refresh(step);
-            return self.results.raised(step).to_vec();
+            return self.results.raised(step);
         };
-        let focus = Focus::union(focuses.iter().map(Rc::as_ref));
-        for operand in &focus.operands {
-            self.refresh(*operand);
-        }
-        self.run.probe.get_or_insert_default().focus = Some(focus);
-        let (_, raised) = self.steps.evaluate(self.run, self.results.values(), step);
-        self.run.probe.get_or_insert_default().focus = None;
-        raised
+        let focus = match &focuses[..] {
+            [only] => only.clone(),
+            several => Rc::new(Focus::union(several.iter().map(Rc::as_ref))),
+        };
+        self.results
+            .raised_within(&self.steps, self.run, (step, hazards), focus)
     }
 
     fn focus_of(&self, hazard: usize) -> Option<Rc<Focus>> {

@@ -108,16 +108,14 @@ pub(super) fn hazard(
 
 /// The conditions, collections and keys that may be null. Each is a hazard by itself, so that the
 /// branches or the body need not be evaluated for it.
-pub(super) fn null_heads(expr: &Expr, operands: &[Operand]) -> SmallVec<[(ExprId, Tag); 2]> {
-    let is_head = |operand: &&Operand| match expr {
+pub(super) fn null_heads(expr: &Expr, operands: &[Operand]) -> impl Iterator<Item = (ExprId, Tag)> {
+    let is_head = move |operand: &&Operand| match expr {
         Expr::Conditional { condition, .. } => operand.id == *condition,
         Expr::For(each) => operand.id != each.value,
         _ => false,
     };
     let heads = operands.iter().filter(is_head);
-    heads
-        .filter_map(|head| Some((head.id, null_blocker(&head.value)?)))
-        .collect()
+    heads.filter_map(|head| Some((head.id, null_blocker(&head.value)?)))
 }
 
 /// Whether it is up to the module that the element is there. An input's elements are up to its

@@ -52,6 +52,15 @@ pub(super) enum Choice {
     Length(u8),
 }
 
+impl Choice {
+    pub fn is_identical_to(&self, other: &Choice) -> bool {
+        match (self, other) {
+            (Choice::Literal(own), Choice::Literal(other)) => own.is_identical_to(other),
+            _ => self == other,
+        }
+    }
+}
+
 pub(super) struct Inputs<'a> {
     /// The variables come first, in their order.
     pub all: Vec<Input<'a>>,

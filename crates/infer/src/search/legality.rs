@@ -7,6 +7,7 @@ use super::inputs::Choice;
 use super::steps::{Step, StepId};
 use super::tag::{InputId, Tag};
 use super::{Search, Witness};
+use crate::eval::Raised;
 use crate::graph::Node;
 use crate::problem::Problem;
 
@@ -75,8 +76,9 @@ impl Search<'_, '_, '_> {
 
     fn rejects_on_purpose(&mut self, check: StepId) -> bool {
         self.refresh(check);
-        let mut raised = self.results.raised(check).iter();
-        raised.any(|raised| matches!(raised.event.problem, Problem::Validation { .. }))
+        let is_rejection =
+            |raised: &Raised| matches!(raised.event.problem, Problem::Validation { .. });
+        self.results.raised(check).iter().any(is_rejection)
     }
 
     fn run_check(&mut self, check: StepId) -> Legality {

@@ -14,6 +14,7 @@ mod hints;
 mod inputs;
 mod legality;
 mod made_up;
+mod memo;
 mod probe;
 mod results;
 mod steps;
@@ -32,7 +33,7 @@ use tflint_types::{Mapping, Requirement, Value};
 
 pub(crate) use made_up::{Fill, barest, keyed};
 pub(crate) use probe::Probe;
-pub(crate) use tag::{Tag, element_origin, key_origin};
+pub(crate) use tag::{Tag, element_origin, is_open, key_origin};
 pub(crate) use verdict::{is_failure_of, is_outcome};
 
 use crate::analysis::Analysis;
@@ -284,7 +285,7 @@ impl Search<'_, '_, '_> {
     /// An operation that is `broken` for every input needs no search.
     fn collect_hazards(&mut self, step: StepId, broken: &FxHashSet<Site>) {
         let mut seen = FxHashSet::default();
-        for raised in self.results.raised(step) {
+        for raised in self.results.raised(step).iter() {
             let Problem::Hazard { input } = raised.event.problem else {
                 continue;
             };
@@ -469,9 +470,10 @@ impl Search<'_, '_, '_> {
         work: impl FnOnce(&mut Self) -> T,
     ) -> T {
         let variable = self.assignment.inputs.get(input).variable;
-        self.assignment.push(input, choice);
-        let value = self.assignment.partial_value(variable);
-        self.results.push(&self.steps, variable, value);
+        self.assignment.push(input, choice.clone());
+        let value = || self.assignment.partial_value(variable);
+        self.results
+            .push(&self.steps, variable, (input, &choice), value);
         self.run.fuel -= 4;
         let result = work(self);
         self.results.pop();

@@ -1,6 +1,8 @@
 //! Watches an evaluation for the search: which open input each result waits for, which
 //! operations may yet fail, and what the inputs are compared with.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 use tflint_parser::{Expr, ExprId};
 use tflint_types::{Origin, Reason, Type, Value};
@@ -27,7 +29,7 @@ pub(crate) struct Probe {
     /// How many expressions are under way.
     depth: u32,
     /// Set while only parts of the step are evaluated, and taken away inside one of them.
-    pub(super) focus: Option<Focus>,
+    pub(super) focus: Option<Rc<Focus>>,
     /// Each `try` and `lookup` that would lose its fallback's type gives the fallback.
     pub(super) takes_fallbacks: bool,
     /// Collected by the first evaluation only.
@@ -44,6 +46,11 @@ pub(super) struct Operand {
 }
 
 impl Probe {
+    /// Whether only some parts of the expression under way are to be evaluated.
+    pub fn is_focused(&self) -> bool {
+        self.focus.is_some()
+    }
+
     /// For an expression whose value does not matter. A failure silences what receives an argument.
     fn stand_in(&self) -> Value {
         if self.depth == 0 {
@@ -55,78 +62,101 @@ impl Probe {
 }
 
 impl Evaluator<'_, '_> {
-    /// Evaluates an expression with `evaluate`, and tags its value.
-    pub(crate) fn probed(&mut self, id: ExprId, evaluate: fn(&mut Self, ExprId) -> Value) -> Value {
+    /// Evaluates an expression, and tags its value.
+    pub(crate) fn probed(&mut self, id: ExprId) -> Value {
         let at = self.at(id);
         let probe = self.probe();
         match probe.focus.as_ref().map(|focus| focus.relevance(at)) {
-            None => self.probed_whole(id, evaluate),
+            None => self.probed_whole(id),
             Some(Relevance::Whole) => {
                 let focus = probe.focus.take();
-                let value = self.probed_whole(id, evaluate);
+                let value = self.probed_whole(id);
                 self.probe().focus = focus;
                 value
             }
-            Some(Relevance::Enclosing) => self.probed_enclosing(id, evaluate),
+            Some(Relevance::Enclosing) => self.probed_enclosing(id),
             Some(Relevance::None) => probe.stand_in(),
         }
     }
 
-    fn probed_enclosing(&mut self, id: ExprId, evaluate: fn(&mut Self, ExprId) -> Value) -> Value {
+    fn probed_enclosing(&mut self, id: ExprId) -> Value {
         let start = self.raised.len();
         let first_operand = self.probe().operands.len();
         self.probe().depth += 1;
-        evaluate(self, id);
+        self.eval_plain(id);
         self.probe().depth -= 1;
         let expr = self.tree().expr(id);
-        let guard = deciding_blocker(expr, &self.probe().operands[first_operand..]);
-        for (head, tag) in null_heads(expr, &self.probe().operands[first_operand..]) {
+        let mut stack = std::mem::take(&mut self.probe().operands);
+        let operands = &stack[first_operand..];
+        for (head, tag) in null_heads(expr, operands) {
             self.note_hazard(head, tag);
         }
-        self.note_guard(start, || guard);
-        self.probe().operands.truncate(first_operand);
+        self.note_guard(start, || deciding_blocker(expr, operands));
+        stack.truncate(first_operand);
+        self.probe().operands = stack;
         self.probe().stand_in()
     }
 
-    fn probed_whole(&mut self, id: ExprId, evaluate: fn(&mut Self, ExprId) -> Value) -> Value {
+    fn probed_whole(&mut self, id: ExprId) -> Value {
         let start = self.checkpoint();
         let probe = self.probe();
         let first_operand = probe.operands.len();
         probe.depth += 1;
-        let mut value = evaluate(self, id);
+        let mut value = self.eval_plain(id);
         self.probe().depth -= 1;
         let risks = self.risks.saturating_sub(start.risks);
-        let mut stack = std::mem::take(&mut self.probe().operands);
-        let operands = &stack[first_operand..];
-        if !operands.is_empty() {
-            let expr = self.tree().expr(id);
-            self.note_guard(start.raised, || deciding_blocker(expr, operands));
-            self.note_hints(id, operands, &value);
-            if self.probe().takes_fallbacks
-                && let Some(fallback) = lost_fallback(expr, operands, &value)
-            {
+        let mut coalesced = None;
+        if self.probe().operands.len() > first_operand {
+            let mut stack = std::mem::take(&mut self.probe().operands);
+            let operands = &stack[first_operand..];
+            let waiting = operands.iter().find_map(|operand| blocker(&operand.value));
+            if let Some(fallback) = self.note_operation(id, operands, &value) {
                 value = fallback.clone();
             }
-            let inherited_risks: u32 = operands.iter().map(|operand| operand.risks).sum();
-            for tag in hazard(self.tree(), expr, operands, risks > inherited_risks) {
-                self.note_hazard(id, tag);
-            }
-            for (head, tag) in null_heads(expr, operands) {
-                self.note_hazard(head, tag);
+            // Where no operand waits for an input, nothing can turn out otherwise.
+            if waiting.is_some() || operands[0].coalesced.is_some() {
+                let inherited_risks: u32 = operands.iter().map(|operand| operand.risks).sum();
+                self.note_risks(id, operands, start.raised, risks > inherited_risks);
+                coalesced = waiting.filter(|_| self.coalesces_instance(id));
             }
             value.origin = self.result_origin(id, operands, &value);
+            stack.truncate(first_operand);
+            self.probe().operands = stack;
         }
-        let waiting = || operands.iter().find_map(|operand| blocker(&operand.value));
-        let coalesced = self.coalesces_instance(id).then(waiting).flatten();
-        stack.truncate(first_operand);
-        stack.push(Operand {
+        self.probe().operands.push(Operand {
             id,
             value: value.clone(),
             risks,
             coalesced,
         });
-        self.probe().operands = stack;
         value
+    }
+
+    /// Collects hints. Returns the fallback that is to replace the result, if any.
+    fn note_operation<'o>(
+        &mut self,
+        id: ExprId,
+        operands: &'o [Operand],
+        result: &Value,
+    ) -> Option<&'o Value> {
+        if self.probe().hints.is_some() {
+            self.note_hints(id, operands, result);
+        }
+        let expr = self.tree().expr(id);
+        let takes_fallbacks = self.probe().takes_fallbacks;
+        takes_fallbacks.then(|| lost_fallback(expr, operands, result))?
+    }
+
+    /// Notes how an operation may fail, and what guards all that it raised from `start` on.
+    fn note_risks(&mut self, id: ExprId, operands: &[Operand], start: usize, has_own_risk: bool) {
+        let expr = self.tree().expr(id);
+        self.note_guard(start, || deciding_blocker(expr, operands));
+        for tag in hazard(self.tree(), expr, operands, has_own_risk) {
+            self.note_hazard(id, tag);
+        }
+        for (head, tag) in null_heads(expr, operands) {
+            self.note_hazard(head, tag);
+        }
     }
 
     /// Notes a collection that a dynamic block goes through.

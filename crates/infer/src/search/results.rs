@@ -1,12 +1,18 @@
 //! The result of each step under the choices so far. A step is evaluated again only if a value that
 //! it reads has changed, and gets its earlier result back when a choice is undone.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 use tflint_module::VariableId;
 use tflint_types::Value;
 
+use super::focus::Focus;
+use super::inputs::Choice;
+use super::memo::{Key, Memo, Version, Versioned};
 use super::steps::{StepId, Steps};
+use super::tag::InputId;
 use crate::eval::Raised;
 use crate::instance::{Run, Values};
 
@@ -21,6 +27,7 @@ pub(super) struct Results {
     /// When the variables were last set outside any choice.
     base: Revision,
     now: Revision,
+    memo: Memo,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
@@ -28,7 +35,8 @@ struct Revision(u32);
 
 #[derive(Clone, Default)]
 struct State {
-    raised: Vec<Raised>,
+    raised: Option<Rc<[Raised]>>,
+    version: Version,
     /// The latest choice that it depends on and has taken into account.
     verified_for: Revision,
     evaluated_at: Revision,
@@ -38,6 +46,8 @@ struct State {
 struct Frame {
     variable: VariableId,
     start: Revision,
+    /// Stands for all the choices so far for the variable.
+    choices: Version,
     replaced: Vec<(StepId, Option<Value>, State)>,
 }
 
@@ -53,6 +63,7 @@ impl Results {
             frames: Vec::new(),
             base: Revision::default(),
             now: Revision::default(),
+            memo: Memo::default(),
         }
     }
 
@@ -64,29 +75,41 @@ impl Results {
         &self.values
     }
 
-    pub fn raised(&self, step: StepId) -> &[Raised] {
-        &self.states[step.index()].raised
+    pub fn raised(&self, step: StepId) -> Rc<[Raised]> {
+        self.states[step.index()].raised.clone().unwrap_or_default()
     }
 
     /// Gives each variable a value, before any choice is made.
     pub fn set_variables(&mut self, values: Vec<Value>) {
         self.base = self.tick();
         for (index, value) in values.into_iter().enumerate() {
-            self.store(StepId::new(index), Some(value));
+            let value = self.memo.fresh(Some(value));
+            self.store(StepId::new(index), value);
         }
     }
 
-    pub fn push(&mut self, steps: &Steps, variable: VariableId, value: Value) {
+    /// `value` gives what the variable holds after the choice.
+    pub fn push(
+        &mut self,
+        steps: &Steps,
+        variable: VariableId,
+        choice: (InputId, &Choice),
+        value: impl FnOnce() -> Value,
+    ) {
         self.dependents(steps, variable);
+        let latest = self.frames.iter().rfind(|it| it.variable == variable);
+        let before = latest.map(|frame| frame.choices).unwrap_or_default();
+        let value = self.memo.refinement(before, choice, value);
         let step = steps.of_variable(variable);
         let start = self.tick();
         self.frames.push(Frame {
             variable,
             start,
+            choices: value.version,
             replaced: Vec::new(),
         });
         self.begin(step);
-        self.store(step, Some(value));
+        self.store(step, value);
     }
 
     pub fn pop(&mut self) {
@@ -123,10 +146,42 @@ impl Results {
             let evaluated_at = self.states[step.index()].evaluated_at;
             let mut operands = steps.operands(step).iter();
             if operands.any(|operand| self.states[operand.index()].changed_at > evaluated_at) {
-                let (value, raised) = steps.evaluate(run, &self.values, step);
-                self.store(step, value);
-                self.states[step.index()].raised = raised;
+                let key = self.key(step, &[], steps.operands(step));
+                let evaluate = |run: &mut Run| steps.evaluate(run, &self.values, step);
+                let evaluated = self.memo.evaluation(run, key, evaluate);
+                self.store(step, evaluated.result);
+                self.states[step.index()].raised = Some(evaluated.raised);
             }
+        }
+    }
+
+    /// What the part of a step raises that holds these hazards.
+    pub fn raised_within(
+        &mut self,
+        steps: &Steps,
+        run: &mut Run,
+        (step, hazards): (StepId, &[usize]),
+        focus: Rc<Focus>,
+    ) -> Rc<[Raised]> {
+        for operand in &focus.operands {
+            self.refresh(steps, run, *operand);
+        }
+        let key = self.key(step, hazards, &focus.operands);
+        let evaluate = |run: &mut Run| {
+            run.probe.get_or_insert_default().focus = Some(focus);
+            let (_, raised) = steps.evaluate(run, &self.values, step);
+            run.probe.get_or_insert_default().focus = None;
+            (None, raised)
+        };
+        self.memo.evaluation(run, key, evaluate).raised
+    }
+
+    fn key(&self, step: StepId, hazards: &[usize], operands: &[StepId]) -> Key {
+        let version = |operand: &StepId| self.states[operand.index()].version;
+        Key {
+            step,
+            hazards: SmallVec::from_slice(hazards),
+            operands: operands.iter().map(version).collect(),
         }
     }
 
@@ -150,15 +205,17 @@ impl Results {
         true
     }
 
-    fn store(&mut self, step: StepId, value: Option<Value>) {
+    fn store(&mut self, step: StepId, Versioned { value, version }: Versioned) {
         let now = self.tick();
+        let state = &mut self.states[step.index()];
         let is_same = match (&self.values[step.index()], &value) {
+            _ if state.version == version => true,
             (Some(before), Some(after)) => before.is_identical_to(after),
             (before, after) => before.is_none() && after.is_none(),
         };
-        let state = &mut self.states[step.index()];
         state.evaluated_at = now;
         if !is_same {
+            state.version = version;
             state.changed_at = now;
             self.values[step.index()] = value;
         }

@@ -68,7 +68,7 @@ impl Tag {
 }
 
 /// Whether something about the value itself is not known, whatever its parts hold.
-pub(super) fn is_open(value: &Value) -> bool {
+pub(crate) fn is_open(value: &Value) -> bool {
     value.nullness != Nullness::Never
         || match &value.shape {
             Shape::Failed(_) | Shape::Null(_) | Shape::String(Text::Known(_) | Text::Path(_)) => {

@@ -60,11 +60,13 @@ pub fn is_test_file(name: &OsStr) -> bool {
 pub fn normalize(path: &Path) -> PathBuf {
     let mut folded = PathBuf::with_capacity(path.as_os_str().len());
     for component in path.components() {
-        match (component, folded.components().next_back()) {
-            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
-            (Component::ParentDir, Some(Component::Normal(_))) => {
-                folded.pop();
-            }
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => match folded.components().next_back() {
+                Some(Component::RootDir) => {}
+                Some(Component::Normal(_)) => _ = folded.pop(),
+                _ => folded.push(component),
+            },
             _ => folded.push(component),
         }
     }
