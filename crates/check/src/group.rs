@@ -13,7 +13,7 @@ use tflint_settings::Level;
 use crate::finding::{Finding, drop_unless_in_every_module, merge};
 use crate::linter::{FixSearch, Linter};
 use crate::publish::Publisher;
-use crate::schedule;
+use crate::schedule::{self, Stage};
 use crate::shown::Shown;
 
 pub struct Group<'a> {
@@ -38,22 +38,31 @@ impl Group<'_> {
         self.analyse_where(|_| true)
     }
 
-    /// Asks of each module just before its turn. Once `is_wanted` refuses one, it must refuse its callers too.
+    /// Asks of each module just before each of its stages. Once `is_wanted` refuses one, it must refuse its callers too.
     pub fn analyse_where(&self, is_wanted: impl Fn(ModuleId) -> bool + Sync) -> Vec<RunError> {
         let is_due = |id: ModuleId| {
             self.members[id.index()].is_needed && self.program.analysis(id).is_none()
         };
-        let analyse = |id: ModuleId| {
+        let analyse = |id: ModuleId, stage: Stage| {
             let directory = &self.program.module(id).directory;
-            let work = || {
+            let work = || self.analyse_stage(id, stage);
+            is_wanted(id).then(|| guarded(directory, work))?.err()
+        };
+        schedule::run(&self.program, is_due, analyse)
+    }
+
+    fn analyse_stage(&self, id: ModuleId, stage: Stage) {
+        match stage {
+            Stage::Evaluation => self.program.evaluate(id),
+            // What has failed is not tried again.
+            Stage::Search if !self.program.is_evaluated(id) => {}
+            Stage::Search => {
                 self.program.analyse(id);
                 if self.is_checked(id) {
                     self.program.analyse_uses(id);
                 }
-            };
-            is_wanted(id).then(|| guarded(directory, work))?.err()
-        };
-        schedule::run(&self.program, is_due, analyse)
+            }
+        }
     }
 
     pub fn report(&self, fixes: FixSearch) -> Report {

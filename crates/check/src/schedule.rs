@@ -1,4 +1,4 @@
-//! Works on each module as soon as those that it depends on are done.
+//! Does each stage of each module as soon as those that it depends on are done.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -7,9 +7,27 @@ use rayon::Scope;
 use tflint_infer::{ModuleId, Program};
 use tflint_report::RunError;
 
+/// A stage waits for the same stage of the module's dependencies. So one thread can search a module
+/// while another evaluates its callers.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stage {
+    Evaluation,
+    /// It also waits for the module's own evaluation.
+    Search,
+}
+
+#[derive(Clone, Copy)]
+struct Task(ModuleId, Stage);
+
+impl Task {
+    fn index(self) -> usize {
+        2 * self.0.index() + self.1 as usize
+    }
+}
+
 struct Schedule<W> {
-    /// Each of these is by module.
-    dependents: Vec<Vec<ModuleId>>,
+    /// Each of these is by task.
+    dependents: Vec<Vec<Task>>,
     awaited: Vec<AtomicUsize>,
     errors: Vec<OnceLock<RunError>>,
     work: W,
@@ -19,29 +37,34 @@ struct Schedule<W> {
 pub(crate) fn run(
     program: &Program,
     is_due: impl Fn(ModuleId) -> bool,
-    work: impl Fn(ModuleId) -> Option<RunError> + Sync,
+    work: impl Fn(ModuleId, Stage) -> Option<RunError> + Sync,
 ) -> Vec<RunError> {
     let is_due: Vec<bool> = program.ids().map(is_due).collect();
+    let tasks = || 0..2 * is_due.len();
     let mut schedule = Schedule {
-        dependents: vec![Vec::new(); is_due.len()],
-        awaited: is_due.iter().map(|_| AtomicUsize::new(0)).collect(),
-        errors: is_due.iter().map(|_| OnceLock::new()).collect(),
+        dependents: tasks().map(|_| Vec::new()).collect(),
+        awaited: tasks().map(|_| AtomicUsize::new(0)).collect(),
+        errors: tasks().map(|_| OnceLock::new()).collect(),
         work,
     };
     let mut ready = Vec::new();
     for id in program.ids().filter(|id| is_due[id.index()]) {
-        let awaited = schedule.awaited[id.index()].get_mut();
+        let evaluation = Task(id, Stage::Evaluation);
+        schedule.order(evaluation, Task(id, Stage::Search));
         for dependency in program.dependencies(id).filter(|it| is_due[it.index()]) {
-            schedule.dependents[dependency.index()].push(id);
-            *awaited += 1;
+            for stage in [Stage::Evaluation, Stage::Search] {
+                schedule.order(Task(dependency, stage), Task(id, stage));
+            }
         }
-        ready.extend((*awaited == 0).then_some(id));
+        if *schedule.awaited[evaluation.index()].get_mut() == 0 {
+            ready.push(evaluation);
+        }
     }
     // A thread takes its latest task first, and what others wait for should not come last.
-    ready.sort_by_key(|id| !schedule.dependents[id.index()].is_empty());
+    ready.sort_by_key(|task| schedule.dependents[task.index()].len() > 1);
     rayon::scope(|scope| {
-        for id in ready {
-            schedule.spawn(scope, id);
+        for task in ready {
+            schedule.spawn(scope, task);
         }
     });
     schedule
@@ -51,13 +74,18 @@ pub(crate) fn run(
         .collect()
 }
 
-impl<W: Fn(ModuleId) -> Option<RunError> + Sync> Schedule<W> {
-    fn spawn<'s>(&'s self, scope: &Scope<'s>, id: ModuleId) {
+impl<W: Fn(ModuleId, Stage) -> Option<RunError> + Sync> Schedule<W> {
+    fn order(&mut self, earlier: Task, later: Task) {
+        self.dependents[earlier.index()].push(later);
+        *self.awaited[later.index()].get_mut() += 1;
+    }
+
+    fn spawn<'s>(&'s self, scope: &Scope<'s>, task: Task) {
         scope.spawn(move |scope| {
-            if let Some(error) = (self.work)(id) {
-                _ = self.errors[id.index()].set(error);
+            if let Some(error) = (self.work)(task.0, task.1) {
+                _ = self.errors[task.index()].set(error);
             }
-            for &dependent in &self.dependents[id.index()] {
+            for &dependent in &self.dependents[task.index()] {
                 if self.awaited[dependent.index()].fetch_sub(1, Ordering::AcqRel) == 1 {
                     self.spawn(scope, dependent);
                 }

@@ -1,13 +1,14 @@
 //! What is known of a module once it is analysed.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use tflint_module::{ExprRef, Module, VariableId};
 use tflint_types::{Type, Value};
 
+use crate::demand::Demands;
 use crate::event::{Event, EventKey, Evidence};
 use crate::external::Flows;
 use crate::graph::{Graph, Node, Reference};
@@ -16,6 +17,8 @@ use crate::repeats::RepeatKey;
 use crate::search::Weakness;
 use crate::site::ModuleId;
 
+/// A clone shares what is large.
+#[derive(Clone)]
 pub struct Analysis {
     /// As the module by itself shows them. [`Program::findings`](crate::Program::findings) also
     /// considers its callers, and merges repeats.
@@ -32,11 +35,11 @@ pub struct Analysis {
     pub(crate) module: Arc<Module>,
     /// By call, the analysis that it was evaluated with.
     pub(crate) callee_versions: Vec<Option<Version>>,
-    pub(crate) graph: Graph,
-    pub(crate) for_any_input: Evaluation,
+    pub(crate) graph: Arc<Graph>,
+    pub(crate) for_any_input: Arc<Evaluation>,
     /// With each default applied, and every other variable set to something.
-    pub(crate) with_defaults: Evaluation,
-    pub(crate) with_values: Option<Values>,
+    pub(crate) with_defaults: Arc<Evaluation>,
+    pub(crate) with_values: Option<Arc<Values>>,
     pub(crate) outputs: Value,
     /// What its state holds, if something may read that.
     pub(crate) stored_outputs: Option<Value>,
@@ -44,9 +47,11 @@ pub struct Analysis {
     pub(crate) repeat_keys: FxHashMap<EventKey, RepeatKey>,
     pub(crate) weaknesses: FxHashMap<VariableId, Weakness>,
     /// Few modules need them while they are analysed.
-    pub(crate) uses: std::sync::OnceLock<crate::demand::Demands>,
-    /// Kept so that an edit to one callee does not evaluate the others again.
-    pub(crate) call_cache: CallCache,
+    pub(crate) uses: Arc<OnceLock<Demands>>,
+    /// Kept for the search, and so that an edit to one callee does not evaluate the others again.
+    pub(crate) call_cache: Arc<CallCache>,
+    /// Its evaluations used up the budget.
+    pub(crate) is_exhausted: bool,
 }
 
 /// Tells an analysis from every other, such as that of the same module before an edit.
@@ -98,7 +103,7 @@ impl Analysis {
 
     /// With the defaults and the first set of tfvars applied.
     pub fn declarations_as_given(&self) -> Declarations {
-        let values = self.with_values.as_ref();
+        let values = self.with_values.as_deref();
         self.declarations(values.unwrap_or(&self.with_defaults.values))
     }
 

@@ -154,7 +154,7 @@ pub(crate) fn narrow_causes(
     // Among equals, the one that is nearest to the event stays.
     let order: Vec<VariableId> = caused.variables.iter().rev().copied().collect();
     let graph = &analysis.graph;
-    let slice = graph.slice(caused.node);
+    let slice = graph.slice(vec![caused.node]);
     let mut latest: Option<Evaluation> = None;
     let mut needed = Vec::new();
     // Most variables do not matter, so many are tried at once and halved only if the event goes away.

@@ -30,6 +30,7 @@ pub struct Environment<'a> {
     /// While it returns true, a call takes its callee's outputs for any input. That is quick, and finds less.
     pub is_hurried: &'a (dyn Fn() -> bool + Sync),
     pub reuse: Reuse,
+    pub input_search: InputSearch,
     /// Links resolved. Nothing outside it is read.
     root: PathBuf,
     memory: Arc<Memory>,
@@ -38,6 +39,13 @@ pub struct Environment<'a> {
 /// Whether the evaluator takes over its earlier results. That changes only how long it takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reuse {
+    On,
+    Off,
+}
+
+/// Whether failing inputs are searched for, and the uses of untyped ones followed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InputSearch {
     On,
     Off,
 }
@@ -78,6 +86,7 @@ impl<'a> Environment<'a> {
             schemas,
             is_hurried: &|| false,
             reuse: Reuse::On,
+            input_search: InputSearch::On,
             root,
             memory: Arc::default(),
         }

@@ -104,7 +104,7 @@ impl<'a> Expansion<'a> {
     /// With the module's defaults and its first set of tfvars.
     pub fn as_given(program: &'a Program<'a>, id: ModuleId) -> Option<Self> {
         let analysis = program.analysis(id)?;
-        let values = analysis.with_values.as_ref();
+        let values = analysis.with_values.as_deref();
         let values = values.unwrap_or(&analysis.with_defaults.values);
         Some(Expansion::new(program, id, analysis, values))
     }
@@ -239,8 +239,12 @@ impl<'a> Expansion<'a> {
 
         let graph = &analysis.graph;
         let variables = analysis.bind(&arguments);
-        let previous = smallvec![PreviousEvaluation::new(&analysis.with_defaults)];
-        let instance = evaluate(&mut self.run, id, graph, variables, &graph.order, previous);
+        let previous = smallvec![
+            PreviousEvaluation::new(&analysis.with_defaults),
+            PreviousEvaluation::new(&analysis.for_any_input)
+        ];
+        let nodes = graph.slice(deciding_instances(analysis));
+        let instance = evaluate(&mut self.run, id, graph, variables, &nodes, previous);
         Some(Scope {
             id,
             analysis,
@@ -253,6 +257,15 @@ impl Scope<'_> {
     fn evaluator<'e, 'p>(&'e self, run: &'e mut Run<'p>) -> Evaluator<'e, 'p> {
         Evaluator::new(run, self.id, &self.analysis.graph, &self.values, NodeId(0))
     }
+}
+
+/// The nodes that decide which instances a module has, and those that it calls.
+fn deciding_instances(analysis: &Analysis) -> Vec<NodeId> {
+    let Analysis { module, graph, .. } = analysis;
+    let of_resources = module.resource_ids().map(|id| graph.repetition(id));
+    let calls = module.call_ids().map(|id| graph.call(id));
+    let of_calls = calls.flat_map(|call| graph.dependencies(call));
+    of_resources.chain(of_calls).collect()
 }
 
 /// What `count` and `each` hold in the instance with this key.

@@ -37,7 +37,7 @@ pub use analyser::{EarlyCall, EarlyInputs, early_calls};
 pub use analysis::{Analysis, Declarations, Gaps};
 pub use data_files::DataPlace;
 pub use demand::{Misuse, Use};
-pub use environment::{Environment, MAX_DATA_FILE_BYTES, Reuse};
+pub use environment::{Environment, InputSearch, MAX_DATA_FILE_BYTES, Reuse};
 pub use event::{
     Circumstance, Event, Evidence, Input, InputSource, Observer, ObserverKind, TemplateLine,
 };

@@ -45,7 +45,7 @@ impl<'a> ModuleValues<'a> {
             if known[node.index()].is_none() && run.has_fuel() {
                 let graph = &analysis.graph;
                 let previous = smallvec![PreviousEvaluation::new(&analysis.with_defaults)];
-                let slice = graph.slice(node);
+                let slice = graph.slice(vec![node]);
                 let instance = evaluate(run, id, graph, variables.clone(), &slice, previous);
                 for done in slice {
                     known[done.index()].clone_from(&instance.evaluation.values[done.index()]);

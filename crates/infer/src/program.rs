@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use smol_str::SmolStr;
 use tflint_module::{FileId, Module, Place, Resource, StateLink, StateReaderKind};
 
-use crate::analyser::{analyse, trace};
+use crate::analyser::{analyse, evaluate_module, trace};
 use crate::analysis::{Analysis, Version};
 use crate::data_files::DataFiles;
 use crate::demand::{self, Demands};
@@ -113,9 +113,11 @@ pub struct DetachedProgram {
     roots: Arc<[Root]>,
     uses: Uses,
     data_files: Arc<DataFiles>,
+    /// Each analysis as it is after its first stage.
+    evaluated: Vec<OnceLock<Arc<Analysis>>>,
     analyses: Vec<OnceLock<Arc<Analysis>>>,
     demands: Vec<OnceLock<Arc<Demands>>>,
-    /// By module, the last analysis that [`Program::with_units`] made stale.
+    /// By module, the last first stage that [`Program::with_units`] made stale.
     earlier: Vec<Option<Arc<Analysis>>>,
 }
 
@@ -162,6 +164,7 @@ impl<'a> Program<'a> {
         let state = DetachedProgram {
             uses: Uses::new(&units, &contexts, &roots),
             data_files: Arc::default(),
+            evaluated: units.iter().map(|_| OnceLock::new()).collect(),
             analyses: units.iter().map(|_| OnceLock::new()).collect(),
             demands: units.iter().map(|_| OnceLock::new()).collect(),
             earlier: vec![None; units.len()],
@@ -189,18 +192,19 @@ impl<'a> Program<'a> {
             Program::with_roots(environment, units, old.contexts.clone(), old.roots.clone());
         let new = &mut program.state;
         new.data_files = old.data_files.clone();
-        for (index, analysis) in old.analyses.iter().enumerate() {
+        for (index, evaluated) in old.evaluated.iter().enumerate() {
             let has_stale_callee = new.units[index]
                 .called_modules()
                 .chain(new.contexts[index].producers())
                 .any(|callee| is_stale[callee.index()]);
             is_stale[index] |= has_stale_callee;
             if !is_stale[index] {
-                new.analyses[index] = analysis.clone();
+                new.evaluated[index] = evaluated.clone();
+                new.analyses[index] = old.analyses[index].clone();
                 new.demands[index] = old.demands[index].clone();
             }
-            if new.analyses[index].get().is_none() {
-                new.earlier[index] = analysis.get().or(old.earlier[index].as_ref()).cloned();
+            if new.evaluated[index].get().is_none() {
+                new.earlier[index] = evaluated.get().or(old.earlier[index].as_ref()).cloned();
             }
         }
         program
@@ -274,7 +278,7 @@ impl<'a> Program<'a> {
 
     /// By call of the module.
     pub(crate) fn callee_versions(&self, id: ModuleId) -> Vec<Option<Version>> {
-        let version = |callee: &Callee| Some(self.analysis(callee.module()?)?.version);
+        let version = |callee: &Callee| Some(self.evaluated(callee.module()?)?.version);
         self.unit(id).callees.iter().map(version).collect()
     }
 
@@ -292,7 +296,25 @@ impl<'a> Program<'a> {
 
     /// Analyses a module, once. Calls to modules that have not been analysed yet count as unknown.
     pub fn analyse(&self, id: ModuleId) -> &Analysis {
-        self.state.analyses[id.index()].get_or_init(|| Arc::new(analyse(self, id)))
+        self.state.analyses[id.index()].get_or_init(|| analyse(self, id, self.first_stage(id)))
+    }
+
+    /// Does the first stage of [`Program::analyse`], for which the callees need only theirs.
+    pub fn evaluate(&self, id: ModuleId) {
+        self.first_stage(id);
+    }
+
+    pub fn is_evaluated(&self, id: ModuleId) -> bool {
+        self.evaluated(id).is_some()
+    }
+
+    fn first_stage(&self, id: ModuleId) -> &Arc<Analysis> {
+        self.state.evaluated[id.index()].get_or_init(|| Arc::new(evaluate_module(self, id)))
+    }
+
+    /// A call is always evaluated against this, so that nothing depends on which stage ends first.
+    pub(crate) fn evaluated(&self, id: ModuleId) -> Option<&Analysis> {
+        self.state.evaluated[id.index()].get().map(Arc::as_ref)
     }
 
     pub fn analysis(&self, id: ModuleId) -> Option<&Analysis> {

@@ -1,7 +1,7 @@
 //! Checks an open module in stages, so that the first answer comes quickly and later work can give way.
 
 use tflint_check::{FixSearch, Group};
-use tflint_infer::ModuleId;
+use tflint_infer::{InputSearch, ModuleId};
 use tflint_report::{Report, RunError};
 use tflint_rule_api::Check;
 
@@ -9,6 +9,8 @@ use crate::Scope;
 
 /// A module that calls more code than this is first checked against the interfaces alone.
 const MAX_BYTES_CALLED_AT_ONCE: usize = 128 << 10;
+/// One that is itself larger than this is first checked without a search for failing inputs.
+const MAX_BYTES_SEARCHED_AT_ONCE: usize = 256 << 10;
 
 type Signal<'a> = &'a (dyn Fn() -> bool + Sync);
 
@@ -21,6 +23,8 @@ pub(crate) fn check(
 ) -> Option<(Scope, Report)> {
     let is_called = callees_of(group, subject);
     let mut errors = group.analyse_where(|id| is_called[id.index()]);
+    let is_large = bytes_in(group, |id| id == subject) > MAX_BYTES_SEARCHED_AT_ONCE;
+    let calls_much = bytes_in(group, |id| is_called[id.index()]) > MAX_BYTES_CALLED_AT_ONCE;
     if scope > Scope::Interfaces {
         let copy = hurried_copy(group, is_interrupted);
         errors.extend(copy.analyse_where(|id| {
@@ -30,10 +34,11 @@ pub(crate) fn check(
             return None;
         }
         group.program = copy.program.detach().attach(group.linter.environment());
-    } else if group.program.analysis(subject).is_none()
-        && bytes_in(group, &is_called) > MAX_BYTES_CALLED_AT_ONCE
-    {
-        let sketch = hurried_copy(group, &|| true);
+    } else if group.program.analysis(subject).is_none() && (is_large || calls_much) {
+        let mut sketch = hurried_copy(group, &|| true);
+        if is_large {
+            sketch.program.environment.input_search = InputSearch::Off;
+        }
         errors.extend(sketch.analyse_where(|id| id == subject));
         let mut report = sketch.report_on(&[subject], FixSearch::Skipped, |_| true);
         // A comment may hide something that only a later stage finds.
@@ -96,11 +101,11 @@ fn callees_of(group: &Group, subject: ModuleId) -> Vec<bool> {
     is_called
 }
 
-fn bytes_in(group: &Group, is_counted: &[bool]) -> usize {
+fn bytes_in(group: &Group, is_counted: impl Fn(ModuleId) -> bool) -> usize {
     let modules = group
         .program
         .ids()
-        .filter(|id| is_counted[id.index()])
+        .filter(|id| is_counted(*id))
         .map(|id| group.program.module(id));
     modules
         .flat_map(|module| &module.files)

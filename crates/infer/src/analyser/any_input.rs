@@ -1,5 +1,7 @@
 //! The first evaluation of a module, in which each variable may be anything that its type allows.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use tflint_module::CallId;
 use tflint_types::{Type, Value};
@@ -8,9 +10,7 @@ use super::Analyser;
 use crate::analysis::{Analysis, Gaps, Version};
 use crate::eval::{Evaluator, Raised};
 use crate::graph::{Counterpart, Graph, NodeId};
-use crate::instance::{
-    CallCache, Evaluation, PreviousEvaluation, Receiver, Run, Values, evaluate, outputs_object,
-};
+use crate::instance::{PreviousEvaluation, Receiver, Run, Values, evaluate, outputs_object};
 use crate::observers::with_observers;
 use crate::problem::{Giver, Problem};
 use crate::severity;
@@ -88,9 +88,9 @@ impl<'p> Analyser<'p> {
             module: program.unit(id).module.clone(),
             callee_versions,
             outputs: outputs_object(module, &graph, &instance.evaluation.values),
-            graph,
-            for_any_input: instance.evaluation,
-            with_defaults: Evaluation::default(),
+            graph: Arc::new(graph),
+            for_any_input: Arc::new(instance.evaluation),
+            with_defaults: Arc::default(),
             with_values: None,
             stored_outputs: None,
             evidence_at: FxHashMap::default(),
@@ -98,7 +98,8 @@ impl<'p> Analyser<'p> {
             weaknesses: FxHashMap::default(),
             is_search_complete: true,
             uses: Default::default(),
-            call_cache: CallCache::default(),
+            call_cache: Arc::default(),
+            is_exhausted: false,
         };
         let mut analyser = Analyser {
             run,

@@ -43,7 +43,7 @@ impl Analyser<'_> {
                 .collect();
             self.add_possible(caused);
         }
-        self.analysis.with_defaults = evaluation;
+        self.analysis.with_defaults = evaluation.into();
     }
 
     pub(super) fn default_input(&self, variable: VariableId) -> Option<Input> {

@@ -120,7 +120,9 @@ impl Analyser<'_> {
             self.try_workspaces(workspaces, &bindings, input);
         }
         if !root.is_partial() {
-            self.analysis.with_values.get_or_insert(evaluation.values);
+            self.analysis
+                .with_values
+                .get_or_insert(evaluation.values.into());
         }
     }
 

@@ -9,12 +9,15 @@ mod given;
 mod omissions;
 mod workspaces;
 
+use std::sync::Arc;
+
 use smallvec::smallvec;
 use smol_str::SmolStr;
 use tflint_module::{Module, ModuleSource};
 
 use crate::analysis::{Analysis, Gaps};
 use crate::causes::{Caused, for_particular_inputs};
+use crate::environment::InputSearch;
 use crate::eval::Raised;
 use crate::event::{Circumstance, Event, Evidence, InputSource};
 use crate::graph::{Counterpart, Node};
@@ -28,22 +31,37 @@ use crate::trace::Trace;
 
 pub use early::{EarlyCall, EarlyInputs, early_calls};
 
-pub(crate) fn analyse(program: &Program, id: ModuleId) -> Analysis {
+/// The first stage, which is all that the evaluation of a caller needs.
+pub(crate) fn evaluate_module(program: &Program, id: ModuleId) -> Analysis {
     let mut analyser = Analyser::for_any_input(Run::new(program, id), id, program.earlier(id));
     analyser.try_defaults();
     analyser.try_given_inputs();
+    analyser.analysis.is_exhausted = !analyser.run.has_fuel();
+    analyser.analysis.call_cache = std::mem::take(&mut analyser.run.call_cache).into();
+    analyser.finish()
+}
 
-    if program.unit(id).ownership == Ownership::Local && !program.context(id).is_background {
+/// The second stage, which only adds findings.
+pub(crate) fn analyse(program: &Program, id: ModuleId, evaluated: &Arc<Analysis>) -> Arc<Analysis> {
+    let context = program.context(id);
+    let is_shown = program.unit(id).ownership == Ownership::Local && !context.is_background;
+    if !is_shown && context.driver.is_none() {
+        return evaluated.clone();
+    }
+    let mut analyser = Analyser::resume(program, id, evaluated);
+    if is_shown {
         let events = static_checks::check(program, id, &analyser.analysis);
         analyser.analysis.events.extend(events);
-        analyser.try_failing_inputs();
+        if program.environment.input_search == InputSearch::On {
+            analyser.try_failing_inputs();
+        }
     }
-    if let Some(driver) = &program.context(id).driver {
+    if let Some(driver) = &context.driver {
         let (events, flows) = driver.drive(program, id).settle();
         analyser.analysis.events.extend(events);
         analyser.analysis.flows = flows;
     }
-    analyser.finish()
+    Arc::new(analyser.finish())
 }
 
 pub(crate) fn trace(program: &Program, id: ModuleId) -> Trace {
@@ -65,7 +83,23 @@ struct Analyser<'p> {
     default_losses: Vec<Raised>,
 }
 
-impl Analyser<'_> {
+impl<'p> Analyser<'p> {
+    fn resume(program: &'p Program, id: ModuleId, evaluated: &Analysis) -> Self {
+        let mut run = Run::new(program, id);
+        run.has_hit_limit = evaluated.gaps.has_hit_limit;
+        if evaluated.is_exhausted {
+            run.fuel = 0;
+        }
+        Analyser {
+            run,
+            id,
+            module: program.module(id),
+            analysis: evaluated.clone(),
+            earlier: None,
+            default_losses: Vec::new(),
+        }
+    }
+
     /// Every other variable keeps its default.
     fn evaluate(&mut self, bindings: &Bindings) -> Instance {
         let graph = &self.analysis.graph;
@@ -124,7 +158,6 @@ impl Analyser<'_> {
         events.retain(|event| !self.is_working_assertion(event));
         self.analysis.events = events;
         self.analysis.gaps = self.gaps();
-        self.analysis.call_cache = self.run.call_cache;
         self.analysis
     }
 
@@ -150,7 +183,7 @@ impl Analyser<'_> {
         if module == self.id {
             Some(&self.analysis)
         } else {
-            self.run.program.analysis(module)
+            self.run.program.evaluated(module)
         }
     }
 

@@ -18,6 +18,7 @@ mod walk;
 use tflint_types::Type;
 
 use crate::analysis::Analysis;
+use crate::environment::InputSearch;
 use crate::event::Event;
 use crate::program::{Ownership, Program};
 use crate::site::ModuleId;
@@ -80,7 +81,8 @@ fn is_needed(program: &Program, id: ModuleId, analysis: &Analysis) -> bool {
         .called_modules()
         .filter_map(|callee| program.analysis(callee));
     let has_objects = analysis.constraints.iter().any(tree::has_object);
-    !analysis.module.has_unread_declarations
+    program.environment.input_search == InputSearch::On
+        && !analysis.module.has_unread_declarations
         && program.context(id).driver.is_none()
         && (is_loose(analysis) || callees.any(|callee| has_objects || is_loose(callee)))
 }

@@ -140,9 +140,9 @@ impl Graph {
         reached_from(nodes, |node| self.dependencies(node).rev())
     }
 
-    /// What must be evaluated for `node`, in the order of evaluation.
-    pub fn slice(&self, node: NodeId) -> Vec<NodeId> {
-        let needed: FxHashSet<NodeId> = self.with_dependencies(vec![node]).into_iter().collect();
+    /// What must be evaluated for `nodes`, in the order of evaluation.
+    pub fn slice(&self, nodes: Vec<NodeId>) -> Vec<NodeId> {
+        let needed: FxHashSet<NodeId> = self.with_dependencies(nodes).into_iter().collect();
         let order = self.order.iter().copied();
         order.filter(|node| needed.contains(node)).collect()
     }

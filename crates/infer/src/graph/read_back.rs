@@ -73,7 +73,7 @@ impl Graph {
             self.link_configured(module, resource);
         }
         for (call, callee) in module.call_ids().zip(&program.unit(id).callees) {
-            let analysis = callee.module().and_then(|callee| program.analysis(callee));
+            let analysis = callee.module().and_then(|callee| program.evaluated(callee));
             if analysis.is_some_and(|callee| callee.graph.read_back.has_data_sources) {
                 self.read_back.has_data_sources = true;
                 self.link_call(module, call);

@@ -392,7 +392,7 @@ impl<'a> Waits<'a> {
         }
         let Some(analysis) = self
             .program
-            .analysis(callee)
+            .evaluated(callee)
             .filter(|_| self.depth < MAX_DEPTH)
         else {
             return Rc::default();

@@ -155,7 +155,7 @@ impl Walker<'_> {
                 self.repetition = call.repetition;
                 self.contents(&call.arguments, &[]);
                 let callee = self.program.unit(self.id).callees[id.index()].module();
-                let callee = callee.and_then(|callee| self.program.analysis(callee));
+                let callee = callee.and_then(|callee| self.program.evaluated(callee));
                 if callee.is_some_and(|callee| callee.graph.reads_workspace()) {
                     self.depend_on(self.graph.workspace(), EdgeKind::Value);
                 }

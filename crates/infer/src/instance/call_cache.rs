@@ -77,12 +77,13 @@ impl Hash for CallKey {
 }
 
 impl Run<'_> {
-    /// The result of an identical call in this run, or before the last edit.
+    /// The result of an identical call in this run, in the first stage, or before the last edit.
     pub(super) fn cached_call(&self, key: &CallKey) -> Option<Arc<CallResult>> {
         if self.program.environment.reuse == Reuse::Off {
             return None;
         }
-        if let Some(result) = self.call_cache.get(key) {
+        let in_first_stage = || self.program.evaluated(self.root)?.call_cache.get(key);
+        if let Some(result) = self.call_cache.get(key).or_else(in_first_stage) {
             return Some(result.clone());
         }
         let result = self.program.earlier(self.root)?.call_cache.get(key)?;

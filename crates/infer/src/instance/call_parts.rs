@@ -29,10 +29,9 @@ impl Evaluator<'_, '_> {
         let argument = &call.arguments[index];
         let receiver = self.callee(id).and_then(|(callee, analysis)| {
             let variable = analysis.module.variable_id(&argument.name)?;
-            Some((
-                analysis.receiver(callee, variable),
-                analysis.weaknesses.get(&variable),
-            ))
+            let searched = self.run.program.analysis(callee);
+            let weakness = searched.and_then(|searched| searched.weaknesses.get(&variable));
+            Some((analysis.receiver(callee, variable), weakness))
         });
         let repetition = self.attempt(|this| {
             this.repetition(call.repetition)

@@ -52,7 +52,7 @@ impl<'p> Evaluator<'_, 'p> {
     pub(super) fn callee(&self, call_id: CallId) -> Option<(ModuleId, &'p Analysis)> {
         let program = self.run.program;
         let id = program.unit(self.id).callees[call_id.index()].module()?;
-        Some((id, program.analysis(id)?))
+        Some((id, program.evaluated(id)?))
     }
 
     pub(super) fn call_for_any_input(&self, call_id: CallId) -> Value {
@@ -245,10 +245,10 @@ impl<'p> Evaluator<'_, 'p> {
         arguments: &Bindings,
     ) -> CallResult {
         let last = self.run.last_evaluations.remove(&id);
-        let earlier = [&analysis.with_defaults]
+        let earlier = [&*analysis.with_defaults]
             .into_iter()
             .chain(&last)
-            .chain([&analysis.for_any_input]);
+            .chain([&*analysis.for_any_input]);
         let previous = earlier.map(PreviousEvaluation::new).collect();
         let graph = &analysis.graph;
         let values = analysis.bind(arguments);

@@ -107,7 +107,7 @@ pub(crate) struct Witness {
 }
 
 /// Values of a variable that may fail in its module, and that only a caller can bring about.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Weakness {
     fails_on_null: bool,
     /// It is a key of these.

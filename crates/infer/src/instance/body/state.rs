@@ -42,7 +42,7 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
             .producer(known)
             .and_then(|index| read.producers[index]);
         let Some((producer, analysis)) =
-            producer.and_then(|id| Some((id, self.run.program.analysis(id)?)))
+            producer.and_then(|id| Some((id, self.run.program.evaluated(id)?)))
         else {
             return Vec::new();
         };
