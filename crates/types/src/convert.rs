@@ -405,21 +405,8 @@ impl Converter {
             return Ok((Type::Unknown, parts));
         };
         if !pool.has_exact_type() {
-            let unify_only = target.map_parts(|_| Type::Dynamic);
-            let converted = {
-                let mut values = parts.values();
-                source
-                    .map_parts(|part| values.next().unwrap_or(part).clone())
-                    .not_null()
-            };
-            let site = self.site;
-            let losses = probe(&[converted], |samples| {
-                let mut sampler = Converter::sampling(site);
-                sampler
-                    .convert(&samples[0], &unify_only)
-                    .map(|_| sampler.losses)
-            })?;
-            let changed_by = self.absorb(losses.unwrap_or_default());
+            let losses = self.sampled_losses(source, &parts, target)?;
+            let changed_by = self.absorb(losses);
             parts
                 .known
                 .iter_mut()
@@ -434,6 +421,23 @@ impl Converter {
             wanted.of_any_value()
         };
         Ok((element, parts))
+    }
+
+    /// What unifying the converted `parts` of `source` loses in a sample.
+    fn sampled_losses(&self, source: &Value, parts: &Parts, target: &Type) -> Converted<Vec<Loss>> {
+        // A sample has one element for each part, and one alone has nothing to clash with.
+        if parts.values().nth(1).is_none() {
+            return Ok(Vec::new());
+        }
+        let unify_only = target.map_parts(|_| Type::Dynamic);
+        let mut values = parts.values();
+        let converted = source.map_parts(|part| values.next().unwrap_or(part).clone());
+        let losses = probe(&[converted.not_null()], |samples| {
+            let mut sampler = Converter::sampling(self.site);
+            sampler.convert(&samples[0], &unify_only)?;
+            Ok(sampler.losses)
+        })?;
+        Ok(losses.unwrap_or_default())
     }
 
     /// Keeps the losses that a sample showed. Returns what to leave on the parts that may have become strings.

@@ -1,5 +1,6 @@
 //! Two uses of an untyped variable that no value can satisfy.
 
+use smallvec::SmallVec;
 use tflint_types::{Class, Path, Step, Type};
 
 use super::misuse::{Misuse, Use};
@@ -21,8 +22,8 @@ pub(super) fn find(
     }
     let mut pending = vec![(Path::default(), demand)];
     while let Some((path, demand)) = pending.pop() {
-        let is_untyped = matches!(type_at(constraint, &path), Type::Dynamic);
-        if let Some(needs) = conflict_in(demand, variable).filter(|_| is_untyped) {
+        let is_untyped = || matches!(type_at(constraint, &path), Type::Dynamic);
+        if let Some(needs) = conflict_in(demand, variable).filter(|_| is_untyped()) {
             // Some value that the evaluator tried has already failed at one of them.
             let is_reported =
                 |need: &&Need| analysis.events.iter().any(|event| event.site == need.site);
@@ -38,7 +39,7 @@ pub(super) fn find(
         for (step, part) in
             attributes.chain(demand.element.as_deref().map(|part| (Step::Each, part)))
         {
-            if !part.attributes.is_empty() || part.element.is_some() || part.needs.len() > 1 {
+            if part.has_parts() || part.needs.len() > 1 {
                 let mut deeper = path.clone();
                 deeper.0.push(step);
                 pending.push((deeper, part));
@@ -56,7 +57,7 @@ fn conflict_in<'u>(demand: &'u Demand, variable: &VariableRef) -> Option<[&'u Ne
     } else {
         Reach::Repeated
     };
-    let needs: Vec<&Need> = demand
+    let needs: SmallVec<[&Need; 4]> = demand
         .needs
         .iter()
         .filter(|need| need.reach <= weakest)

@@ -58,8 +58,7 @@ struct Builder {
 
 impl Builder {
     fn example(&self, demand: &Demand, class: Option<Class>, fill: Fill, depth: usize) -> Value {
-        let has_parts = !demand.attributes.is_empty() || demand.element.is_some();
-        if let Some(ty) = demand.types().next().filter(|_| !has_parts) {
+        if let Some(ty) = demand.types().next().filter(|_| !demand.has_parts()) {
             return barest(ty, fill.copy());
         }
         let class = class.unwrap_or_else(|| class_of(demand));

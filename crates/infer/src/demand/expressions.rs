@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 use tflint_module::ExprRef;
 use tflint_parser::{
@@ -11,7 +12,7 @@ use tflint_types::Type;
 
 use super::literal::constant;
 use super::misuse::Misuse;
-use super::tree::{Demand, Form, Reach};
+use super::tree::{Demand, Form, Reach, Read};
 use super::walk::Walker;
 use crate::event::{Event, Evidence};
 use crate::graph::Reference;
@@ -23,7 +24,7 @@ impl<'a> Walker<'a> {
             return;
         }
         if let Some(reference) = self.analysis.reference(at) {
-            return self.use_reference(at, reference, demand);
+            return self.use_reference(at, reference, &[], demand);
         }
         match self.module.expr(at) {
             Expr::Missing
@@ -84,18 +85,23 @@ impl<'a> Walker<'a> {
 
     /// `at` reads the attribute `name` of `base`.
     fn read(&mut self, at: ExprRef, base: ExprRef, name: &SmolStr, demand: &Demand) {
-        if matches!(
-            self.analysis.reference(base),
-            Some(Reference::Resource(_) | Reference::Call(_))
-        ) {
-            return;
+        let site = self.site(at);
+        let mut reads: SmallVec<[Read; 4]> = smallvec![Read { name, site }];
+        let mut root = base;
+        loop {
+            if let Some(reference) = self.analysis.reference(root) {
+                return self.use_reference(root, reference, &reads, demand);
+            }
+            let Expr::Attribute { base, name } = self.module.expr(root) else {
+                break;
+            };
+            let (name, site) = (&name.text, self.site(root));
+            reads.push(Read { name, site });
+            root = root.with(*base);
         }
-        let attribute = demand.weakened(Reach::Sure, self.budget);
-        let demand = Demand::of_attribute(name.clone(), attribute, Reach::Sure);
-        self.visit(
-            base,
-            &demand.needing(Form::Mapping, Reach::Sure, self.site(at)),
-        );
+        let mut whole = Demand::default();
+        whole.absorb_at(&reads, demand, Reach::Sure, self.budget);
+        self.visit(root, &whole);
     }
 
     fn index(&mut self, at: ExprRef, base: ExprRef, key: ExprRef, demand: &Demand) {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use tflint_module::ExprRef;
 use tflint_parser::{Call, Expr};
 use tflint_types::{Type, Value};
@@ -15,8 +16,10 @@ const MAX_EXCUSING_ARGUMENTS: usize = 4;
 
 impl Walker<'_> {
     pub fn function(&mut self, at: ExprRef, call: &Call, demand: &Demand) {
-        let name = call.name.text.trim_start_matches("core::");
-        let arguments: Vec<ExprRef> = call.arguments.iter().map(|id| at.with(*id)).collect();
+        let name = call.name.text.as_str();
+        let name = name.strip_prefix("core::").unwrap_or(name);
+        let arguments: SmallVec<[ExprRef; 4]> =
+            call.arguments.iter().map(|id| at.with(*id)).collect();
         match (name, &arguments[..], call.expands_last) {
             ("try", [attempts @ .., last], false) => self.attempts(attempts, *last, demand),
             ("can", [attempt], false) => {

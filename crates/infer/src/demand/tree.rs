@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 use tflint_types::{Class, Type, Value};
 
@@ -14,7 +15,7 @@ use crate::site::Site;
 /// The default is a value that is evaluated and not looked at. Equal parts are shared.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Demand {
-    pub(super) needs: Vec<Need>,
+    pub(super) needs: SmallVec<[Need; 1]>,
     /// The attributes that are read by name.
     pub(super) attributes: BTreeMap<SmolStr, Arc<Demand>>,
     /// Of every element, if it is iterated or indexed by something computed.
@@ -32,6 +33,12 @@ pub(crate) struct Demand {
     pub(super) is_flattened: bool,
     /// The variable of a called module whose demand this is.
     pub(super) reader: Option<Arc<VariableRef>>,
+}
+
+/// An attribute that is read by name.
+pub(super) struct Read<'n> {
+    pub name: &'n SmolStr,
+    pub site: Site,
 }
 
 /// Something that a value must be for one use to work.
@@ -140,6 +147,10 @@ impl Demand {
         }
     }
 
+    pub(super) fn has_parts(&self) -> bool {
+        !self.attributes.is_empty() || self.element.is_some()
+    }
+
     /// Whether the module works without this attribute.
     pub(super) fn is_optional(&self) -> bool {
         self.may_be_absent || self.reach == Some(Reach::Tolerated)
@@ -223,6 +234,24 @@ impl Demand {
         if self.reader.is_none() {
             self.reader.clone_from(&other.reader);
         }
+    }
+
+    /// As [`Demand::absorb`], for the part that `reads` lead to, from the last to the first.
+    pub(super) fn absorb_at(
+        &mut self,
+        reads: &[Read],
+        other: &Demand,
+        reach: Reach,
+        budget: &Budget,
+    ) {
+        let mut part = self;
+        for &Read { name, site } in reads.iter().rev() {
+            let form = Form::Mapping;
+            part.add_need(Need { form, reach, site });
+            part = Arc::make_mut(part.attributes.entry(name.clone()).or_default());
+            part.reach = Some(part.reach.map_or(reach, |own| own.min(reach)));
+        }
+        part.absorb(other, reach, budget);
     }
 
     pub(super) fn weakened(&self, reach: Reach, budget: &Budget) -> Demand {
@@ -312,9 +341,11 @@ impl Demand {
         part
     }
 
+    /// Parts in which no key can go unread stay shared.
     pub(super) fn set_reader(&mut self, reader: &Arc<VariableRef>) {
         self.reader = Some(reader.clone());
-        for part in self.attributes.values_mut().chain(&mut self.element) {
+        let parts = self.attributes.values_mut().chain(&mut self.element);
+        for part in parts.filter(|part| part.has_parts() && !part.escapes) {
             Arc::make_mut(part).set_reader(reader);
         }
     }

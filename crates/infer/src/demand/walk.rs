@@ -12,7 +12,7 @@ use tflint_parser::{Block, Body, Expr};
 use tflint_schemas::Block as Schema;
 use tflint_types::Type;
 
-use super::tree::{Budget, Demand, Form, Reach};
+use super::tree::{Budget, Demand, Form, Reach, Read};
 use crate::analysis::Analysis;
 use crate::event::Event;
 use crate::graph::{DynamicBlock, Reference};
@@ -126,7 +126,14 @@ impl<'a> Walker<'a> {
         last.map(|binding| binding.demand).unwrap_or_default()
     }
 
-    pub fn use_reference(&mut self, at: ExprRef, reference: Reference, demand: &Demand) {
+    /// `demand` is that on the part which `reads` lead to.
+    pub fn use_reference(
+        &mut self,
+        at: ExprRef,
+        reference: Reference,
+        reads: &[Read],
+        demand: &Demand,
+    ) {
         let (target, outer_conditions) = match (reference, self.module.expr(at)) {
             (Reference::Variable(id), _) => (&mut self.variables[id.index()], 0),
             (Reference::Local(id), _) => (&mut self.locals[id.index()], 0),
@@ -143,7 +150,7 @@ impl<'a> Walker<'a> {
             _ => return,
         };
         let reach = self.conditions[outer_conditions..].iter().max();
-        target.absorb(demand, *reach.unwrap_or(&Reach::Sure), self.budget);
+        target.absorb_at(reads, demand, *reach.unwrap_or(&Reach::Sure), self.budget);
         if matches!(reference, Reference::Variable(_) | Reference::Local(_)) {
             self.visited.insert(at);
         }
@@ -365,7 +372,7 @@ impl<'a> Walker<'a> {
             if matches!(reference, Reference::Variable(_) | Reference::Local(_))
                 && !self.visited.contains(&at)
             {
-                self.use_reference(at, reference, &Demand::whole());
+                self.use_reference(at, reference, &[], &Demand::whole());
             }
         }
         let mut users = vec![0_usize; module.locals.len()];
@@ -428,7 +435,7 @@ impl<'a> Walker<'a> {
         for (variable, value) in given {
             let receiver = self.analysis.receiver(self.id, variable);
             let is_secret = receiver.declaration.sensitive || receiver.declaration.ephemeral;
-            if is_secret || !receiver.constraint.has_dynamic() {
+            if is_secret || !receiver.constraint.has_dynamic() || !has_keys(module, value) {
                 continue;
             }
             let reader = Arc::new(receiver.variable);
@@ -444,4 +451,12 @@ impl<'a> Walker<'a> {
             }
         }
     }
+}
+
+/// Whether some object in the expression has a key.
+fn has_keys(module: &Module, at: ExprRef) -> bool {
+    let expr = module.expr(at);
+    let mut found = matches!(expr, Expr::Object(items) if !items.is_empty());
+    expr.for_each_child(&mut |child| found = found || has_keys(module, at.with(child)));
+    found
 }
