@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
-use tflint_types::{Type, Value, compare_names};
+use tflint_types::{Type, Value, find_named};
 
 /// Major, minor and patch.
 pub type ProviderVersion = (u64, u64, u64);
@@ -99,16 +99,10 @@ pub struct Parameter {
 
 impl Block {
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
-        self.attributes
-            .binary_search_by(|it| compare_names(&it.name, name))
-            .ok()
-            .map(|index| &self.attributes[index])
+        find_named(&self.attributes, name, |it| &it.name)
     }
 
     pub fn nested(&self, name: &str) -> Option<&NestedBlock> {
-        self.blocks
-            .binary_search_by(|it| compare_names(&it.name, name))
-            .ok()
-            .map(|index| &self.blocks[index])
+        find_named(&self.blocks, name, |it| &it.name)
     }
 }

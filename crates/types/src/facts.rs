@@ -33,6 +33,10 @@ impl Holds {
     const SURE: Holds = Holds::SENSITIVE
         .union(Holds::EPHEMERAL)
         .union(Holds::AFTER_APPLY);
+    /// All that the shape of a value with no parts can hold, unless it has failed.
+    const OF_LEAVES: Holds = Holds::UNKNOWN_VALUE
+        .union(Holds::UNCERTAIN_TYPE)
+        .union(Holds::LIMIT);
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -55,16 +59,17 @@ impl Facts {
             },
             Facts::of_type,
         );
-        for part in parts {
-            let (weight, depth) = part.weight_and_depth();
-            all.weight = all.weight.saturating_add(weight);
-            all.depth = all.depth.max(depth);
-            all.holds |= part.holds(Holds::all());
-        }
+        parts.into_iter().for_each(|part| {
+            let facts = part.facts_of_shape();
+            all.weight = all.weight.saturating_add(facts.weight);
+            all.depth = all.depth.max(facts.depth);
+            all.holds |= part.with_own(facts.holds);
+        });
         all.depth = all.depth.saturating_add(1);
         all
     }
 
+    #[inline]
     fn of_type(ty: &Type) -> Facts {
         let (weight, depth) = ty.weight_and_depth();
         Facts {
@@ -137,50 +142,62 @@ impl Value {
     /// The number of its parts, a measure of the work it takes to go through it.
     #[inline]
     pub fn weight(&self) -> u32 {
-        self.weight_and_depth().0
+        self.facts_of_shape().weight
     }
 
+    /// Once inlined, it does only the work that the caller needs.
     #[inline(always)]
-    fn weight_and_depth(&self) -> (u32, u16) {
-        let of = |facts: Facts| (facts.weight, facts.depth);
+    fn facts_of_shape(&self) -> Facts {
+        let leaf = |holds| Facts {
+            weight: 1,
+            depth: 0,
+            holds,
+        };
         match &self.shape {
-            Shape::Failed(ty) | Shape::Null(ty) => ty.weight_and_depth(),
-            Shape::String(Text::Known(text)) => {
-                (u32::try_from(1 + text.len() / 64).unwrap_or(u32::MAX), 0)
+            Shape::Unknown(reason) => {
+                let limit = only_if(*reason == Reason::Limit, Holds::LIMIT);
+                leaf(Holds::UNKNOWN_VALUE | Holds::UNCERTAIN_TYPE | limit)
             }
-            Shape::Sequence(sequence) => of(sequence.facts),
-            Shape::Mapping(mapping) => of(mapping.facts),
-            Shape::Union(members) => of(Facts::of_union(members)),
-            _ => (1, 0),
+            Shape::Failed(ty) => {
+                let mut facts = Facts::of_type(ty);
+                facts.holds |= Holds::FAILURE | Holds::UNKNOWN_VALUE;
+                facts
+            }
+            Shape::Null(ty) => Facts::of_type(ty),
+            Shape::String(Text::Known(text)) => Facts {
+                weight: u32::try_from(1 + text.len() / 64).unwrap_or(u32::MAX),
+                ..leaf(Holds::empty())
+            },
+            Shape::Bool(Some(_)) | Shape::Number(Some(_)) => leaf(Holds::empty()),
+            Shape::Bool(_) | Shape::Number(_) | Shape::String(_) => leaf(Holds::UNKNOWN_VALUE),
+            Shape::Sequence(sequence) => sequence.facts,
+            Shape::Mapping(mapping) => mapping.facts,
+            Shape::Union(members) => Facts::of_union(members),
         }
     }
 
-    /// Those of `wanted` that it holds. Once inlined, it does only the work that they need.
+    /// Those of `wanted` that it holds.
     #[inline(always)]
     pub(crate) fn holds(&self, wanted: Holds) -> Holds {
-        let only_if = |holds: bool, flag: Holds| if holds { flag } else { Holds::empty() };
-        let in_type = |ty: &Type| {
-            only_if(
-                wanted.contains(Holds::UNCERTAIN_TYPE) && ty.has_unknown(),
-                Holds::UNCERTAIN_TYPE,
-            )
-        };
         let in_shape = match &self.shape {
-            Shape::Unknown(reason) => {
-                Holds::UNKNOWN_VALUE
-                    | Holds::UNCERTAIN_TYPE
-                    | only_if(*reason == Reason::Limit, Holds::LIMIT)
-            }
-            Shape::Failed(ty) => in_type(ty) | Holds::FAILURE | Holds::UNKNOWN_VALUE,
-            Shape::Null(ty) => in_type(ty),
-            Shape::Bool(Some(_)) | Shape::Number(Some(_)) | Shape::String(Text::Known(_)) => {
-                Holds::empty()
-            }
-            Shape::Bool(_) | Shape::Number(_) | Shape::String(_) => Holds::UNKNOWN_VALUE,
             Shape::Sequence(sequence) => sequence.facts.holds,
             Shape::Mapping(mapping) => mapping.facts.holds,
-            Shape::Union(members) => Facts::of_union(members).holds,
+            Shape::Failed(_) | Shape::Union(_) => self.rare_holds(),
+            _ if !wanted.intersects(Holds::OF_LEAVES) => Holds::empty(),
+            _ => self.facts_of_shape().holds,
         };
+        self.with_own(in_shape) & wanted
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn rare_holds(&self) -> Holds {
+        self.facts_of_shape().holds
+    }
+
+    /// Adds what the value holds beside its shape.
+    #[inline(always)]
+    fn with_own(&self, in_shape: Holds) -> Holds {
         let own = only_if(self.nullness != Nullness::Never, Holds::UNKNOWN_VALUE)
             | only_if(self.nullness == Nullness::Untyped, Holds::UNCERTAIN_TYPE)
             | only_if(self.changed_by.is_some(), Holds::CHANGE)
@@ -192,6 +209,11 @@ impl Value {
         });
         // A null has no parts.
         let unsure = only_if(self.nullness != Nullness::Never, Holds::SURE);
-        ((in_shape - unsure) | own | at_plan) & wanted
+        (in_shape - unsure) | own | at_plan
     }
+}
+
+#[inline(always)]
+fn only_if(holds: bool, flag: Holds) -> Holds {
+    if holds { flag } else { Holds::empty() }
 }

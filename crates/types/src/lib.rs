@@ -36,7 +36,7 @@ pub use loss::{Loss, LossKind, Path, Step};
 pub use mapping::{Field, Mapping, MappingKinds, Presence};
 pub use marks::Marks;
 pub use mismatch::{Certainty, Conflict, Mismatch, MismatchKind};
-pub use name::compare_names;
+pub use name::{compare_names, find_named};
 pub use number::{Number, NumberError, NumberStyle};
 pub use sequence::{Rest, Sequence, SequenceKinds};
 pub use ty::{Attribute, Members, Requirement, Type};

@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 
 use crate::facts::{Facts, Holds};
 use crate::join::join_all;
-use crate::name::compare_names;
+use crate::name::{compare_names, find_named};
 use crate::sequence::Rest;
 use crate::ty::{Attribute, Type};
 use crate::value::{Origin, Reason, Shape, Value};
@@ -126,10 +126,7 @@ impl Mapping {
     }
 
     pub fn field(&self, name: &str) -> Option<&Field> {
-        self.fields
-            .binary_search_by(|field| compare_names(&field.name, name))
-            .ok()
-            .map(|index| &self.fields[index])
+        find_named(&self.fields, name, |field| &field.name)
     }
 
     pub fn has_known_keys(&self) -> bool {

@@ -2,17 +2,32 @@
 
 use std::cmp::Ordering;
 
-/// As `str::cmp`. Names are short and mostly differ early, so a call to `memcmp` would cost more.
+/// Among this many names, most are ruled out fastest by their length.
+const MAX_SCANNED: usize = 16;
+
+/// As `str::cmp`. Most names differ in their first byte, which spares a call to `memcmp`.
 #[inline]
 pub fn compare_names(a: &str, b: &str) -> Ordering {
-    let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
-    while let (Some((x, rest_a)), Some((y, rest_b))) =
-        (a.split_first_chunk::<8>(), b.split_first_chunk::<8>())
-    {
-        if x != y {
-            return u64::from_be_bytes(*x).cmp(&u64::from_be_bytes(*y));
-        }
-        (a, b) = (rest_a, rest_b);
+    a.as_bytes()
+        .first()
+        .cmp(&b.as_bytes().first())
+        .then_with(|| a.cmp(b))
+}
+
+/// The items must be sorted by name.
+#[inline]
+pub fn find_named<'a, T>(
+    items: &'a [T],
+    name: &str,
+    name_of: impl Fn(&T) -> &str,
+) -> Option<&'a T> {
+    let mut candidates = items;
+    while candidates.len() > MAX_SCANNED {
+        let (earlier, later) = candidates.split_at(candidates.len() / 2);
+        candidates = match compare_names(name, name_of(&later[0])) {
+            Ordering::Less => earlier,
+            _ => later,
+        };
     }
-    a.iter().cmp(b)
+    candidates.iter().find(|item| name_of(item) == name)
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use crate::name::compare_names;
+use crate::name::{compare_names, find_named};
 use crate::value::{Class, Origin, Value};
 
 #[derive(Clone, Debug)]
@@ -299,10 +299,7 @@ impl<T: PartialEq> Members<T> {
 
 impl Members<Attribute> {
     pub fn named(&self, name: &str) -> Option<&Attribute> {
-        self.items
-            .binary_search_by(|it| compare_names(&it.name, name))
-            .ok()
-            .map(|index| &self.items[index])
+        find_named(&self.items, name, |it| &it.name)
     }
 }
 

@@ -8,7 +8,7 @@ use tflint_types::{
     Value, join, join_all,
 };
 
-use super::{Evaluator, Reach};
+use super::{Evaluator, Raised, Reach};
 use crate::problem::{Expected, Fault, Problem, Role};
 use crate::search::{element_origin, key_origin};
 
@@ -212,10 +212,8 @@ impl Evaluator<'_, '_> {
             round(self, element);
             self.scope.truncate(scope);
             self.weaken(start, reach);
-            if self.raised[start..]
-                .iter()
-                .any(|raised| raised.surely_fails())
-                && self.raised.len() > MAX_PENDING
+            if self.raised.len() > MAX_PENDING
+                && self.raised[start..].iter().any(Raised::surely_fails)
             {
                 break;
             }
@@ -223,11 +221,11 @@ impl Evaluator<'_, '_> {
         self.settle_rounds(&starts);
     }
 
-    pub(super) fn bind_loop(&mut self, head: &Loop, element: &Element) {
+    pub(super) fn bind_loop(&mut self, head: &Loop, element: Element) {
         if let Some(key) = &head.key {
-            self.bind(&key.text, key.span, element.key.clone());
+            self.bind(&key.text, key.span, element.key);
         }
-        self.bind(&head.value.text, head.value.span, element.value.clone());
+        self.bind(&head.value.text, head.value.span, element.value);
     }
 
     pub(super) fn for_expression(&mut self, id: ExprId, syntax: &For) -> Value {
@@ -269,7 +267,7 @@ impl Evaluator<'_, '_> {
         let start = self.raised.len();
         output.yields.reserve(elements.len());
         self.for_each_round(elements, |this, element| {
-            this.loop_round(syntax, &element, output)
+            this.loop_round(syntax, element, output)
         });
         if output.has_failure {
             let is_certain = self.raised[start..]
@@ -288,12 +286,13 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    fn loop_round(&mut self, syntax: &For, element: &Element, output: &mut Output) {
+    fn loop_round(&mut self, syntax: &For, element: Element, output: &mut Output) {
+        let Element { reach, is_many, .. } = element;
         self.bind_loop(&syntax.head, element);
         let mut verdict = Some(true);
         if let Some(filter) = syntax.filter {
             let passes = self.eval_as(filter, &Type::Bool, || Role::Condition);
-            output.shape_by(&passes, element.reach == Reach::Sure);
+            output.shape_by(&passes, reach == Reach::Sure);
             verdict = passes.as_bool();
             if verdict == Some(false) || passes.holds_failure() {
                 return;
@@ -307,7 +306,7 @@ impl Evaluator<'_, '_> {
         if verdict.is_none() {
             self.weaken(body_start, Reach::Guarded);
         }
-        let is_sure = verdict.is_some() && element.reach == Reach::Sure;
+        let is_sure = verdict.is_some() && reach == Reach::Sure;
         if let Some(key) = &key {
             output.shape_by(key, is_sure);
         }
@@ -316,7 +315,7 @@ impl Evaluator<'_, '_> {
             key,
             value,
             is_sure,
-            is_many: element.is_many,
+            is_many,
         });
     }
 
@@ -346,7 +345,7 @@ impl Evaluator<'_, '_> {
         let scope = self.scope.len();
         output.yields.clear();
         self.attempt(|this| {
-            this.loop_round(syntax, &Element::one(key, value), output);
+            this.loop_round(syntax, Element::one(key, value), output);
             Value::bare_null()
         });
         self.scope.truncate(scope);

@@ -19,8 +19,8 @@ use smol_str::SmolStr;
 use tflint_module::{ExprRef, FileId, Module, Place};
 use tflint_parser::{Expr, ExprId, ObjectItem, Span, Tree};
 use tflint_types::{
-    Class, Field, Number, Origin, Reason, Refinement, Rest, Shape, Text, Type, Value,
-    compare_names, convert, join, join_all,
+    Class, Field, Number, Origin, Reason, Refinement, Rest, Shape, Text, Type, Value, convert,
+    join, join_all,
 };
 
 pub(crate) use fallback::is_slip;
@@ -265,7 +265,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
 
     fn bound(&self, name: &str) -> Option<&Value> {
         let mut innermost_first = self.scope.iter().rev();
-        let found = innermost_first.find(|(bound, _)| compare_names(bound, name).is_eq());
+        let found = innermost_first.find(|(bound, _)| bound == name);
         found.map(|(_, value)| value)
     }
 

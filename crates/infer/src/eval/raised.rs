@@ -149,8 +149,10 @@ impl Evaluator<'_, '_> {
     pub fn accept(&mut self, attempt: Attempt, reach: Reach) -> Value {
         let is_caught = reach != Reach::Sure && attempt.surely_fails();
         let start = self.raised.len();
-        self.raised.extend(attempt.raised);
-        self.weaken(start, reach);
+        if !attempt.raised.is_empty() {
+            self.raised.extend(attempt.raised);
+            self.weaken(start, reach);
+        }
         self.risk_if(attempt.may_fail);
         self.postponed_risks += u32::from(attempt.may_fail && !attempt.may_fail_at_plan);
         if is_caught {

@@ -4,7 +4,7 @@ use tflint_parser::TemplatePart;
 use tflint_types::{AfterApply, Marks, Refinement, Shape, Text, Type, Value};
 
 use super::after_apply::known_prefix;
-use super::{Evaluator, Reach};
+use super::{Element, Evaluator, Reach};
 use crate::problem::Role;
 
 /// A longer string counts as unknown.
@@ -130,11 +130,12 @@ impl Evaluator<'_, '_> {
                         continue;
                     };
                     self.for_each_round(elements, |this, element| {
-                        this.bind_loop(head, &element);
-                        if element.is_many || collection.class().is_none() {
+                        let Element { reach, is_many, .. } = element;
+                        this.bind_loop(head, element);
+                        if is_many || collection.class().is_none() {
                             rendering.degrade(Progress::Unknown);
                         }
-                        match element.reach {
+                        match reach {
                             Reach::Sure => this.render(body, rendering),
                             reach => this.render_maybe(body, reach, rendering),
                         }

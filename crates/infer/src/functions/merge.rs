@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use smol_str::SmolStr;
 use tflint_types::{
-    Class, Field, Mapping, MappingKinds, Marks, Nullness, Presence, Rest, Shape, Type, Value, join,
+    Class, Field, Mapping, MappingKinds, Marks, Nullness, Presence, Rest, Shape, Type, Value,
+    compare_names, join,
 };
 
 use super::{Call, Outcome, Refusal, as_mapping};
@@ -184,7 +185,9 @@ impl Merged {
         let mut earlier = std::mem::take(&mut self.fields).into_iter().peekable();
         self.fields.reserve(earlier.len() + top.fields.len());
         for field in &top.fields {
-            while let Some(before) = earlier.next_if(|it| it.name < field.name) {
+            while let Some(before) =
+                earlier.next_if(|it| compare_names(&it.name, &field.name).is_lt())
+            {
                 self.fields.push(under_rest(before));
             }
             let below = earlier.next_if(|it| it.name == field.name);
