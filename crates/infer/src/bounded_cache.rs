@@ -1,14 +1,14 @@
 //! Results that threads share, and that are forgotten before they fill the memory.
 
 use std::hash::Hash;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
 /// Each cache keeps results that take about this much memory.
 const MAX_BYTES: usize = 48 << 20;
 
-pub(crate) struct BoundedCache<K, V>(Mutex<Kept<K, V>>);
+pub(crate) struct BoundedCache<K, V>(RwLock<Kept<K, V>>);
 
 struct Kept<K, V> {
     values: FxHashMap<K, V>,
@@ -17,7 +17,7 @@ struct Kept<K, V> {
 
 impl<K, V> Default for BoundedCache<K, V> {
     fn default() -> Self {
-        BoundedCache(Mutex::new(Kept {
+        BoundedCache(RwLock::new(Kept {
             values: FxHashMap::default(),
             bytes: 0,
         }))
@@ -32,11 +32,13 @@ impl<K: Eq + Hash, V: Clone> BoundedCache<K, V> {
         compute: impl FnOnce() -> V,
         bytes: impl FnOnce(&V) -> usize,
     ) -> V {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = lock().values.get(&key) {
+        let kept = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = kept.values.get(&key) {
             return known.clone();
         }
-        let (value, mut kept) = (compute(), lock());
+        drop(kept);
+        let value = compute();
+        let mut kept = self.0.write().unwrap_or_else(PoisonError::into_inner);
         if kept.bytes >= MAX_BYTES {
             kept.values.clear();
             kept.bytes = 0;
