@@ -1,17 +1,11 @@
 //! Which releases of Terraform or OpenTofu a module may run on.
 
 use tflint_builtins::Availability;
-use tflint_module::{Dialect, Module, Version, VersionConstraint};
+use tflint_module::{Dialect, FIRST_MODERN_RELEASE, Module, Version, VersionConstraint};
 
 use crate::problem::{Fault, Problem, Role};
 
-/// The first releases that we know nothing about.
-const UNSEEN_TERRAFORM: Version = Version::new(1, 16, 0);
-const UNSEEN_OPENTOFU: Version = Version::new(1, 12, 0);
 const LIST_AND_MAP_REMOVED: Version = Version::new(0, 15, 0);
-
-/// Older releases had another language altogether.
-pub(crate) const FIRST_MODERN_RELEASE: Version = Version::new(0, 12, 0);
 
 pub(crate) const SHORT_CIRCUIT: Availability = Availability {
     terraform: Some((1, 12)),
@@ -54,16 +48,9 @@ impl ReleaseDemand {
     pub fn constraint(self, dialect: Dialect) -> VersionConstraint {
         let text = match self {
             ReleaseDemand::Early => format!("< {LIST_AND_MAP_REMOVED}"),
-            ReleaseDemand::Unseen => format!(">= {}", first_unseen(dialect)),
+            ReleaseDemand::Unseen => format!(">= {}", dialect.first_unseen_release()),
         };
         VersionConstraint::parse(&text).unwrap_or_default()
-    }
-}
-
-fn first_unseen(dialect: Dialect) -> Version {
-    match dialect {
-        Dialect::Terraform => UNSEEN_TERRAFORM,
-        Dialect::OpenTofu => UNSEEN_OPENTOFU,
     }
 }
 
@@ -96,7 +83,7 @@ pub(crate) fn support(module: &Module, feature: Availability) -> Support {
 
 /// Whether the module needs a release that may have functions we have not heard of.
 pub(crate) fn needs_unseen_release(module: &Module) -> bool {
-    let unseen = first_unseen(module.dialect);
+    let unseen = module.dialect.first_unseen_release();
     !module.settings.required_version.allows_below(unseen)
 }
 

@@ -10,11 +10,6 @@ use crate::model::{Dialect, ExprRef, FileId, FileRole, Module, Place, SourceFile
 use crate::problem::{StructureProblem, quoted};
 use crate::version::{Version, VersionConstraint};
 
-/// Older releases had another language altogether.
-pub(crate) const FIRST_MODERN_RELEASE: Version = Version::new(0, 12, 0);
-/// The first releases whose blocks and arguments are not known here.
-const FIRST_UNKNOWN_TERRAFORM: Version = Version::new(1, 16, 0);
-const FIRST_UNKNOWN_OPENTOFU: Version = Version::new(1, 12, 0);
 /// OpenTofu evaluates variables and locals in a backend and a module's source from this release on.
 const EARLY_EVALUATION_ADDED: Version = Version::new(1, 8, 0);
 
@@ -102,10 +97,8 @@ impl<'a> Context<'a> {
 
     /// False when only releases newer than this checker are allowed: they may have blocks and arguments of their own.
     pub fn knows_language(&self) -> bool {
-        self.required_version.allows_below(match self.dialect {
-            Dialect::Terraform => FIRST_UNKNOWN_TERRAFORM,
-            Dialect::OpenTofu => FIRST_UNKNOWN_OPENTOFU,
-        })
+        self.required_version
+            .allows_below(self.dialect.first_unseen_release())
     }
 
     /// Whether the newest allowed release is `release` or later. An unread `required_version` could say otherwise.

@@ -22,7 +22,8 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use self::collect::collect;
-use crate::context::{Context, FIRST_MODERN_RELEASE};
+use crate::FIRST_MODERN_RELEASE;
+use crate::context::Context;
 use crate::files::is_test_file;
 use crate::ids::VariableId;
 use crate::model::{FileRole, Module, Names, Settings};

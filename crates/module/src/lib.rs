@@ -17,6 +17,7 @@ mod load;
 mod model;
 mod problem;
 mod provider_reference;
+mod releases;
 mod source;
 mod state;
 mod state_address;
@@ -37,6 +38,7 @@ pub use installed::InstalledModules;
 pub use model::*;
 pub use problem::*;
 pub use provider_reference::{PassedProvider, ProviderName, ProviderReference};
+pub use releases::FIRST_MODERN_RELEASE;
 pub use source::{AddressKind, address_kind, local_sources, written_sources};
 pub use state::{
     StateLink, StateLocation, StateProducer, StateReaderKind, StateSettings, backend_settings,

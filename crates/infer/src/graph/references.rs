@@ -1,14 +1,15 @@
 //! Resolves one reference, as Terraform does before it evaluates anything. `try` cannot catch these failures.
 
 use smol_str::SmolStr;
-use tflint_module::{Dialect, ExprRef, Place, Repetition, Resource, ResourceMode, closest};
+use tflint_module::{
+    Dialect, ExprRef, FIRST_MODERN_RELEASE, Place, Repetition, Resource, ResourceMode, closest,
+};
 use tflint_parser::{Expr, Name};
 
 use super::walk::{Context, Walker};
 use super::{Edge, EdgeKind, NodeId, Resolution};
 use crate::event::Evidence;
 use crate::problem::{InstanceKeyFault, NameKind, Problem, ReferenceProblem};
-use crate::release::FIRST_MODERN_RELEASE;
 
 pub(super) fn address_of(resource: &Resource) -> String {
     format!(

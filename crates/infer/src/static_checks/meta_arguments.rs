@@ -2,8 +2,8 @@
 
 use smol_str::SmolStr;
 use tflint_module::{
-    AddressError, ExprRef, InstanceKey, ObjectName, Repetition, Resource, ResourceId, ResourceMode,
-    Segment, StateAddress, Traversal, TraversalStep, Version, closest,
+    AddressError, ExprRef, FIRST_MODERN_RELEASE, InstanceKey, ObjectName, Repetition, Resource,
+    ResourceId, ResourceMode, Segment, StateAddress, Traversal, TraversalStep, Version, closest,
 };
 use tflint_parser::Expr;
 
@@ -12,7 +12,6 @@ use crate::event::Evidence;
 use crate::expansion::{Absence, KnownKeys};
 use crate::problem::Problem;
 use crate::providers::{ResourceSchema, Trust};
-use crate::release::FIRST_MODERN_RELEASE;
 
 /// Older releases read through parentheses, and took `"*"` for `all`.
 const STRICT_ADDRESSES: Version = Version::new(1, 3, 0);
