@@ -25,7 +25,7 @@ enum Target {
         pool: Value,
         operands: SmallVec<[Value; 2]>,
         /// Operands that can really occur, with their common type. They show what is lost.
-        example: Option<(Few<Value>, Type)>,
+        example: Option<(Vec<Value>, Type)>,
     },
 }
 

@@ -31,3 +31,21 @@ pub fn find_named<'a, T>(
     }
     candidates.iter().find(|item| name_of(item) == name)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::find_named;
+
+    #[test]
+    fn each_name_is_found_among_any_number() {
+        for count in 0..70 {
+            let mut names: Vec<String> = (0..count).map(|it| format!("{}_a", 2 * it)).collect();
+            names.sort();
+            for number in 0..2 * count + 2 {
+                let name = format!("{number}_a");
+                let found = find_named(&names, &name, String::as_str);
+                assert_eq!(found, names.iter().find(|other| **other == name));
+            }
+        }
+    }
+}

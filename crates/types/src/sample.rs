@@ -10,7 +10,6 @@ use crate::mapping::{Field, Mapping, MappingKinds, Presence};
 use crate::mismatch::{Certainty, Mismatch};
 use crate::sequence::{Rest, Sequence, SequenceKinds};
 use crate::ty::Type;
-use crate::unify::Few;
 use crate::value::{Nullness, Reason, Shape, Value};
 
 /// Starts the made-up keys of a sample. No identifier does.
@@ -49,14 +48,14 @@ enum Fidelity {
 /// collections, if those can really occur.
 pub(crate) fn probe<T>(
     values: &[Value],
-    attempt: impl Fn(Few<Value>) -> Result<T, Box<Mismatch>>,
+    attempt: impl Fn(Vec<Value>) -> Result<T, Box<Mismatch>>,
 ) -> Result<Option<T>, Box<Mismatch>> {
     let mut sampler = Sampler {
         world: World::One,
         fidelity: Fidelity::Faithful,
     };
     let mut attempt_in = |world: fn(usize) -> World| {
-        let samples: Few<Value> = (0..values.len())
+        let samples: Vec<Value> = (0..values.len())
             .map(|index| {
                 sampler.world = world(index);
                 let peer = &values[(index + 1) % values.len()];
