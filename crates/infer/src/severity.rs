@@ -14,6 +14,7 @@ pub use level::Severity;
 pub(crate) use placeholder::is_placeholder;
 
 use null_test::is_harmless_null_test;
+use rustc_hash::FxHashSet;
 use tflint_parser::Expr;
 use tflint_types::LossKind;
 
@@ -25,6 +26,7 @@ use crate::problem::{FallbackFault, Fault, Problem, SchemaFault};
 use crate::program::Program;
 use crate::providers::Trust;
 use crate::release::{may_be_lifted, predates_modern_language};
+use crate::root::Usage;
 use crate::site::ModuleId;
 
 /// A guard around a condition or a file is there to decide whether it is needed.
@@ -148,7 +150,7 @@ impl Program<'_> {
         let Some(analysis) = self.analysis(id) else {
             return event.evidence;
         };
-        if predates_modern_language(&analysis.module) {
+        if self.is_run_only_by_old_releases(id) {
             return Evidence::MayBeIntended;
         }
         if let Some(evidence) = self.evidence_in_use(id, event) {
@@ -169,6 +171,22 @@ impl Program<'_> {
         } else {
             event.evidence
         }
+    }
+
+    /// Whether the module, or every way of calling it, allows only the language before 0.12.
+    fn is_run_only_by_old_releases(&self, id: ModuleId) -> bool {
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![id];
+        while let Some(id) = pending.pop() {
+            if !seen.insert(id) || predates_modern_language(self.module(id)) {
+                continue;
+            }
+            if self.usage(id) != Usage::OnlyCalled {
+                return false;
+            }
+            pending.extend(self.calls_to(id).iter().map(|(caller, _)| *caller));
+        }
+        true
     }
 }
 
