@@ -6,6 +6,7 @@ mod command_line;
 mod configuration;
 mod data_files;
 mod diff;
+mod evidence;
 mod fetch;
 mod fixes;
 mod formats;

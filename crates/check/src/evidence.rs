@@ -1,7 +1,12 @@
 //! What every rule would say the same way: for which input it fails, and what can tell.
 
-use tflint_infer::{Circumstance, Event, Evidence, Input, InputSource, ObserverKind, Problem};
+use tflint_infer::{
+    Circumstance, Event, Evidence, Input, InputSource, ObserverKind, Problem, Reference,
+};
+use tflint_module::{ExprRef, Resource};
+use tflint_parser::Expr;
 use tflint_rule_api::{Context, Draft};
+use tflint_types::{Shape, Text, Value};
 
 /// A finding points at no more inputs, and no more repeats, than this.
 const MAX_CAUSES: usize = 3;
@@ -39,13 +44,13 @@ pub(crate) fn with_evidence(cx: &Context, event: &Event, mut draft: Draft) -> Dr
         let path = cx.shown_path(&template.path);
         draft.message += &format!(" (in {}, line {})", path.display(), template.line);
     }
-    match note_on(event) {
+    match note_on(cx, event) {
         Some(note) => draft.note(note),
         None => draft,
     }
 }
 
-fn note_on(event: &Event) -> Option<String> {
+fn note_on(cx: &Context, event: &Event) -> Option<String> {
     if event.has_chosen_input() {
         return Some(chosen_input(event));
     }
@@ -73,6 +78,9 @@ fn note_on(event: &Event) -> Option<String> {
                 "It fails when {}.",
                 conditions_on(event.inputs.iter())
             ));
+        }
+        Evidence::FailsWithKnownSchema if is_about_built_in_provider(cx, event) => {
+            "This goes by the newest Terraform that tflint-rs knows."
         }
         Evidence::FailsWithKnownSchema => {
             "This goes by the schema of a nearby release; `tflint-rs fetch` brings your own."
@@ -111,13 +119,53 @@ fn chosen_input(event: &Event) -> String {
     note
 }
 
+/// Its schema comes with Terraform itself, so there is none to fetch.
+fn is_about_built_in_provider(cx: &Context, event: &Event) -> bool {
+    let cx = cx.in_module(event.site.module);
+    let resource = match event.problem {
+        Problem::Attribute { .. } => event
+            .site
+            .anchor
+            .expr()
+            .and_then(|read| resource_read(&cx, read)),
+        _ => cx.resource_at(event.site.anchor.place(cx.module)),
+    };
+    resource.is_some_and(|resource| resource.provider == "terraform")
+}
+
+/// The resource that a chain of attributes and indexes starts at.
+fn resource_read<'a>(cx: &Context<'a>, read: ExprRef) -> Option<&'a Resource> {
+    match (cx.analysis()?.reference(read), cx.module.expr(read)) {
+        (Some(Reference::Resource(id)), _) => Some(&cx.module[id]),
+        (None, Expr::Attribute { base, .. } | Expr::Index { base, .. }) => {
+            resource_read(cx, read.with(*base))
+        }
+        _ => None,
+    }
+}
+
 fn describe_input(input: &Input) -> String {
-    if input.source == InputSource::Workspace {
-        "this names the workspace".to_owned()
-    } else if input.value.is_null() {
-        format!("var.{} is null here", input.variable)
-    } else {
-        format!("var.{} is {} here", input.variable, input.value.noun())
+    match input.source {
+        InputSource::Workspace => "this names the workspace".to_owned(),
+        _ => format!("var.{} is {} here", input.variable, describe(&input.value)),
+    }
+}
+
+/// Its kind, and as much of the value as most often decides a failure.
+fn describe(value: &Value) -> String {
+    let noun = value.noun();
+    let is_empty = match &value.shape {
+        Shape::Null(_) => return "null".to_owned(),
+        _ if value.holds_secret() => false,
+        Shape::Bool(Some(flag)) => return flag.to_string(),
+        Shape::String(Text::Known(text)) => text.is_empty(),
+        Shape::Sequence(sequence) => sequence.known_len() == Some(0),
+        Shape::Mapping(mapping) => mapping.known_len() == Some(0),
+        _ => false,
+    };
+    match noun.split_once(' ').filter(|_| is_empty) {
+        Some((_article, kind)) => format!("an empty {kind}"),
+        None => noun,
     }
 }
 

@@ -72,12 +72,17 @@ impl<'a> Context<'a> {
         callee.is_some_and(|callee| self.is_remote(callee))
     }
 
-    /// The source and version of the schema for the resource that holds `place`.
-    pub fn schema_release_at(&self, place: Place) -> Option<String> {
-        let resource = self.module.resources.iter().find(|resource| {
+    /// The resource whose block holds `place`.
+    pub fn resource_at(&self, place: Place) -> Option<&'a Resource> {
+        self.module.resources.iter().find(|resource| {
             let declaration = &resource.declaration;
             declaration.file == place.file && declaration.block.span.contains(place.span)
-        })?;
+        })
+    }
+
+    /// The source and version of the schema for the resource that holds `place`.
+    pub fn schema_release_at(&self, place: Place) -> Option<String> {
+        let resource = self.resource_at(place)?;
         let schema = &self
             .program()
             .schema_choice(self.id, &resource.provider)?
