@@ -125,6 +125,17 @@ fn a_module_that_calls_much_code_gets_its_findings_in_two_steps() {
 }
 
 #[test]
+fn a_large_module_is_searched_in_a_second_step() {
+    let failing = "variable \"on\" { default = true }\n\
+                   resource \"terraform_data\" \"a\" { count = var.on ? 1 : 0 }\n\
+                   locals { id = terraform_data.a[0].id }\n";
+    let text = format!("{failing}{UNDECLARED}# {}\n", "x".repeat(300_000));
+    let mut client = editing(&text);
+    client.expect(MAIN, &["4 undeclared_reference"]);
+    client.expect(MAIN, &["3 invalid_index", "4 undeclared_reference"]);
+}
+
+#[test]
 fn a_half_typed_block_gives_one_error() {
     let text = "terraform { required_version = \">= 1.5\" }\n\
                 variable \"a\" { type = string }\n\

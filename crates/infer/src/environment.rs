@@ -36,7 +36,7 @@ pub struct Environment<'a> {
     memory: Arc<Memory>,
 }
 
-/// Whether the evaluator takes over its earlier results. That changes only how long it takes.
+/// Whether the evaluator takes over earlier results, and reads values in place. That changes only how long it takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reuse {
     On,

@@ -4,6 +4,7 @@ use tflint_parser::{Expr, ExprId};
 use tflint_types::{Nullness, Origin, Value};
 
 use super::Evaluator;
+use crate::environment::Reuse;
 use crate::graph::Resolution;
 use crate::search::is_open;
 
@@ -19,7 +20,8 @@ impl Evaluator<'_, '_> {
     /// `None` if some step needs more than a lookup, or if something watches the steps.
     pub(super) fn attribute_in_place(&mut self, base: ExprId, name: &str) -> Option<Value> {
         let is_focused = self.run.probe.as_ref().is_some_and(|it| it.is_focused());
-        if is_focused || self.run.trace.is_some() {
+        let is_off = self.run.program.environment.reuse == Reuse::Off;
+        if is_off || is_focused || self.run.trace.is_some() {
             return None;
         }
         let part = self.attribute_of_part(base, name)?;
