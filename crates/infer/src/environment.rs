@@ -1,18 +1,20 @@
 //! What lies outside the modules: provider schemas, and the files that expressions read.
 
 mod absence;
+mod template;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use ignore::gitignore::Gitignore;
 use smol_str::SmolStr;
 use tflint_builtins::{DataFormat, DecodeError, normalize_text};
 use tflint_module::{Files, UnreadReason};
-use tflint_parser::{ExprId, LineIndex, Tree};
 use tflint_schemas::Schemas;
 use tflint_types::{Origin, Value};
+
+pub(crate) use template::Template;
 
 use crate::bounded_cache::BoundedCache;
 
@@ -63,13 +65,6 @@ struct Memory {
 }
 
 type Decoded = Result<Value, DecodeError>;
-
-pub(crate) struct Template {
-    pub text: String,
-    pub tree: Tree,
-    pub root: ExprId,
-    lines: OnceLock<LineIndex>,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Unavailable {
@@ -148,22 +143,5 @@ impl<'a> Environment<'a> {
                     2 * it.text.len() + PART_BYTES * it.tree.expr_count()
                 })
             })
-    }
-}
-
-impl Template {
-    pub fn parse(text: String) -> Template {
-        let (tree, root) = tflint_parser::parse_template(&text);
-        Template {
-            text,
-            tree,
-            root,
-            lines: OnceLock::new(),
-        }
-    }
-
-    pub fn line_at(&self, offset: u32) -> usize {
-        let lines = self.lines.get_or_init(|| LineIndex::new(&self.text));
-        1 + lines.line_at(offset as usize)
     }
 }

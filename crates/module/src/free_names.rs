@@ -1,23 +1,23 @@
-//! The names that an expression takes from outside itself, for the few rules that Terraform applies while loading.
+//! The names that an expression takes from outside itself, where no graph resolves them.
 
 use smol_str::SmolStr;
 use tflint_parser::{Expr, ExprId, Loop, TemplatePart, Tree};
 
 /// `root.attribute`, or a bare `root`.
-pub(crate) struct FreeName<'t> {
+pub struct FreeName<'t> {
     pub id: ExprId,
     pub root: &'t SmolStr,
     pub attribute: Option<&'t SmolStr>,
 }
 
 impl FreeName<'_> {
-    pub fn is(&self, root: &str, attribute: &str) -> bool {
+    pub(crate) fn is(&self, root: &str, attribute: &str) -> bool {
         self.root == root && self.attribute.is_some_and(|name| name == attribute)
     }
 }
 
 /// In source order, without the variables of its own loops.
-pub(crate) fn free_names(tree: &Tree, id: ExprId) -> Vec<FreeName<'_>> {
+pub fn free_names(tree: &Tree, id: ExprId) -> Vec<FreeName<'_>> {
     let mut collector = Collector {
         tree,
         bound: Vec::new(),
@@ -50,6 +50,10 @@ impl<'t> Collector<'t> {
                     collector.expr(part);
                 }
             }),
+            // Its second argument is a type.
+            Expr::Call(call) if call.name.text == "convert" => {
+                call.arguments.iter().take(1).for_each(|id| self.expr(*id))
+            }
             other => other.for_each_child(&mut |child| self.expr(child)),
         }
     }

@@ -32,6 +32,7 @@ pub use closest::{Suggester, closest, is_slip};
 pub use credentials::{credentials, mask_credentials, without_user};
 pub use declare::{provisioning_argument_type, read_type};
 pub use files::*;
+pub use free_names::{FreeName, free_names};
 pub use git::{absent_submodule, is_git_ignored};
 pub use ids::{CallId, LocalId, OutputId, ProviderId, ResourceId, VariableId};
 pub use installed::InstalledModules;

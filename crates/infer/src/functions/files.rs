@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use globset::GlobBuilder;
 use smol_str::SmolStr;
 use tflint_module::{closest, normalize};
-use tflint_parser::{Expr, ExprId, Loop, ParseErrorKind, TemplatePart, Tree};
+use tflint_parser::ParseErrorKind;
 use tflint_types::{Mapping, Reason, Rest, Shape, Text, Type, Value};
 
 use super::{Call, Outcome, derived_from};
@@ -103,9 +103,7 @@ impl Evaluator<'_, '_> {
             return Value::failed();
         }
         // Terraform checks the names first, in the branches that do not run as well.
-        let mut free = Vec::new();
-        free_names(&template.tree, template.root, &mut Vec::new(), &mut free);
-        for (id, name) in free {
+        for &(id, ref name) in &template.free_names {
             let field = variables.field(name);
             self.risk_if(!field.is_some_and(|field| field.is_sure()));
             match field
@@ -133,81 +131,6 @@ impl Evaluator<'_, '_> {
         } else {
             result
         }
-    }
-}
-
-/// The first use of each name that no loop of the template binds.
-fn free_names<'t>(
-    tree: &'t Tree,
-    id: ExprId,
-    bound: &mut Vec<&'t SmolStr>,
-    free: &mut Vec<(ExprId, &'t SmolStr)>,
-) {
-    type Names<'t> = Vec<&'t SmolStr>;
-    type Uses<'t> = Vec<(ExprId, &'t SmolStr)>;
-
-    fn in_loop<'t>(
-        tree: &'t Tree,
-        head: &'t Loop,
-        bound: &mut Names<'t>,
-        free: &mut Uses<'t>,
-        body: impl FnOnce(&mut Names<'t>, &mut Uses<'t>),
-    ) {
-        free_names(tree, head.collection, bound, free);
-        let outer = bound.len();
-        bound.extend(head.key.iter().chain([&head.value]).map(|name| &name.text));
-        body(bound, free);
-        bound.truncate(outer);
-    }
-
-    fn in_parts<'t>(
-        tree: &'t Tree,
-        parts: &'t [TemplatePart],
-        bound: &mut Names<'t>,
-        free: &mut Uses<'t>,
-    ) {
-        for part in parts {
-            match part {
-                TemplatePart::Text(_) => {}
-                TemplatePart::Interpolation(id) => free_names(tree, *id, bound, free),
-                TemplatePart::If {
-                    condition,
-                    then,
-                    otherwise,
-                } => {
-                    free_names(tree, *condition, bound, free);
-                    [then, otherwise]
-                        .into_iter()
-                        .for_each(|body| in_parts(tree, body, bound, free));
-                }
-                TemplatePart::For { head, body } => {
-                    in_loop(tree, head, bound, free, |bound, free| {
-                        in_parts(tree, body, bound, free)
-                    })
-                }
-            }
-        }
-    }
-
-    match tree.expr(id) {
-        Expr::Name(name)
-            if !bound.contains(&name) && !free.iter().any(|(_, known)| *known == name) =>
-        {
-            free.push((id, name))
-        }
-        Expr::Template(parts) => in_parts(tree, parts, bound, free),
-        Expr::For(it) => in_loop(tree, &it.head, bound, free, |bound, free| {
-            [it.key, Some(it.value), it.filter]
-                .into_iter()
-                .flatten()
-                .for_each(|id| free_names(tree, id, bound, free));
-        }),
-        Expr::Call(call) if call.name.text == "convert" => call
-            .arguments
-            .iter()
-            .take(1)
-            .for_each(|id| free_names(tree, *id, bound, free)),
-        other => other.for_each_child(&mut |child| free_names(tree, child, bound, free)),
     }
 }
 

@@ -185,6 +185,9 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         self.check_names(header, arguments.clone(), blocks.clone(), schema);
         let mut unknown = None;
         for argument in arguments {
+            if self.is_out_of_focus(self.module.place(argument.value)) {
+                continue;
+            }
             if self.argument(argument, schema).holds_unknown_at_plan() {
                 unknown = unknown.or(Some(self.origin(argument.value.id)));
             }
@@ -200,6 +203,10 @@ impl<'a, 'p: 'a> Evaluator<'a, 'p> {
         Nested { file, block }: Nested<'a>,
         outer: Option<Schema>,
     ) -> Option<Origin> {
+        let span = block.span;
+        if self.is_out_of_focus(Place { file, span }) {
+            return None;
+        }
         let schema = outer
             .as_ref()
             .and_then(|outer| outer.nested(block_name(block)));

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use smallvec::SmallVec;
-use tflint_module::ExprRef;
+use tflint_module::{ExprRef, Place};
 use tflint_parser::{BinaryOperator, Block, Expr, ExprId, Span};
 
 use super::Search;
 use super::steps::{Step, StepId, Steps};
-use crate::eval::Raised;
+use crate::eval::{Evaluator, Raised};
 use crate::graph::{Node, ResourceArgument};
 
 /// The expressions of one step that some operations need.
@@ -85,6 +85,17 @@ impl Focus {
         } else {
             Relevance::None
         }
+    }
+}
+
+impl Evaluator<'_, '_> {
+    /// Whether the search wants nothing of the argument or the block at `place`.
+    pub(crate) fn is_out_of_focus(&self, place: Place) -> bool {
+        let focus = self.run.probe.as_ref().and_then(|it| it.focus.as_ref());
+        let lies_within = |expr: &ExprRef| {
+            expr.file == place.file && place.span.contains(self.module.place(*expr).span)
+        };
+        focus.is_some_and(|focus| !focus.whole.iter().any(lies_within))
     }
 }
 
