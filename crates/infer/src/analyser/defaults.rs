@@ -4,7 +4,6 @@ use smallvec::SmallVec;
 use tflint_module::VariableId;
 
 use super::Analyser;
-use crate::causes::narrow_causes;
 use crate::event::{Circumstance, Evidence, Input, InputSource};
 use crate::instance::{Instance, PreviousEvaluation, evaluate};
 use crate::problem::Problem;
@@ -30,13 +29,7 @@ impl Analyser<'_> {
             caused
                 .variables
                 .retain(|variable| names_inputs && self.analysis.default(*variable).is_some());
-            narrow_causes(
-                &mut self.run,
-                self.id,
-                &self.analysis,
-                &evaluation,
-                &mut caused,
-            );
+            self.narrow_causes(&evaluation, &mut caused);
             let variables = caused.variables.iter();
             caused.event.inputs = variables
                 .filter_map(|variable| self.default_input(*variable))

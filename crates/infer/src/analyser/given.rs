@@ -13,7 +13,6 @@ use tflint_types::join;
 
 use super::Analyser;
 use super::workspaces::Workspaces;
-use crate::causes::narrow_causes;
 use crate::eval::{Evaluator, Raised};
 use crate::event::{Event, Evidence, Input, InputSource};
 use crate::graph::NodeId;
@@ -91,13 +90,7 @@ impl Analyser<'_> {
                 None => this.default_input(variable).filter(|_| !root.is_partial()),
             };
         for mut caused in self.events_of(&evaluation, raised) {
-            narrow_causes(
-                &mut self.run,
-                self.id,
-                &self.analysis,
-                &evaluation,
-                &mut caused,
-            );
+            self.narrow_causes(&evaluation, &mut caused);
             let mut event = caused.event;
             event.inputs = caused
                 .variables

@@ -16,7 +16,7 @@ use smol_str::SmolStr;
 use tflint_module::{Module, ModuleSource};
 
 use crate::analysis::{Analysis, Gaps};
-use crate::causes::{Caused, for_particular_inputs};
+use crate::causes::{Caused, for_particular_inputs, narrow_causes};
 use crate::environment::InputSearch;
 use crate::eval::Raised;
 use crate::event::{Circumstance, Event, Evidence, InputSource};
@@ -44,7 +44,7 @@ pub(crate) fn evaluate_module(program: &Program, id: ModuleId) -> Analysis {
 /// The second stage, which only adds findings.
 pub(crate) fn analyse(program: &Program, id: ModuleId, evaluated: &Arc<Analysis>) -> Arc<Analysis> {
     let context = program.context(id);
-    let is_shown = program.unit(id).ownership == Ownership::Local && !context.is_background;
+    let is_shown = may_be_shown(program, id);
     if !is_shown && context.driver.is_none() {
         return evaluated.clone();
     }
@@ -62,6 +62,11 @@ pub(crate) fn analyse(program: &Program, id: ModuleId, evaluated: &Arc<Analysis>
         analyser.analysis.flows = flows;
     }
     Arc::new(analyser.finish())
+}
+
+/// Whether the module's own findings can reach the user. Any other is analysed for its callers.
+fn may_be_shown(program: &Program, id: ModuleId) -> bool {
+    program.unit(id).ownership == Ownership::Local && !program.context(id).is_background
 }
 
 pub(crate) fn trace(program: &Program, id: ModuleId) -> Trace {
@@ -124,6 +129,13 @@ impl<'p> Analyser<'p> {
     /// The events of an evaluation that may say more than those already found.
     fn events_of(&self, evaluation: &Evaluation, raised: Vec<Raised>) -> Vec<Caused> {
         for_particular_inputs(self.id, &self.analysis, evaluation, raised).0
+    }
+
+    /// Only a finding names its causes.
+    fn narrow_causes(&mut self, evaluation: &Evaluation, caused: &mut Caused) {
+        if may_be_shown(self.run.program, self.id) {
+            narrow_causes(&mut self.run, self.id, &self.analysis, evaluation, caused);
+        }
     }
 
     fn is_new(&self, event: &Event) -> bool {

@@ -9,7 +9,7 @@ use tflint_parser::{BinaryOperator, Expr, ExprId, TemplatePart, Tree};
 use tflint_types::Value;
 
 use super::Analyser;
-use crate::causes::{Caused, narrow_causes};
+use crate::causes::Caused;
 use crate::eval::{Evaluator, Raised};
 use crate::event::{Input, InputSource};
 use crate::graph::{Node, NodeId, Reference, Resolution};
@@ -92,13 +92,7 @@ impl Analyser<'_> {
                 {
                     continue;
                 }
-                narrow_causes(
-                    &mut self.run,
-                    self.id,
-                    &self.analysis,
-                    &evaluation,
-                    &mut caused,
-                );
+                self.narrow_causes(&evaluation, &mut caused);
                 let workspace = Input {
                     variable: "terraform.workspace".into(),
                     value: Value::string(name.clone()),
