@@ -358,6 +358,8 @@ impl Evaluator<'_, '_> {
         };
         let certainty = match &fault {
             Fault::Mismatch(mismatch) => mismatch.certainty,
+            // The function has seen this null, and refused its type.
+            _ if value.is_null() => Certainty::Always,
             Fault::Kind(_)
                 if value.may_be_null() && blamed_accepts_null(callee, refusal.argument) =>
             {
