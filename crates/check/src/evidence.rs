@@ -159,9 +159,7 @@ fn describe(value: &Value) -> String {
         _ if value.holds_secret() => false,
         Shape::Bool(Some(flag)) => return flag.to_string(),
         Shape::String(Text::Known(text)) => text.is_empty(),
-        Shape::Sequence(sequence) => sequence.known_len() == Some(0),
-        Shape::Mapping(mapping) => mapping.known_len() == Some(0),
-        _ => false,
+        _ => value.is_empty_collection(),
     };
     match noun.split_once(' ').filter(|_| is_empty) {
         Some((_article, kind)) => format!("an empty {kind}"),

@@ -17,11 +17,18 @@ pub(crate) enum Stage {
 }
 
 #[derive(Clone, Copy)]
-struct Task(ModuleId, Stage);
+struct Task {
+    module: ModuleId,
+    stage: Stage,
+}
 
 impl Task {
+    fn new(module: ModuleId, stage: Stage) -> Task {
+        Task { module, stage }
+    }
+
     fn index(self) -> usize {
-        2 * self.0.index() + self.1 as usize
+        2 * self.module.index() + self.stage as usize
     }
 }
 
@@ -49,11 +56,11 @@ pub(crate) fn run(
     };
     let mut ready = Vec::new();
     for id in program.ids().filter(|id| is_due[id.index()]) {
-        let evaluation = Task(id, Stage::Evaluation);
-        schedule.order(evaluation, Task(id, Stage::Search));
+        let evaluation = Task::new(id, Stage::Evaluation);
+        schedule.order(evaluation, Task::new(id, Stage::Search));
         for dependency in program.dependencies(id).filter(|it| is_due[it.index()]) {
             for stage in [Stage::Evaluation, Stage::Search] {
-                schedule.order(Task(dependency, stage), Task(id, stage));
+                schedule.order(Task::new(dependency, stage), Task::new(id, stage));
             }
         }
         if *schedule.awaited[evaluation.index()].get_mut() == 0 {
@@ -61,6 +68,7 @@ pub(crate) fn run(
         }
     }
     // A thread takes its latest task first, and what others wait for should not come last.
+    // One dependent is always the module's own search.
     ready.sort_by_key(|task| schedule.dependents[task.index()].len() > 1);
     rayon::scope(|scope| {
         for task in ready {
@@ -82,7 +90,7 @@ impl<W: Fn(ModuleId, Stage) -> Option<RunError> + Sync> Schedule<W> {
 
     fn spawn<'s>(&'s self, scope: &Scope<'s>, task: Task) {
         scope.spawn(move |scope| {
-            if let Some(error) = (self.work)(task.0, task.1) {
+            if let Some(error) = (self.work)(task.module, task.stage) {
                 _ = self.errors[task.index()].set(error);
             }
             for &dependent in &self.dependents[task.index()] {

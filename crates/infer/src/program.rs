@@ -117,7 +117,7 @@ pub struct DetachedProgram {
     evaluated: Vec<OnceLock<Arc<Analysis>>>,
     analyses: Vec<OnceLock<Arc<Analysis>>>,
     demands: Vec<OnceLock<Arc<Demands>>>,
-    /// By module, the last first stage that [`Program::with_units`] made stale.
+    /// By module, its first stage from before [`Program::with_units`] made it stale.
     earlier: Vec<Option<Arc<Analysis>>>,
 }
 

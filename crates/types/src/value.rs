@@ -211,6 +211,15 @@ impl Value {
         self.is_null() || self.nullness != Nullness::Never
     }
 
+    /// Whether it is a collection that is known to hold nothing.
+    pub fn is_empty_collection(&self) -> bool {
+        match &self.shape {
+            Shape::Sequence(sequence) => sequence.known_len() == Some(0),
+            Shape::Mapping(mapping) => mapping.known_len() == Some(0),
+            _ => false,
+        }
+    }
+
     pub fn is_unknown(&self) -> bool {
         matches!(self.shape, Shape::Unknown(_))
     }

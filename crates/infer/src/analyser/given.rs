@@ -115,7 +115,7 @@ impl Analyser<'_> {
         if !root.is_partial() {
             self.analysis
                 .with_values
-                .get_or_insert(evaluation.values.into());
+                .get_or_insert_with(|| evaluation.values.into());
         }
     }
 

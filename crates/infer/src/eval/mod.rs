@@ -264,9 +264,8 @@ impl<'a, 'p> Evaluator<'a, 'p> {
     }
 
     fn bound(&self, name: &str) -> Option<&Value> {
-        let mut innermost_first = self.scope.iter().rev();
-        let found = innermost_first.find(|(bound, _)| bound == name);
-        found.map(|(_, value)| value)
+        let (_, value) = self.scope.iter().rfind(|(bound, _)| bound == name)?;
+        Some(value)
     }
 
     fn name(&mut self, id: ExprId, name: &str) -> Value {

@@ -18,14 +18,14 @@ const MAX_COMPARED_WEIGHT: u32 = 32;
 /// How many values of one step are kept to compare with.
 const MAX_COMPARED: usize = 8;
 
-/// Two values of one step are identical if they have the same version.
+/// Two values of one step are identical if they have the same number.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Version(u32);
+pub(super) struct ValueNumber(u32);
 
 #[derive(Clone)]
-pub(super) struct Versioned {
+pub(super) struct Numbered {
     pub value: Option<Value>,
-    pub version: Version,
+    pub number: ValueNumber,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -33,12 +33,12 @@ pub(super) struct Key {
     pub step: StepId,
     /// Empty if the step is evaluated whole.
     pub hazards: SmallVec<[usize; 2]>,
-    pub operands: SmallVec<[Version; 4]>,
+    pub operands: SmallVec<[ValueNumber; 4]>,
 }
 
 #[derive(Clone)]
 pub(super) struct Evaluated {
-    pub result: Versioned,
+    pub result: Numbered,
     pub raised: Rc<[Raised]>,
     cost: i64,
 }
@@ -46,10 +46,10 @@ pub(super) struct Evaluated {
 #[derive(Default)]
 pub(super) struct Memo {
     evaluations: FxHashMap<Key, Evaluated>,
-    /// A variable's value after each choice for an input, by its version before.
-    refinements: FxHashMap<(Version, InputId), Vec<(Choice, Versioned)>>,
-    light_values: FxHashMap<StepId, Vec<Versioned>>,
-    latest: Version,
+    /// A variable's value after each choice for an input, by its number before.
+    refinements: FxHashMap<(ValueNumber, InputId), Vec<(Choice, Numbered)>>,
+    light_values: FxHashMap<StepId, Vec<Numbered>>,
+    latest: ValueNumber,
 }
 
 impl Memo {
@@ -68,16 +68,14 @@ impl Memo {
         let fuel = run.fuel;
         let (value, raised) = evaluate(run);
         let evaluated = Evaluated {
-            result: self.versioned(key.step, value),
+            result: self.numbered(key.step, value),
             raised: raised.into(),
             cost: fuel - run.fuel,
         };
-        // While hints are collected, arguments are not converted.
-        let is_whole = run
-            .probe
-            .as_ref()
-            .is_some_and(|probe| probe.hints.is_none());
-        if is_whole && run.has_fuel() && run.program.environment.reuse == Reuse::On {
+        // The first evaluation does not convert arguments, so it cannot stand for a later one.
+        let probe = run.probe.as_ref();
+        let is_reusable = probe.is_some_and(|probe| !probe.is_first_evaluation());
+        if is_reusable && run.has_fuel() && run.program.environment.reuse == Reuse::On {
             self.evaluations.insert(key, evaluated.clone());
         }
         evaluated
@@ -86,10 +84,10 @@ impl Memo {
     /// What a variable becomes by one more choice.
     pub fn refinement(
         &mut self,
-        before: Version,
+        before: ValueNumber,
         (input, choice): (InputId, &Choice),
         compute: impl FnOnce() -> Value,
-    ) -> Versioned {
+    ) -> Numbered {
         let mut known = self.refinements.get(&(before, input)).into_iter().flatten();
         if let Some((_, after)) = known.find(|(other, _)| other.is_identical_to(choice)) {
             return after.clone();
@@ -100,22 +98,22 @@ impl Memo {
         after
     }
 
-    pub fn fresh(&mut self, value: Option<Value>) -> Versioned {
+    pub fn fresh(&mut self, value: Option<Value>) -> Numbered {
         self.latest.0 += 1;
-        Versioned {
+        Numbered {
             value,
-            version: self.latest,
+            number: self.latest,
         }
     }
 
-    fn versioned(&mut self, step: StepId, value: Option<Value>) -> Versioned {
+    fn numbered(&mut self, step: StepId, value: Option<Value>) -> Numbered {
         let fresh = self.fresh(value);
         let light = fresh.value.as_ref();
         let Some(light) = light.filter(|value| value.weight() <= MAX_COMPARED_WEIGHT) else {
             return fresh;
         };
         let earlier = self.light_values.entry(step).or_default();
-        let is_same = |other: &&Versioned| other.value.iter().any(|it| it.is_identical_to(light));
+        let is_same = |other: &&Numbered| other.value.iter().any(|it| it.is_identical_to(light));
         if let Some(same) = earlier.iter().find(is_same) {
             return same.clone();
         }

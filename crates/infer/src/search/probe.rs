@@ -51,6 +51,10 @@ impl Probe {
         self.focus.is_some()
     }
 
+    pub(super) fn is_first_evaluation(&self) -> bool {
+        self.hints.is_some()
+    }
+
     /// For an expression whose value does not matter. A failure silences what receives an argument.
     fn stand_in(&self) -> Value {
         if self.depth == 0 {
@@ -110,7 +114,12 @@ impl Evaluator<'_, '_> {
             let mut stack = std::mem::take(&mut self.probe().operands);
             let operands = &stack[first_operand..];
             let waiting = operands.iter().find_map(|operand| blocker(&operand.value));
-            if let Some(fallback) = self.note_operation(id, operands, &value) {
+            if self.probe().is_first_evaluation() {
+                self.note_hints(id, operands, &value);
+            }
+            if self.probe().takes_fallbacks
+                && let Some(fallback) = lost_fallback(self.tree().expr(id), operands, &value)
+            {
                 value = fallback.clone();
             }
             // Where no operand waits for an input, nothing can turn out otherwise.
@@ -130,21 +139,6 @@ impl Evaluator<'_, '_> {
             coalesced,
         });
         value
-    }
-
-    /// Collects hints. Returns the fallback that is to replace the result, if any.
-    fn note_operation<'o>(
-        &mut self,
-        id: ExprId,
-        operands: &'o [Operand],
-        result: &Value,
-    ) -> Option<&'o Value> {
-        if self.probe().hints.is_some() {
-            self.note_hints(id, operands, result);
-        }
-        let expr = self.tree().expr(id);
-        let takes_fallbacks = self.probe().takes_fallbacks;
-        takes_fallbacks.then(|| lost_fallback(expr, operands, result))?
     }
 
     /// Notes how an operation may fail, and what guards all that it raised from `start` on.
@@ -183,7 +177,7 @@ impl Evaluator<'_, '_> {
         let Some(probe) = &self.run.probe else {
             return true;
         };
-        let is_first_evaluation = probe.hints.is_some();
+        let is_first_evaluation = probe.is_first_evaluation();
         let may_not_fit = wanted.is_some_and(|ty| ty.class().is_some()) && has_open_form(value);
         let selected =
             blocker(value).filter(|tag| tag.relation == Relation::Selected && may_not_fit);

@@ -10,7 +10,7 @@ use tflint_types::Value;
 
 use super::focus::Focus;
 use super::inputs::Choice;
-use super::memo::{Key, Memo, Version, Versioned};
+use super::memo::{Key, Memo, Numbered, ValueNumber};
 use super::steps::{StepId, Steps};
 use super::tag::InputId;
 use crate::eval::Raised;
@@ -36,7 +36,7 @@ struct Revision(u32);
 #[derive(Clone, Default)]
 struct State {
     raised: Option<Rc<[Raised]>>,
-    version: Version,
+    number: ValueNumber,
     /// The latest choice that it depends on and has taken into account.
     verified_for: Revision,
     evaluated_at: Revision,
@@ -47,7 +47,7 @@ struct Frame {
     variable: VariableId,
     start: Revision,
     /// Stands for all the choices so far for the variable.
-    choices: Version,
+    choices: ValueNumber,
     replaced: Vec<(StepId, Option<Value>, State)>,
 }
 
@@ -105,7 +105,7 @@ impl Results {
         self.frames.push(Frame {
             variable,
             start,
-            choices: value.version,
+            choices: value.number,
             replaced: Vec::new(),
         });
         self.begin(step);
@@ -177,11 +177,11 @@ impl Results {
     }
 
     fn key(&self, step: StepId, hazards: &[usize], operands: &[StepId]) -> Key {
-        let version = |operand: &StepId| self.states[operand.index()].version;
+        let number = |operand: &StepId| self.states[operand.index()].number;
         Key {
             step,
             hazards: SmallVec::from_slice(hazards),
-            operands: operands.iter().map(version).collect(),
+            operands: operands.iter().map(number).collect(),
         }
     }
 
@@ -205,17 +205,17 @@ impl Results {
         true
     }
 
-    fn store(&mut self, step: StepId, Versioned { value, version }: Versioned) {
+    fn store(&mut self, step: StepId, Numbered { value, number }: Numbered) {
         let now = self.tick();
         let state = &mut self.states[step.index()];
         let is_same = match (&self.values[step.index()], &value) {
-            _ if state.version == version => true,
+            _ if state.number == number => true,
             (Some(before), Some(after)) => before.is_identical_to(after),
             (before, after) => before.is_none() && after.is_none(),
         };
         state.evaluated_at = now;
         if !is_same {
-            state.version = version;
+            state.number = number;
             state.changed_at = now;
             self.values[step.index()] = value;
         }

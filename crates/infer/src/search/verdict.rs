@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 use tflint_module::{ExprRef, Module};
 use tflint_parser::Expr;
-use tflint_types::{MismatchKind, Shape, Value};
+use tflint_types::{MismatchKind, Value};
 
 use super::tag::{InputId, Tag, deep_inventor, inventor};
 use super::{Hazard, Search};
@@ -189,11 +189,7 @@ impl Search<'_, '_, '_> {
         else {
             return false;
         };
-        let is_empty = match &table.shape {
-            Shape::Mapping(mapping) => mapping.known_len() == Some(0),
-            Shape::Sequence(sequence) => sequence.known_len() == Some(0),
-            _ => false,
-        };
+        let is_empty = table.is_empty_collection();
         // A name inside an element may refer to anything.
         if is_empty && input.attribute.is_none() {
             let sources = self.analysis.graph.variables_behind(
