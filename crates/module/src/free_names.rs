@@ -18,8 +18,18 @@ impl FreeName<'_> {
 
 /// In source order, without the variables of its own loops.
 pub fn free_names(tree: &Tree, id: ExprId) -> Vec<FreeName<'_>> {
+    collect(tree, id, Types::Skipped)
+}
+
+/// Whether it has no free name at all, not even the name of a type in `convert`.
+pub(crate) fn is_closed(tree: &Tree, id: ExprId) -> bool {
+    collect(tree, id, Types::Entered).is_empty()
+}
+
+fn collect(tree: &Tree, id: ExprId, types: Types) -> Vec<FreeName<'_>> {
     let mut collector = Collector {
         tree,
+        types,
         bound: Vec::new(),
         found: Vec::new(),
     };
@@ -27,8 +37,16 @@ pub fn free_names(tree: &Tree, id: ExprId) -> Vec<FreeName<'_>> {
     collector.found
 }
 
+/// What becomes of the second argument of `convert`.
+#[derive(PartialEq)]
+enum Types {
+    Skipped,
+    Entered,
+}
+
 struct Collector<'t> {
     tree: &'t Tree,
+    types: Types,
     bound: Vec<&'t SmolStr>,
     found: Vec<FreeName<'t>>,
 }
@@ -50,8 +68,7 @@ impl<'t> Collector<'t> {
                     collector.expr(part);
                 }
             }),
-            // Its second argument is a type.
-            Expr::Call(call) if call.name.text == "convert" => {
+            Expr::Call(call) if call.name.text == "convert" && self.types == Types::Skipped => {
                 call.arguments.iter().take(1).for_each(|id| self.expr(*id))
             }
             other => other.for_each_child(&mut |child| self.expr(child)),

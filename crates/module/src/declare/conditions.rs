@@ -1,7 +1,7 @@
 //! What a validation, a precondition, a postcondition and an assertion have to refer to.
 
 use crate::context::Context;
-use crate::free_names::{FreeName, free_names};
+use crate::free_names::{FreeName, free_names, is_closed};
 use crate::model::{BlockRef, Condition, ExprRef, Resource, ResourceMode, Variable};
 use crate::problem::{StructureProblem, quoted};
 use crate::version::Version;
@@ -73,7 +73,8 @@ pub(super) fn check_assertions(cx: &mut Context, check: &BlockRef) {
 
 pub(super) fn check_conditions(cx: &mut Context, kind: &str, conditions: &[Condition]) {
     for Condition { condition, .. } in conditions {
-        if names_in(cx, *condition).is_empty() && is_whole(cx, *condition) {
+        let tree = &cx.file(condition.file).tree;
+        if is_closed(tree, condition.id) && is_whole(cx, *condition) {
             let message = format!("this {kind} refers to nothing in the module");
             let problem = StructureProblem::new(cx.place(*condition), message);
             cx.report_unknown(problem.with_help("test a variable, a local value or a resource"));
